@@ -1,0 +1,13 @@
+from .client import Client as Client
+from .engine.minimize import minimize as minimize
+from .errors import OptsweepError as OptsweepError
+from .errors import SpecError as SpecError
+from .methods.base import Method as Method
+from .methods.base import State as State
+from .parameters import Choice as Choice
+from .parameters import Count as Count
+from .parameters import Flag as Flag
+from .parameters import Number as Number
+from .spec.model import Spec as Spec
+
+__version__: str

@@ -1,0 +1,48 @@
+"""Every error that optsweep raises on purpose descends from `OptsweepError`."""
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Place = tuple[str | int, ...]
+
+
+class OptsweepError(Exception):
+    """An error whose message is meant for the user."""
+
+
+class Fault(NamedTuple):
+    """One thing wrong with a spec: where it is, and why it is wrong."""
+
+    place: Place
+    cause: str
+
+    def __str__(self) -> str:
+        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.place)
+        return f"{path.removeprefix('.')}: {self.cause}" if path else self.cause
+
+
+class SpecError(OptsweepError, ValueError):
+    """A spec was refused."""
+
+    def __init__(self, *faults: Fault) -> None:
+        super().__init__(*faults)
+        self.faults = faults
+
+    @classmethod
+    def at(cls, place: Place, cause: str) -> "SpecError":
+        return cls(Fault(place, cause))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Say that `name` is not a known `kind`, and name the nearest valid one."""
+    typed = str(name)[:60]
+    choices = {choice.lower(): choice for choice in valid}
+    if not choices:
+        return f"unknown {kind} {typed!r}; there are none to set"
+    nearest = difflib.get_close_matches(typed.lower(), choices, n=1, cutoff=0.5)
+    hint = f"did you mean {choices[nearest[0]]!r}? " if nearest else ""
+    return f"unknown {kind} {typed!r}; {hint}choose from {', '.join(choices.values())}"

@@ -1,0 +1,19 @@
+"""The largest input that optsweep accepts. Each limit is checked before anything is expanded."""
+
+SPEC_BYTES = 2**20
+CELLS = 100_000
+RUNS = 10_000_000
+DIMENSION = 10_000
+POINTS = 1_000_000
+#: Evaluations and steps are counted in 32 bits.
+EVALUATIONS = 4_000_000_000
+CHECKPOINTS = 100_000
+#: The working memory of the smallest batch.
+RUN_BYTES = 2 * 10**9
+SWEEP_BYTES = 200 * 10**9
+#: Steps × points × coordinates in a replay.
+REPLAY_NUMBERS = 5_000_000
+
+EXPRESSION_LENGTH = 2000
+EXPRESSION_DEPTH = 60
+EXPRESSION_OPERATIONS = 300

@@ -1,0 +1,1 @@
+"""The sweep spec: its model, reading it from text, and expanding it into cells."""

@@ -1,0 +1,55 @@
+"""The base of every mapping in a spec."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from optsweep.errors import Fault, SpecError, unknown
+from optsweep.spec.values import shown
+
+
+class Section(BaseModel):
+    """A mapping that refuses unknown keys, each with its place and the nearest valid one."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, cls):
+            return data
+        if not isinstance(data, dict):
+            keys = ", ".join(cls.model_fields)
+            raise ValueError(f"expected a mapping with keys among {keys}, not {shown(data)}")
+        for key in data:
+            if key not in cls.model_fields:
+                raise SpecError.at((str(key)[:60],), unknown("key", key, cls.model_fields))
+        return data
+
+    @classmethod
+    def check(cls, data: Any) -> Self:
+        """Validate plain data, or raise a `SpecError`."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise SpecError(*_faults(error)[:10]) from None
+
+    def given(self) -> set[str]:
+        """The keys that have a value."""
+        return {key for key, value in self if value is not None}
+
+
+def _faults(error: ValidationError) -> list[Fault]:
+    return [fault for details in error.errors(include_url=False) for fault in _explain(details)]
+
+
+def _explain(details: ErrorDetails) -> list[Fault]:
+    place, cause = details["loc"], details.get("ctx", {}).get("error")
+    if isinstance(cause, SpecError):
+        return [Fault(place + fault.place, fault.cause) for fault in cause.faults]
+    if details["type"] == "missing":
+        return [Fault(place, "this is required")]
+    return [Fault(place, str(cause or details["msg"].replace("Input should", "should")))]

@@ -1,0 +1,1 @@
+"""Use cases: submit, schedule, aggregate, export."""

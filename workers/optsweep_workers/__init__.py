@@ -1,0 +1,1 @@
+"""Ray: starting or joining it, and the task that runs a batch."""
