@@ -1,7 +1,8 @@
 """Every error that optsweep raises on purpose descends from `OptsweepError`."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 Place = tuple[str | int, ...]
@@ -35,6 +36,15 @@ class SpecError(OptsweepError, ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.faults))
+
+
+@contextmanager
+def blame(*place: str | int) -> Iterator[None]:
+    """Report a `ValueError` as a fault at this place in the spec."""
+    try:
+        yield
+    except ValueError as error:
+        raise SpecError.at(place, str(error)) from None
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -15,5 +15,7 @@ SWEEP_BYTES = 200 * 10**9
 REPLAY_NUMBERS = 5_000_000
 
 EXPRESSION_LENGTH = 2000
-EXPRESSION_DEPTH = 60
+EXPRESSION_DEPTH = 100
 EXPRESSION_OPERATIONS = 300
+#: Pairs of an expression and a dimension whose stated optimum is checked at submission.
+STATED_OPTIMA = 200

@@ -1,5 +1,6 @@
 """What a run leaves behind. Results are arrays with one row for each run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,3 +54,13 @@ class Runs:
         return Runs(
             first, self.metrics[rows], self.final_x[rows], self.hits[rows], self.trajectory[rows]
         )
+
+    @staticmethod
+    def joined(parts: Iterable["Runs"]) -> "Runs":
+        """Put runs end to end, numbered from the first of them."""
+        head, *rest = parts
+        if not rest:
+            return head
+        fields = ("metrics", "final_x", "hits", "trajectory")
+        arrays = [np.concatenate([getattr(p, name) for p in (head, *rest)]) for name in fields]
+        return Runs(head.first, *arrays)

@@ -1,0 +1,60 @@
+"""What a run is expected to take, in time, memory and storage."""
+
+from optsweep import catalogue
+from optsweep.arrays import LANES
+from optsweep.cell import Cell, Landscape
+from optsweep.formula.parse import calculate
+from optsweep.methods.base import Method
+from optsweep.runs import CHECKPOINT, METRICS, TARGETS
+
+
+def _sizes(cell: Cell) -> dict[str, float]:
+    counts = {name: value for name, value in cell.params.items() if isinstance(value, int)}
+    return {"N": cell.N or 1, "m": cell.landscape.m, **counts}
+
+
+def granule(cell: Cell) -> int:
+    """Runs are computed in groups of this many, and fewer cost the same."""
+    return 1 if catalogue.methods()[cell.method].whole_run else LANES
+
+
+def numbers_per_run(cell: Cell) -> int:
+    """The size of the largest array that a run works on."""
+    method, m = catalogue.methods()[cell.method], cell.landscape.m
+    points = calculate(method.points_held, _sizes(cell)) if issubclass(method, Method) else m
+    return int(points) * m
+
+
+def evaluations_per_run(cell: Cell) -> int:
+    """What a run spends if nothing stops it early."""
+    method = catalogue.methods()[cell.method]
+    if not issubclass(method, Method):
+        return cell.budget or cell.steps
+    price = gradient_price(cell.landscape) if method.uses_gradient else 1
+    return int(calculate(method.step_cost, _sizes(cell))) * price * cell.steps
+
+
+def gradient_price(landscape: Landscape) -> int:
+    """The evaluations that one gradient is charged."""
+    return 2 * landscape.m + 1 if landscape.finite_differences else 1
+
+
+def seconds_per_run(cell: Cell) -> float:
+    """A rough guess, for use until runs of this shape have been timed."""
+    m = cell.landscape.m
+    nanoseconds = 5 + m * (2.5 + 0.1 * m * cell.landscape.rotate)
+    if catalogue.methods()[cell.method].whole_run:
+        nanoseconds += 100_000
+    return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 5000)
+
+
+def bytes_per_run(cell: Cell) -> int:
+    """The size of a run's results before compression."""
+    trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
+    return METRICS.itemsize + 8 * (cell.landscape.m + len(TARGETS) + trajectory)
+
+
+def working_bytes(cell: Cell) -> int:
+    """The memory of the smallest batch: some arrays of points, the rotations and the results."""
+    numbers = 10 * numbers_per_run(cell) + 4 * cell.landscape.m**2 * cell.landscape.rotate
+    return granule(cell) * (8 * numbers + bytes_per_run(cell))

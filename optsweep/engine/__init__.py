@@ -1,0 +1,1 @@
+"""The engine: it runs cells in batches, and counts, records and ends their runs."""

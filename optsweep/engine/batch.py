@@ -1,0 +1,145 @@
+"""Run a batch: runs of one shape, advanced together until each has ended."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep import kernels
+from optsweep.arrays import LANES, Array, packed, unpacked
+from optsweep.cell import Cell
+from optsweep.engine.landscape import Instances
+from optsweep.engine.ledger import Ledger
+from optsweep.engine.noise import Noise, Purpose
+from optsweep.engine.problem import Problem
+from optsweep.engine.recorder import Recorder, checkpoint_steps
+from optsweep.functions.base import Function
+from optsweep.methods.base import Method, State
+from optsweep.runs import Runs
+
+#: Called with the points (runs, points, m) at the start and after each step.
+Watcher = Callable[[Array], object]
+
+
+def start_points(cell: Cell, runs: NDArray[np.uint64], count: int | None) -> Array:
+    """Place `count` particles, or the one point of a method that has no population."""
+    start, m = cell.start, cell.landscape.m
+    if start.point is not None:
+        return unpacked(packed(np.full((count or 1, m), start.point), len(runs)))
+    noise = Noise(cell.seed, runs, m, Purpose.START)
+    if start.spread is None:
+        return noise.uniform(start.low, start.high, count=count or 1)
+    centre = noise.uniform(start.low, start.high)
+    return noise.normal(centre, start.spread, count=count) if count else centre
+
+
+class Batch:
+    """Runs with the given indices, of cells that differ from `cell` only in `numbers`.
+
+    The batch is filled up to whole groups of lanes with idle copies of its last run. As runs end,
+    their lanes fall idle too, and are dropped once enough have.
+    """
+
+    def __init__(
+        self,
+        cell: Cell,
+        method: type[Method],
+        function: Function,
+        indices: NDArray[np.uint64],
+        numbers: dict[str, Array],
+    ) -> None:
+        self._began = time.thread_time()
+        self.cell, self._kind = cell, method
+        lanes = np.minimum(np.arange(_whole_groups(len(indices))), len(indices) - 1)
+        runs = indices[lanes]
+        self._set_numbers(numbers, lanes)
+        self.ledger = Ledger(cell, len(indices), len(lanes), method.ends_at_best)
+        instances = Instances(function, cell.landscape, cell.seed, runs)
+        self.problem = Problem(cell, instances, self.ledger)
+        self.noise = Noise(cell.seed, runs, cell.landscape.m, Purpose.METHOD)
+        self._start = start_points(cell, runs, cell.N if method.population else None)
+        self.recorder = Recorder(cell, instances, self.ledger, self._start.shape[1])
+        # Runs that stop early would leave most evenly spaced checkpoints unused.
+        may_stop = cell.stop_gap is not None or cell.stop_move is not None
+        self._checkpoints = checkpoint_steps(cell, geometric=may_stop)
+
+    def run(self, watch: Watcher | None = None) -> Runs:
+        slots = {int(step): slot for slot, step in enumerate(self._checkpoints)}
+        state = self.method.init(State(x=self._start, t=0), self.problem, self.noise)
+        running = self._review(state, state)
+        while running:
+            if watch:
+                watch(state.x)
+            if state.t in slots:
+                instances = self.problem.instances
+                self.recorder.checkpoint(slots[state.t], state.t, instances, state.x, _ess(state))
+            if running <= 0.8 * len(state.x) and _whole_groups(running) < len(state.x):
+                state = self._drop_idle_lanes(state)
+            self.noise.begin(state.t + 1)
+            self.problem.noise.begin(state.t + 1)
+            before, state = state, self.method.step(state, self.problem, self.noise)
+            state = state.replace(t=before.t + 1)
+            running = self._review(before, state)
+        if watch:
+            watch(state.x)
+        return self.recorder.results(time.thread_time() - self._began)
+
+    def _review(self, before: State, state: State) -> int:
+        """End the runs that should end with this step, and count the others."""
+        ledger = self.ledger
+        if state.x.shape != before.x.shape:
+            raise ValueError(f"a step changed the shape of x from {before.x.shape} to {state.x.shape}")
+        if ledger.news:
+            self._end(ledger.broke, before)
+            self._end(ledger.arrived, state, at_best=True)
+            ledger.news = ledger.broke[:] = ledger.arrived[:] = False
+        if not kernels.all_finite(state.x, ledger.active):
+            finite = np.isfinite(kernels.squared_distance(state.x * 0.0, 0.0))
+            if self._kind.independent:
+                self.problem.survivors = finite
+            sound = (finite.any if self._kind.independent else finite.all)(axis=(1, 2))
+            self._end(ledger.active & ~sound, state.replace(x=state.x * np.nan), at_best=False)
+        if state.t == self.cell.steps:
+            self._end(ledger.active, state)
+        elif self.cell.stop_move is not None and state is not before:
+            self._end(ledger.active & self._at_rest(before, state, self.cell.stop_move), state)
+        return np.count_nonzero(ledger.active)
+
+    def _at_rest(self, before: State, state: State, move: float) -> NDArray[np.bool_]:
+        resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(axis=1, keepdims=True)
+        if resting.any():
+            resting &= np.asarray(self.method.schedule_ended(before, move))
+        return resting.ravel()
+
+    def _end(self, ending: NDArray[np.bool_], state: State, at_best: bool | None = None) -> None:
+        lanes = np.flatnonzero(ending)
+        if not len(lanes):
+            return
+        x = state.x if len(lanes) == len(state.x) else state.x[lanes]
+        if self._kind.ends_at_best if at_best is None else at_best:
+            x = self.ledger.best_x[self.ledger.rows[lanes], None]
+        slot = int(np.searchsorted(self._checkpoints, state.t))
+        self.recorder.end(lanes, slot, state.t, x, _ess(state))
+        self.ledger.active[lanes] = False
+
+    def _drop_idle_lanes(self, state: State) -> State:
+        active = self.ledger.active
+        lanes = np.argsort(~active, kind="stable")[: _whole_groups(np.count_nonzero(active))]
+        self._set_numbers(self._numbers, lanes)
+        self.ledger.keep(lanes)
+        self.problem.keep(lanes)
+        self.noise.runs = self.noise.runs[lanes]
+        return state.take(lanes)
+
+    def _set_numbers(self, numbers: dict[str, Array], lanes: NDArray[np.intp]) -> None:
+        self._numbers = {name: values[lanes].reshape(-1, 1, 1) for name, values in numbers.items()}
+        self.method = self._kind(self.cell.N, **(self.cell.params | self._numbers))
+
+
+def _whole_groups(runs: int) -> int:
+    return -(-runs // LANES) * LANES
+
+
+def _ess(state: State) -> Array:
+    return state.ess.ravel() if hasattr(state, "ess") else np.full(len(state.x), np.nan)

@@ -1,0 +1,87 @@
+"""The function as a method sees it. Every evaluation goes through here, and is charged."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep.arrays import Array, take
+from optsweep.cell import Cell
+from optsweep.engine.landscape import Instances
+from optsweep.engine.ledger import Ledger
+from optsweep.engine.noise import Noise, Purpose
+
+
+
+Mask = NDArray[np.bool_]
+
+
+class Problem:
+    """A batch of instances, evaluated at points of shape (runs, points, m).
+
+    Each call takes `where`, which broadcasts to (runs, points, 1): the points that are not marked
+    are free, and their results must not be used. A run whose budget cannot pay for a call ends
+    where it stood before that step.
+
+    Attributes:
+        m: the dimension.
+        low, high: the function's box. Nothing confines a method to it.
+        budget: the evaluations that a run may spend, if that is limited.
+        steps: the steps that a run takes at most.
+    """
+
+    def __init__(self, cell: Cell, instances: Instances, ledger: Ledger) -> None:
+        self.landscape, self.instances, self.ledger = cell.landscape, instances, ledger
+        self.m, (self.low, self.high) = cell.landscape.m, cell.landscape.bounds
+        self.budget, self.steps = cell.budget, cell.steps
+        self.noise = Noise(cell.seed, instances.runs, self.m, Purpose.FUNCTION)
+        self.survivors: Mask | None = None
+
+    def value(self, x: Array, where: Mask | None = None) -> Array:
+        """Return f, with shape (runs, points, 1)."""
+        return self._evaluate(x, False, where)[0]
+
+    def gradient(self, x: Array, where: Mask | None = None) -> Array:
+        """Return ∇f, with shape (runs, points, m)."""
+        return self.value_and_gradient(x, where)[1]
+
+    def value_and_gradient(self, x: Array, where: Mask | None = None) -> tuple[Array, Array]:
+        """Return f and ∇f for the price of one gradient."""
+        if self.landscape.finite_differences:
+            return self._differences(x, where)
+        values, gradients = self._evaluate(x, True, where)
+        assert gradients is not None
+        return values, gradients
+
+    @property
+    def spent(self) -> Array:
+        """The evaluations that each run has spent, with shape (runs, 1, 1)."""
+        return self.ledger.spent[self.ledger.rows].sum(axis=1, dtype=float).reshape(-1, 1, 1)
+
+    def keep(self, lanes: NDArray[np.intp]) -> None:
+        """Go on with some of the runs."""
+        self.instances = self.instances.take(lanes)
+        self.noise.runs = self.instances.runs
+        if self.survivors is not None:
+            self.survivors = take(self.survivors, lanes)
+
+    def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
+        if x.ndim != 3 or x.shape[::2] != (len(self.ledger.rows), self.m):
+            expected = f"({len(self.ledger.rows)}, points, {self.m})"
+            raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
+        if self.survivors is not None:
+            where = self.survivors if where is None else where & self.survivors
+        wanted = self.ledger.charge(x.shape[1], gradient, where)
+        values, gradients = self.instances.evaluate(x, gradient, wanted, self.noise)
+        self.ledger.track(x, values, gradient, wanted)
+        return values, gradients
+
+    def _differences(self, x: Array, where: Mask | None) -> tuple[Array, Array]:
+        """Central differences, with the step that balances truncation against rounding."""
+        values, gradients = self.value(x, where), np.empty_like(x)
+        for j in range(self.m):
+            ahead, behind = x.copy("K"), x.copy("K")
+            step = 6e-6 * np.maximum(np.abs(x[..., j]), 1)
+            ahead[..., j] += step
+            behind[..., j] -= step
+            rise = self.value(ahead, where) - self.value(behind, where)
+            gradients[..., j] = rise[..., 0] / (ahead[..., j] - behind[..., j])
+        return values, gradients

@@ -1,0 +1,101 @@
+"""Run jobs: group them by shape, and cut each group into batches that stay in cache."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from optsweep import catalogue, cost
+from optsweep.arrays import LANES
+from optsweep.cell import Cell, Job
+from optsweep.engine.batch import Batch, Watcher
+from optsweep.functions.base import Function
+from optsweep.methods.base import Method
+from optsweep.runs import Runs
+
+#: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
+BATCH_NUMBERS = 2**16
+_BATCH_BYTES = 2**26
+
+
+def run(jobs: Sequence[Job]) -> list[Runs]:
+    """Compute the runs of each job. They do not depend on what else is computed with them."""
+    by_shape = defaultdict(list)
+    for position, job in enumerate(jobs):
+        by_shape[job.cell.shape].append(position)
+    results = {}
+    for positions in by_shape.values():
+        alike = [jobs[position] for position in positions]
+        function = catalogue.function_of(alike[0].cell.landscape)
+        results.update(zip(positions, run_alike(alike, function), strict=True))
+    return [results[position] for position in range(len(jobs))]
+
+
+def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None) -> list[Runs]:
+    """Compute jobs whose cells have one shape."""
+    cell, counts = jobs[0].cell, [job.runs for job in jobs]
+    method = catalogue.methods()[cell.method]
+    assert issubclass(method, Method)
+    indices = np.concatenate([np.arange(n, dtype=np.uint64) + first for _, first, n in jobs])
+    numbers = {
+        name: np.repeat([job.cell.params[name] for job in jobs], counts)
+        for name, value in cell.params.items()
+        if type(value) is float
+    }
+    with steady_arithmetic():
+        runs = Runs.joined(
+            Batch(
+                cell, method, function, indices[rows], {name: n[rows] for name, n in numbers.items()}
+            ).run(watch)
+            for rows in _batches(cell, len(indices))
+        )
+    ends = itertools.accumulate(counts)
+    return [runs.part(slice(end - job.runs, end), job.first) for job, end in zip(jobs, ends, strict=True)]
+
+
+def _batches(cell: Cell, runs: int) -> list[slice]:
+    """Cut runs into nearly equal batches of whole groups of lanes."""
+    fitting = min(
+        BATCH_NUMBERS // (LANES * (cost.numbers_per_run(cell) + 2)),
+        _BATCH_BYTES // cost.working_bytes(cell),
+    )
+    groups = -(-runs // LANES)
+    count = -(-groups // max(fitting, 1))
+    edges = [LANES * (groups * k // count) for k in range(count + 1)]
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
+@contextmanager
+def steady_arithmetic() -> Iterator[None]:
+    """Keep BLAS on one thread, where its sums have one order, and let runs overflow quietly."""
+    with _prepare_process().limit(limits=1), np.errstate(all="ignore"):
+        yield
+
+
+@cache
+def _prepare_process() -> ThreadpoolController:
+    # Once glibc has seen a block this large freed, it keeps the memory of smaller ones instead of
+    # handing it back to the system after every step and faulting it in again.
+    np.empty(30 * 2**20, np.uint8)
+    return ThreadpoolController()
+
+
+def warm_up(cells: Iterable[Cell]) -> None:
+    """Compile or load the kernels that these cells need, by running a step of each kind."""
+    kinds = {
+        (
+            cell.method,
+            cell.landscape.version,
+            cell.landscape.rotate,
+            cell.params.get("optimizer"),
+        ): cell
+        for cell in sorted(cells, key=lambda cell: -cell.landscape.m * (cell.N or 1))
+        if issubclass(catalogue.methods()[cell.method], Method)
+    }
+    for cell in kinds.values():
+        brief = Cell(**(dict(cell) | {"steps": 1, "checkpoints": 2}))
+        run([Job(brief, 0, 1)])

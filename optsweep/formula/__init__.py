@@ -1,0 +1,1 @@
+"""Functions as formulas: text is parsed to a graph, differentiated, and written as a kernel."""

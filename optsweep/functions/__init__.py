@@ -1,0 +1,1 @@
+"""The functions. The catalogue finds every `Function` that a module here holds."""

@@ -1,0 +1,95 @@
+"""What a method is: its parameters, a first state, and a step.
+
+A method does no bookkeeping. The problem counts evaluations and tracks the best value; the engine
+records runs and ends them.
+"""
+
+from types import SimpleNamespace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optsweep.arrays import Array, take
+from optsweep.cell import Cell
+from optsweep.engine.noise import Noise
+from optsweep.engine.problem import Problem
+from optsweep.parameters import Parameter
+
+
+class State(SimpleNamespace):
+    """Where a batch of runs stands. Every array in it has the runs as its first axis.
+
+    Attributes:
+        x: (runs, points, m), the particles of a population method, else the one iterate.
+        t: the number of steps taken, which the engine keeps.
+        ess: (runs, 1, 1), an effective sample size, recorded in the trajectory if it is set.
+    """
+
+    x: Array
+    t: int
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a state with some entries changed or added."""
+        return type(self)(**(vars(self) | changes))
+
+    def take(self, runs: np.ndarray) -> Self:
+        """Return the state of some of the runs."""
+        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return self.replace(**{name: take(array, runs) for name, array in arrays.items()})
+
+
+class Algorithm:
+    """What the spec needs to know of any method. Subclass `Method` to write one."""
+
+    name: ClassVar[str]
+    uses_N: ClassVar[bool] = True
+    uses_gradient: ClassVar[bool] = True
+    #: Whether it is given a budget of evaluations to spend as it likes, and takes no `steps`.
+    whole_run: ClassVar[bool] = False
+
+    N: int
+
+    def __init__(self, N: int | None, **values: Any) -> None:
+        vars(self).update(values, N=N or 1)
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter[Any]]:
+        """The declared parameters, those of base classes first."""
+        members = {name: part for base in reversed(cls.__mro__) for name, part in vars(base).items()}
+        return {name: part for name, part in members.items() if isinstance(part, Parameter)}
+
+    @classmethod
+    def check(cls, cell: Cell) -> None:
+        """Raise a `ValueError` that gives the reason, if this method cannot run the cell."""
+
+
+class Method(Algorithm):
+    """A method that advances a batch of runs together, on arrays of shape (runs, points, m).
+
+    No run may influence another, so never reduce over the first axis. Keep all that changes in the
+    state, and do not write into `state.x`.
+    """
+
+    #: Whether `state.x` holds N particles, of which any may succeed.
+    population: ClassVar[bool] = False
+    #: Whether particles that diverge drop out one by one, while the rest go on.
+    independent: ClassVar[bool] = False
+    #: Whether a run ends at the best point that it evaluated, as suits a method that restarts.
+    ends_at_best: ClassVar[bool] = False
+    #: The fewest evaluations in a step, as a formula over `N`, `m` and the `Count` parameters.
+    step_cost: ClassVar[str] = "N"
+    #: The points in a run's largest array, likewise. It decides how many runs share a batch.
+    points_held: ClassVar[str] = "N"
+
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        """Add to the first state, which has only the start `x`."""
+        return state
+
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        """Return the next state."""
+        raise NotImplementedError
+
+    def schedule_ended(self, state: State, move: float) -> ArrayLike:
+        """Say for each run whether a step shorter than `move` means that it has come to rest."""
+        return True

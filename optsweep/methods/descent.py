@@ -1,0 +1,38 @@
+"""The three optimizers, which turn a method's direction into a move."""
+
+import numpy as np
+
+from optsweep import kernels
+from optsweep.arrays import Array
+from optsweep.methods.base import Method, Noise, Problem, State
+from optsweep.parameters import Choice, Number
+
+OPTIMIZERS = ("sgd", "momentum", "adam")
+
+
+class Descent(Method):
+    """A method that hands its whole direction d to an optimizer.
+
+    - `sgd`: x ← x − lr·d
+    - `momentum`: v ← 0.9v + d, x ← x − lr·v
+    - `adam`: Kingma and Ba (2015), with β₁ = 0.9, β₂ = 0.999 and ε = 1e-8
+    """
+
+    optimizer = Choice("How a direction becomes a move", *OPTIMIZERS)
+    lr = Number("Learning rate", "2 * width / steps if adam else width / 5000", above=0)
+
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        moments = {"sgd": [], "momentum": ["velocity"], "adam": ["first", "second"]}[self.optimizer]
+        return state.replace(**{name: np.zeros_like(state.x) for name in moments})
+
+    def descend(self, state: State, direction: Array) -> State:
+        """Move against `direction`."""
+        if self.optimizer == "adam":
+            x, first, second = kernels.adam(
+                state.x, self.lr, direction, state.first, state.second, state.t
+            )
+            return state.replace(x=x, first=first, second=second)
+        if self.optimizer == "momentum":
+            direction = kernels.add_scaled(direction, 0.9, state.velocity)
+            state = state.replace(velocity=direction)
+        return state.replace(x=kernels.add_scaled(state.x, -self.lr, direction))

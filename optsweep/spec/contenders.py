@@ -1,0 +1,143 @@
+"""Resolve a spec's methods: their axes, and the cell at each point of those."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from optsweep import catalogue
+from optsweep.cell import Cell, Landscape, Origin, Value
+from optsweep.cost import gradient_price
+from optsweep.errors import Place, SpecError, blame, unknown
+from optsweep.formula.parse import calculate
+from optsweep.methods.base import Algorithm, Method
+from optsweep.parameters import Choice, Number, Parameter
+from optsweep.spec.landscapes import Subject
+from optsweep.spec.model import MethodChoice, Spec, Stop
+
+DEFAULT_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One of a spec's methods, with the axes that multiply its cells."""
+
+    place: Place
+    choice: MethodChoice
+    method: type[Algorithm]
+    axes: dict[str, list[Any]]
+
+    @property
+    def label(self) -> str:
+        return self.choice.label or self.method.name
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter[Any]]:
+        return self.method.parameters()
+
+    def check_gradient(self, subject: Subject) -> None:
+        available = subject.function.has_gradient or subject.choice.finite_differences
+        if self.method.uses_gradient and not available:
+            raise SpecError.at(
+                self.place,
+                f"{self.method.name} needs gradients, and {subject.name} has none; give the "
+                "function finite_differences: true to pay 2m + 1 evaluations for each",
+            )
+
+    def cell(self, spec: Spec, landscape: Landscape, start: Origin, axes: dict[str, Any]) -> Cell:
+        if landscape.finite_differences and not self.method.uses_gradient:
+            landscape = landscape.model_copy(update={"finite_differences": False})
+        low, high = landscape.bounds
+        known = {"width": high - low, "m": landscape.m, "N": axes.get("N", 1)}
+        # Counts decide the cost of a step, and so the steps in a budget, on which numbers depend.
+        params = self._settle(axes, known, numbers=False)
+        steps, budget = self._length(spec.budget, axes.get("steps"), landscape, known)
+        params |= self._settle(axes, known | {"steps": steps}, numbers=True)
+        stop, kept = spec.stop or Stop(), spec.record.coordinates
+        cell = Cell(
+            method=self.method.name,
+            version=catalogue.version_of(self.method),
+            params={name: params[name] for name in self.parameters},
+            landscape=landscape,
+            N=axes.get("N"),
+            steps=steps,
+            budget=budget,
+            stop_move=None if self.method.whole_run else stop.move,
+            stop_gap=stop.gap,
+            seed=spec.seed,
+            start=start,
+            checkpoints=min(spec.record.points, steps + 1),
+            coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+        )
+        with blame(*self.place):
+            self.method.check(cell)
+        return cell
+
+    def _settle(self, axes: dict[str, Any], known: dict[str, Any], numbers: bool) -> dict[str, Value]:
+        """Give either the numbers or the other parameters their values, and add them to `known`."""
+        values = {}
+        for name, parameter in self.parameters.items():
+            if isinstance(parameter, Number) != numbers:
+                continue
+            try:
+                value = axes[name] if name in axes else parameter.resolve(known)
+            except ValueError as error:
+                cause = f"its default, {parameter.default}, fails here, so set it: {error}"
+                raise SpecError.at((*self.place, "grid", name), cause) from None
+            values[name] = known[name] = value
+            if isinstance(parameter, Choice):
+                known |= {option: option == value for option in parameter.options}
+        return values
+
+    def _length(
+        self, budget: int | None, steps: int | None, landscape: Landscape, known: dict[str, Any]
+    ) -> tuple[int, int | None]:
+        """Return a run's steps and budget."""
+        if not issubclass(self.method, Method):
+            budget = budget or (steps or DEFAULT_STEPS) * known["N"]
+            return budget, budget
+        cost = int(calculate(self.method.step_cost, known)) * gradient_price(landscape)
+        if budget is None or cost == 0:
+            return steps or DEFAULT_STEPS, budget
+        if budget < cost:
+            cause = f"one step of {self.label} takes {cost:,} evaluations, more than {budget:,}"
+            raise SpecError.at(("budget",), cause)
+        return min(steps or budget, budget // cost), budget
+
+
+def contenders(spec: Spec) -> list[Contender]:
+    found = [_contender(("method", k), choice, spec) for k, choice in enumerate(spec.method)]
+    usable = {name: None for contender in found for name in contender.parameters}
+    for name in spec.grid:
+        if name not in usable:
+            raise SpecError.at(("grid", name), _unknown_parameter(name, usable))
+    return found
+
+
+def _contender(place: Place, choice: MethodChoice, spec: Spec) -> Contender:
+    with blame(*place, "name"):
+        method = catalogue.methods()[catalogue.canonical("method", choice.name, catalogue.methods())]
+    parameters = method.parameters()
+    for name in choice.grid:
+        if name not in parameters:
+            raise SpecError.at((*place, "grid", name), _unknown_parameter(name, parameters))
+
+    axes: dict[str, list[Any]] = {}
+    # Without a budget, a whole-run solver gets what N points for that many steps would cost.
+    paced = not (method.whole_run and spec.budget)
+    if paced and (method.uses_N or method.whole_run):
+        axes["N"] = choice.N or spec.N
+    if paced and spec.steps:
+        axes["steps"] = spec.steps
+    for name, parameter in parameters.items():
+        for where, grid in ((("grid",), spec.grid), ((*place, "grid"), choice.grid)):
+            if name in grid and (grid is choice.grid or name not in choice.grid):
+                with blame(*where, name):
+                    values = [parameter.read(value) for value in grid[name]]
+                axes[name] = list({repr(value): value for value in values}.values())
+    return Contender(place, choice.model_copy(update={"name": method.name}), method, axes)
+
+
+def _unknown_parameter(name: str, valid: dict[str, Any]) -> str:
+    if name in Spec.model_fields:
+        return f"{name} is a key of the spec itself; move it out of grid"
+    return unknown("parameter", name, valid)

@@ -1,0 +1,168 @@
+"""Resolve a spec's functions: one landscape for each function and dimension."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from optsweep import catalogue, limits
+from optsweep.cell import Landscape, Origin, Vector
+from optsweep.errors import Place, SpecError, blame, unknown
+from optsweep.formula.parse import calculate
+from optsweep.functions.base import Function
+from optsweep.functions.formula import Formula, expression
+from optsweep.spec.model import FunctionChoice, Spec, Start, Success
+from optsweep.spec.optimum import checked_minimum
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One of a spec's functions, with its defaults filled in."""
+
+    place: Place
+    choice: FunctionChoice
+    function: Function
+    dimensions: list[int]
+
+    @property
+    def name(self) -> str:
+        return self.choice.name or " ".join(str(self.choice.expression).split())
+
+    def landscape(self, m: int) -> Landscape:
+        choice, function = self.choice, self.function
+        least, most = function.dimensions
+        if not least <= m <= most:
+            allowed = least if least == most else f"from {least} to {most:,}"
+            raise SpecError.at(("m",), f"{self.name} has m {allowed}, not {m:,}")
+        for key, vector in _vectors(choice).items():
+            _check_length((*self.place, *key), vector, m)
+
+        minimum, minimizer = function.minimum, function.minimizer
+        if isinstance(minimum, str):
+            minimum = calculate(minimum, {"m": m})
+        if choice.expression is not None and isinstance(function, Formula):
+            minimizer = choice.minimizer
+            minimum = checked_minimum(self.place, function, m, choice.minimum, minimizer)
+        if minimizer is None and (choice.rotate or choice.shift == "random"):
+            key = "rotate" if choice.rotate else "shift"
+            raise SpecError.at((*self.place, key), f"this needs a minimizer, and {self.name} has none")
+
+        landscape = Landscape(
+            name=function.name,
+            version=function.version,
+            m=m,
+            bounds=function.bounds,
+            minimum=minimum,
+            minimizer=minimizer,
+            expression=None if choice.name else self.name,
+            params=choice.params,
+            shift=0.0 if choice.shift in ("none", None) else choice.shift,
+            rotate=choice.rotate,
+            finite_differences=choice.finite_differences,
+        )
+        with blame(*self.place):
+            function.check(landscape)
+        return landscape
+
+
+def subjects(spec: Spec) -> list[Subject]:
+    found = [_subject(("function", k), choice, spec) for k, choice in enumerate(spec.function)]
+    stated = sum(len(s.dimensions) for s in found if s.choice.given() & {"minimum", "minimizer"})
+    if stated > limits.STATED_OPTIMA:
+        raise SpecError.at(
+            ("function",),
+            f"{stated:,} stated optima would need checking, one for each expression and m; "
+            f"the limit is {limits.STATED_OPTIMA}",
+        )
+    return found
+
+
+def _subject(place: Place, choice: FunctionChoice, spec: Spec) -> Subject:
+    function: Function
+    if choice.expression is not None and choice.bounds is not None:
+        with blame(*place, "expression"):
+            function = expression(choice.expression, choice.bounds)
+    else:
+        with blame(*place, "name"):
+            known = catalogue.functions()
+            function = known[catalogue.canonical("function", str(choice.name), known)]
+
+    params = {name: _single(default) for name, default in function.params.items()}
+    for name, value in choice.params.items():
+        if name not in params:
+            raise SpecError.at((*place, "params", name), unknown("parameter", name, params))
+        if isinstance(value, list) and not isinstance(function.params[name], list):
+            raise SpecError.at((*place, "params", name), "expected one number; list the function again for another value")
+        params[name] = value
+    resolved = {
+        "name": function.name if choice.name else None,
+        "params": params,
+        "shift": function.shift if choice.shift is None else choice.shift,
+    }
+    choice = choice.model_copy(update=resolved)
+    return Subject(place, choice, function, spec.m or [_only_dimension(choice, function)])
+
+
+def _single(default: Vector) -> Vector:
+    return default[0] if isinstance(default, list) and len(default) == 1 else default
+
+
+def _vectors(choice: FunctionChoice) -> dict[Place, list[float]]:
+    given: dict[Place, object] = {("shift",): choice.shift, ("minimizer",): choice.minimizer}
+    given |= {("params", name): value for name, value in choice.params.items()}
+    return {key: value for key, value in given.items() if isinstance(value, list)}
+
+
+def _only_dimension(choice: FunctionChoice, function: Function) -> int:
+    least, most = function.dimensions
+    if least == most:
+        return least
+    for vector in _vectors(choice).values():
+        return len(vector)
+    raise SpecError.at(("m",), f"this is required, since {function.name} has many dimensions")
+
+
+def _check_length(place: Place, vector: Vector | None, m: int) -> None:
+    if isinstance(vector, list) and len(vector) != m:
+        raise SpecError.at(place, f"this has {len(vector)} coordinates, but m is {m}")
+
+
+def labels(found: list[Subject]) -> list[str]:
+    """Label each function. Those that would share a label also show where they differ."""
+    bases = [subject.choice.label or subject.name for subject in found]
+    settings = [
+        subject.choice.model_dump(exclude={"name", "label", "params"}) | subject.choice.params
+        for subject in found
+    ]
+    values = Counter(
+        base_and_key
+        for base_and_key, _ in {
+            ((base, key), str(value))
+            for base, setting in zip(bases, settings, strict=True)
+            for key, value in setting.items()
+        }
+    )
+    details = [
+        ", ".join(f"{key}={value}" for key, value in setting.items() if values[base, key] > 1)
+        for base, setting in zip(bases, settings, strict=True)
+    ]
+    return [f"{base} ({more})" if more else base for base, more in zip(bases, details, strict=True)]
+
+
+def origin(start: Start | None, landscape: Landscape) -> Origin:
+    start = start or Start()
+    _check_length(("start", "point"), start.point, landscape.m)
+    low, high = landscape.bounds if start.low is None or start.high is None else (start.low, start.high)
+    return Origin(low=low, high=high, spread=start.spread, point=start.point)
+
+
+def check_criterion(success: Success, landscape: Landscape) -> None:
+    """Refuse a criterion that needs what is not known of the function."""
+    known = {"distance": landscape.minimizer, "gap": landscape.minimum, "value": 0}
+    (criterion,) = success.given()
+    if known[criterion] is None:
+        lacking = "a single known minimizer" if criterion == "distance" else "a known minimum"
+        usable = " or ".join(key for key, value in known.items() if value is not None)
+        raise SpecError.at(
+            ("success",),
+            f"{criterion} needs {lacking}, which {landscape.expression or landscape.name} lacks; "
+            f"judge it by {usable}",
+        )
