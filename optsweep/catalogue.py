@@ -62,7 +62,9 @@ def methods() -> dict[str, type[Algorithm]]:
 
 @cache
 def functions() -> dict[str, Function]:
-    found = {part.name: part for part in _members("optsweep.functions") if isinstance(part, Function)}
+    found = {
+        part.name: part for part in _members("optsweep.functions") if isinstance(part, Function)
+    }
     return dict(sorted(found.items()))
 
 
@@ -121,7 +123,10 @@ def describe_functions() -> list[FunctionInfo]:
     return [
         FunctionInfo(
             formula=" ".join(function.formula.split()) if isinstance(function, Formula) else None,
-            **{key: getattr(function, key) for key in FunctionInfo.model_fields.keys() - {"formula"}},
+            **{
+                key: getattr(function, key)
+                for key in FunctionInfo.model_fields.keys() - {"formula"}
+            },
         )
         for function in functions().values()
     ]

@@ -81,7 +81,9 @@ class Count(Parameter[int]):
 
     kind = "count"
 
-    def __init__(self, meaning: str, default: int | str, *, least: int = 1, most: int = 10**6) -> None:
+    def __init__(
+        self, meaning: str, default: int | str, *, least: int = 1, most: int = 10**6
+    ) -> None:
         super().__init__(meaning, default)
         self.least, self.most = least, most
 

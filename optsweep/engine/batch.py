@@ -18,8 +18,8 @@ from optsweep.functions.base import Function
 from optsweep.methods.base import Method, State
 from optsweep.runs import Runs
 
-#: Called with the points (runs, points, m) at the start and after each step.
-Watcher = Callable[[Array], object]
+#: Called at the start and after each step with the first run's points (points, m) and values.
+Watcher = Callable[[Array, Array], object]
 
 
 def start_points(cell: Cell, runs: NDArray[np.uint64], count: int | None) -> Array:
@@ -70,7 +70,7 @@ class Batch:
         running = self._review(state, state)
         while running:
             if watch:
-                watch(state.x)
+                watch(*self._first_run(state))
             if state.t in slots:
                 instances = self.problem.instances
                 self.recorder.checkpoint(slots[state.t], state.t, instances, state.x, _ess(state))
@@ -82,14 +82,20 @@ class Batch:
             state = state.replace(t=before.t + 1)
             running = self._review(before, state)
         if watch:
-            watch(state.x)
+            watch(*self._first_run(state))
         return self.recorder.results(time.thread_time() - self._began)
+
+    def _first_run(self, state: State) -> tuple[Array, Array]:
+        wanted = (self.ledger.rows == 0)[:, None, None]
+        return state.x[0], self.problem.instances.evaluate(state.x, False, wanted)[0][0, :, 0]
 
     def _review(self, before: State, state: State) -> int:
         """End the runs that should end with this step, and count the others."""
         ledger = self.ledger
         if state.x.shape != before.x.shape:
-            raise ValueError(f"a step changed the shape of x from {before.x.shape} to {state.x.shape}")
+            raise ValueError(
+                f"a step changed the shape of x from {before.x.shape} to {state.x.shape}"
+            )
         if ledger.news:
             self._end(ledger.broke, before)
             self._end(ledger.arrived, state, at_best=True)
@@ -107,7 +113,9 @@ class Batch:
         return np.count_nonzero(ledger.active)
 
     def _at_rest(self, before: State, state: State, move: float) -> NDArray[np.bool_]:
-        resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(axis=1, keepdims=True)
+        resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(
+            axis=1, keepdims=True
+        )
         if resting.any():
             resting &= np.asarray(self.method.schedule_ended(before, move))
         return resting.ravel()

@@ -48,7 +48,9 @@ class Instances:
         """Return the values at `x`, and the gradients if asked for. Nothing is counted here."""
         if self._rotations:
             x = self._rotations.apply(kernels.add_scaled(x, -1.0, self.optimum))
-        values, gradients = self._evaluate(Query(x, self._shift, gradient, self.runs, wanted, noise))
+        values, gradients = self._evaluate(
+            Query(x, self._shift, gradient, self.runs, wanted, noise)
+        )
         if self._rotations and gradients is not None:
             gradients = self._rotations.undo(gradients)
         return values, gradients

@@ -69,6 +69,7 @@ class Ledger:
             self.best_x,
             self._reached,
             self.hits,
+            np.empty(lanes),
         )
 
     def keep(self, lanes: NDArray[np.intp]) -> None:

@@ -50,7 +50,9 @@ class Noise:
         """Draw likewise between `low` and `high`, each one number for each run or for all."""
         return self._draw(False, low, np.subtract(high, low), count, size)
 
-    def _draw(self, normal: bool, offset: ArrayLike, scale: ArrayLike, count: int, size: int) -> Array:
+    def _draw(
+        self, normal: bool, offset: ArrayLike, scale: ArrayLike, count: int, size: int
+    ) -> Array:
         stream, self._stream = self._stream, self._stream + 1
         key = (self.seed, self.runs, self._step, stream)
         return kernels.draw(normal, *key, offset, scale, count, size or self.m)

@@ -10,7 +10,6 @@ from optsweep.engine.ledger import Ledger
 from optsweep.engine.noise import Noise, Purpose
 
 
-
 Mask = NDArray[np.bool_]
 
 

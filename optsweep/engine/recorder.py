@@ -19,7 +19,9 @@ def checkpoint_steps(cell: Cell, geometric: bool) -> NDArray[np.int64]:
     return np.arange(cell.checkpoints) + np.rint(extra).astype(np.int64)
 
 
-def observe(instances: Instances, x: Array, wanted: NDArray[np.bool_]) -> tuple[Array, Array, Array]:
+def observe(
+    instances: Instances, x: Array, wanted: NDArray[np.bool_]
+) -> tuple[Array, Array, Array]:
     """Return each run's lowest value, its least distance to the optimum, and its lowest point."""
     values, _ = instances.evaluate(x, False, wanted[:, None, None])
     return kernels.summarize(x, values, instances.optimum)

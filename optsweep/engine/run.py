@@ -39,7 +39,11 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
     """Compute jobs whose cells have one shape."""
     cell, counts = jobs[0].cell, [job.runs for job in jobs]
     method = catalogue.methods()[cell.method]
-    assert issubclass(method, Method)
+    if not issubclass(method, Method):
+        from optsweep.engine.solve import solve
+
+        with steady_arithmetic():
+            return [solve(job, method, function, watch) for job in jobs]
     indices = np.concatenate([np.arange(n, dtype=np.uint64) + first for _, first, n in jobs])
     numbers = {
         name: np.repeat([job.cell.params[name] for job in jobs], counts)
@@ -49,12 +53,19 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
     with steady_arithmetic():
         runs = Runs.joined(
             Batch(
-                cell, method, function, indices[rows], {name: n[rows] for name, n in numbers.items()}
+                cell,
+                method,
+                function,
+                indices[rows],
+                {name: n[rows] for name, n in numbers.items()},
             ).run(watch)
             for rows in _batches(cell, len(indices))
         )
     ends = itertools.accumulate(counts)
-    return [runs.part(slice(end - job.runs, end), job.first) for job, end in zip(jobs, ends, strict=True)]
+    return [
+        runs.part(slice(end - job.runs, end), job.first)
+        for job, end in zip(jobs, ends, strict=True)
+    ]
 
 
 def _batches(cell: Cell, runs: int) -> list[slice]:

@@ -134,7 +134,7 @@ def _cheaper(op: str, args: tuple[Node, ...]) -> Node | None:
             return factor * a
         case "multiply", (Node(op="constant", value=1), a):
             return a
-        case ("add" | "subtract"), (a, Node(op="constant", value=0)):
+        case (("add" | "subtract"), (a, Node(op="constant", value=0))):
             return a
         case "add", (Node(op="constant", value=0), a):
             return a
@@ -143,8 +143,10 @@ def _cheaper(op: str, args: tuple[Node, ...]) -> Node | None:
         case "power", (a, Node(op="constant", value=0.5)):
             return apply("sqrt", a)
         case "power", (a, Node(op="constant", value=n)) if n.is_integer() and 0 < abs(n) <= 64:
-            return _whole_power(a, int(n)) if n > 0 else apply("divide", 1, _whole_power(a, int(-n)))
-        case ("sin" | "cos"), (Node(op="multiply", args=(Node(op="constant", value=c), a)),):
+            return (
+                _whole_power(a, int(n)) if n > 0 else apply("divide", 1, _whole_power(a, int(-n)))
+            )
+        case (("sin" | "cos"), (Node(op="multiply", args=(Node(op="constant", value=c), a)),)):
             # Whole turns drop out of cos(2πx) exactly, which is quicker and right for any x.
             if (8 * c / math.pi).is_integer():
                 return apply(f"{op}_turns", c / math.tau * a)

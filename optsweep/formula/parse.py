@@ -124,7 +124,9 @@ class _Parser:
         index = origins[column] if column < len(origins) else len(self.text)
         start = max(0, index - 40)
         excerpt = "".join(c if c.isprintable() else "?" for c in self.text[start : index + 30])
-        return FormulaError(f"{cause}, at column {index + 1}:\n  {excerpt}\n  {'^':>{index - start + 1}}")
+        return FormulaError(
+            f"{cause}, at column {index + 1}:\n  {excerpt}\n  {'^':>{index - start + 1}}"
+        )
 
     def build(self, tree: ast.expr, depth: int) -> Node:
         self.operations += not isinstance(tree, ast.Constant | ast.Name | ast.Subscript)
@@ -189,7 +191,9 @@ class _Parser:
             return ELEMENTWISE[name.id, count]
         counts = dict.fromkeys(REDUCTIONS, 1) | dict(ELEMENTWISE.keys())
         if name.id in counts:
-            raise self.error(name.col_offset, f"{name.id} takes {counts[name.id]}, not {count} arguments")
+            raise self.error(
+                name.col_offset, f"{name.id} takes {counts[name.id]}, not {count} arguments"
+            )
         raise self.error(name.col_offset, unknown("function", name.id, sorted(counts)))
 
     def part(self, vector: Node, index: ast.expr) -> Node:

@@ -56,7 +56,9 @@ class Algorithm:
     @classmethod
     def parameters(cls) -> dict[str, Parameter[Any]]:
         """The declared parameters, those of base classes first."""
-        members = {name: part for base in reversed(cls.__mro__) for name, part in vars(base).items()}
+        members = {
+            name: part for base in reversed(cls.__mro__) for name, part in vars(base).items()
+        }
         return {name: part for name, part in members.items() if isinstance(part, Parameter)}
 
     @classmethod

@@ -72,7 +72,9 @@ class Contender:
             self.method.check(cell)
         return cell
 
-    def _settle(self, axes: dict[str, Any], known: dict[str, Any], numbers: bool) -> dict[str, Value]:
+    def _settle(
+        self, axes: dict[str, Any], known: dict[str, Any], numbers: bool
+    ) -> dict[str, Value]:
         """Give either the numbers or the other parameters their values, and add them to `known`."""
         values = {}
         for name, parameter in self.parameters.items():
@@ -115,7 +117,9 @@ def contenders(spec: Spec) -> list[Contender]:
 
 def _contender(place: Place, choice: MethodChoice, spec: Spec) -> Contender:
     with blame(*place, "name"):
-        method = catalogue.methods()[catalogue.canonical("method", choice.name, catalogue.methods())]
+        method = catalogue.methods()[
+            catalogue.canonical("method", choice.name, catalogue.methods())
+        ]
     parameters = method.parameters()
     for name in choice.grid:
         if name not in parameters:

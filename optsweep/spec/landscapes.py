@@ -43,7 +43,9 @@ class Subject:
             minimum = checked_minimum(self.place, function, m, choice.minimum, minimizer)
         if minimizer is None and (choice.rotate or choice.shift == "random"):
             key = "rotate" if choice.rotate else "shift"
-            raise SpecError.at((*self.place, key), f"this needs a minimizer, and {self.name} has none")
+            raise SpecError.at(
+                (*self.place, key), f"this needs a minimizer, and {self.name} has none"
+            )
 
         landscape = Landscape(
             name=function.name,
@@ -90,7 +92,10 @@ def _subject(place: Place, choice: FunctionChoice, spec: Spec) -> Subject:
         if name not in params:
             raise SpecError.at((*place, "params", name), unknown("parameter", name, params))
         if isinstance(value, list) and not isinstance(function.params[name], list):
-            raise SpecError.at((*place, "params", name), "expected one number; list the function again for another value")
+            raise SpecError.at(
+                (*place, "params", name),
+                "expected one number; list the function again for another value",
+            )
         params[name] = value
     resolved = {
         "name": function.name if choice.name else None,
@@ -150,7 +155,9 @@ def labels(found: list[Subject]) -> list[str]:
 def origin(start: Start | None, landscape: Landscape) -> Origin:
     start = start or Start()
     _check_length(("start", "point"), start.point, landscape.m)
-    low, high = landscape.bounds if start.low is None or start.high is None else (start.low, start.high)
+    low, high = (
+        landscape.bounds if start.low is None or start.high is None else (start.low, start.high)
+    )
     return Origin(low=low, high=high, spread=start.spread, point=start.point)
 
 

@@ -59,7 +59,9 @@ def _slack(value: float) -> float:
     return _ROUNDING * max(abs(value), 0.01)
 
 
-def _descend(formula: Interpreter, start: Array, bounds: tuple[float, float]) -> tuple[Array, float]:
+def _descend(
+    formula: Interpreter, start: Array, bounds: tuple[float, float]
+) -> tuple[Array, float]:
     from scipy.optimize import Bounds, minimize
 
     # L-BFGS-B first tries a step of length 1, which in these units stays in the same valley.
@@ -83,5 +85,6 @@ def _descend(formula: Interpreter, start: Array, bounds: tuple[float, float]) ->
 def _lower(place: Place, point: Array, value: float) -> SpecError:
     shown = ", ".join(f"{coordinate:.6g}" for coordinate in point[:4]) + ", …" * (len(point) > 4)
     return SpecError.at(
-        place, f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at ({shown})"
+        place,
+        f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at ({shown})",
     )

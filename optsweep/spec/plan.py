@@ -50,11 +50,16 @@ def plan(spec: Spec) -> Plan:
     stored = 0
     for entry in _entries(spec, methods, functions):
         cell = entry.cell
-        if unique.setdefault((entry.axes["method"], entry.axes["function"], cell.id), entry) is entry:
+        if (
+            unique.setdefault((entry.axes["method"], entry.axes["function"], cell.id), entry)
+            is entry
+        ):
             if cell.shape not in shapes:
                 shapes[cell.shape] = _checked_size(cell)
             stored += shapes[cell.shape] * spec.most_runs
-            _limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results or more")
+            _limit(
+                ("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results or more"
+            )
 
     resolved = {
         "method": [method.choice for method in methods],
@@ -69,7 +74,9 @@ def _entries(spec: Spec, methods: list[Contender], functions: list[Subject]) -> 
         for landscape in map(function.landscape, function.dimensions):
             check_criterion(spec.success, landscape)
             if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
-                raise SpecError.at(("stop", "gap"), f"this needs a known minimum, which {label} lacks")
+                raise SpecError.at(
+                    ("stop", "gap"), f"this needs a known minimum, which {label} lacks"
+                )
             problems.append((function, label, landscape, origin(spec.start, landscape)))
 
     for method, (function, label, landscape, start) in itertools.product(methods, problems):
@@ -83,7 +90,12 @@ def _entries(spec: Spec, methods: list[Contender], functions: list[Subject]) -> 
 def _checked_size(cell: Cell) -> int:
     """Refuse a run that is too large, and return the bytes that it stores."""
     _limit(("N",), cell.N or 1, limits.POINTS, "points")
-    _limit(("steps",), max(evaluations_per_run(cell), cell.steps), limits.EVALUATIONS, "evaluations a run")
+    _limit(
+        ("steps",),
+        max(evaluations_per_run(cell), cell.steps),
+        limits.EVALUATIONS,
+        "evaluations a run",
+    )
     megabytes = working_bytes(cell) // 10**6
     _limit(("m",), megabytes, limits.RUN_BYTES // 10**6, f"MB of memory at m = {cell.landscape.m}")
     return bytes_per_run(cell)

@@ -68,7 +68,9 @@ def _count_values(content: Any, place: Place) -> int:
     count = 1
     if isinstance(content, dict | list):
         for key, part in content.items() if isinstance(content, dict) else enumerate(content):
-            count += _count_values(part, (*place, str(key)[:60])) if isinstance(part, dict | list) else 1
+            count += (
+                _count_values(part, (*place, str(key)[:60])) if isinstance(part, dict | list) else 1
+            )
             if count > limits.SPEC_BYTES:
                 raise SpecError.at((), f"the aliases expand to over {limits.SPEC_BYTES:,} values")
     return count

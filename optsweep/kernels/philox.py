@@ -1,0 +1,103 @@
+"""Random numbers from Philox4x32-10, and normal ones from those by Box and Muller's method.
+
+Salmon, Moraes, Dror and Shaw, Parallel random numbers: as easy as 1, 2, 3 (2011). The key is the
+seed, and the counter is (block, step, run, stream). A block gives four numbers of 32 bits each, so
+no normal number lies beyond 6.8 deviations.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from optsweep.arrays import LANES, Array, empty, packed, unpacked
+from optsweep.kernels.compiling import inline, kernel
+from optsweep.kernels.elementary import log_of_normal, sincos_turns, to_real
+from optsweep.kernels.lanes import Reals, Words, fma, load, sqrt, store, words
+
+_LOW = 0xFFFFFFFF
+
+
+@inline
+def philox(
+    c0: Words, c1: Words, c2: Words, c3: Words, k0: int, k1: int
+) -> tuple[Words, Words, Words, Words]:
+    """Encrypt a counter. Only the low 32 bits of each word count, in and out."""
+    for _ in range(10):
+        first, second = (c0 & _LOW) * 0xD2511F53, (c2 & _LOW) * 0xCD9E8D57
+        c0, c1, c2, c3 = (second >> 32) ^ c1 ^ k0, second, (first >> 32) ^ c3 ^ k1, first
+        k0, k1 = k0 + 0x9E3779B9, k1 + 0xBB67AE85
+    return c0, c1, c2, c3
+
+
+@inline
+def _unit(word: Words) -> Reals:
+    """The middle of one of 2³² equal parts of (0, 1)."""
+    return fma(to_real(word & _LOW), 2.0**-32, 2.0**-33)
+
+
+@kernel
+def _fill(
+    out: Array,
+    normal: bool,
+    k0: int,
+    k1: int,
+    runs: NDArray[np.uint64],
+    step: int,
+    stream: int,
+    offset: Array,
+    scale: Array,
+) -> None:
+    """Fill `out`, (numbers, runs), repeating the rows of `offset` as often as needed."""
+    # Short loops, one for each stage, let the CPU overlap their turns; a tile stays in its cache.
+    tile = 4 * max(1, 256 // len(runs))
+    repeated = 0
+    for top in range(0, len(out), tile):
+        bottom = min(top + tile, len(out))
+        for row in range(top, bottom, 4):
+            for r in range(0, len(runs), LANES):
+                block = philox(
+                    words(row // 4), words(step), load(runs, (r,)), words(stream), k0, k1
+                )
+                for k in range(4):
+                    store(out, (row + k, r), _unit(block[k]))
+        if normal:
+            for row in range(top, bottom, 2):
+                for r in range(0, len(runs), LANES):
+                    store(out, (row, r), sqrt(-2.0 * log_of_normal(load(out, (row, r)))))
+            for row in range(top, bottom, 2):
+                for r in range(0, len(runs), LANES):
+                    radius = load(out, (row, r))
+                    sine, cosine = sincos_turns(load(out, (row + 1, r)))
+                    store(out, (row, r), radius * cosine)
+                    store(out, (row + 1, r), radius * sine)
+        for row in range(top, bottom):
+            for r in range(0, len(runs), LANES):
+                drawn = fma(
+                    load(scale, (0, 0, r)), load(out, (row, r)), load(offset, (repeated, r))
+                )
+                store(out, (row, r), drawn)
+            repeated = repeated + 1 if repeated + 1 < len(offset) else 0
+
+
+def draw(
+    normal: bool,
+    seed: int,
+    runs: NDArray[np.uint64],
+    step: int,
+    stream: int,
+    offset: ArrayLike,
+    scale: ArrayLike,
+    count: int,
+    size: int,
+) -> Array:
+    """Return offset + scale·z with shape (runs, count, size), z standard normal or uniform."""
+    lanes = len(runs)
+    offset, scale = packed(offset, lanes), packed(scale, lanes)
+    if scale.size != lanes:
+        raise ValueError("the scale is one number for each run; multiply the draws for more")
+    if offset.shape[:2] not in ((1, size), (1, 1)):
+        offset = np.ascontiguousarray(np.broadcast_to(offset, (count, size, lanes)))
+    out = empty(-(-count * size // 4) * 4, lanes)
+    _fill(
+        out, normal, seed & _LOW, seed >> 32, runs, step, stream, offset.reshape(-1, lanes), scale
+    )
+    return unpacked(out[: count * size].reshape(count, size, lanes))
