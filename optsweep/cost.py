@@ -7,6 +7,10 @@ from optsweep.formula.parse import calculate
 from optsweep.methods.base import Method
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 
+#: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
+BATCH_NUMBERS = 2**16
+_BATCH_BYTES = 2**26
+
 
 def _sizes(cell: Cell) -> dict[str, float]:
     counts = {name: value for name, value in cell.params.items() if isinstance(value, int)}
@@ -16,6 +20,14 @@ def _sizes(cell: Cell) -> dict[str, float]:
 def granule(cell: Cell) -> int:
     """Runs are computed in groups of this many, and fewer cost the same."""
     return 1 if catalogue.methods()[cell.method].whole_run else LANES
+
+
+def block(cell: Cell) -> int:
+    """The runs in a full batch. With far fewer, Python's overhead on each step shows."""
+    if granule(cell) == 1:
+        return 1
+    in_cache = BATCH_NUMBERS // (LANES * (numbers_per_run(cell) + 2))
+    return LANES * max(1, min(in_cache, _BATCH_BYTES // working_bytes(cell)))
 
 
 def numbers_per_run(cell: Cell) -> int:

@@ -10,6 +10,7 @@ EVALUATIONS = 4_000_000_000
 CHECKPOINTS = 100_000
 #: The working memory of the smallest batch.
 RUN_BYTES = 2 * 10**9
+RECORD_BYTES = 30 * 10**6
 SWEEP_BYTES = 200 * 10**9
 #: Steps × points × coordinates in a replay.
 REPLAY_NUMBERS = 5_000_000

@@ -17,9 +17,8 @@ from optsweep.functions.base import Function
 from optsweep.methods.base import Method
 from optsweep.runs import Runs
 
-#: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
-BATCH_NUMBERS = 2**16
-_BATCH_BYTES = 2**26
+
+_warmed: set[tuple[object, ...]] = set()
 
 
 def run(jobs: Sequence[Job]) -> list[Runs]:
@@ -70,12 +69,8 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
 
 def _batches(cell: Cell, runs: int) -> list[slice]:
     """Cut runs into nearly equal batches of whole groups of lanes."""
-    fitting = min(
-        BATCH_NUMBERS // (LANES * (cost.numbers_per_run(cell) + 2)),
-        _BATCH_BYTES // cost.working_bytes(cell),
-    )
     groups = -(-runs // LANES)
-    count = -(-groups // max(fitting, 1))
+    count = -(-runs // cost.block(cell))
     edges = [LANES * (groups * k // count) for k in range(count + 1)]
     return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
@@ -96,17 +91,11 @@ def _prepare_process() -> ThreadpoolController:
 
 
 def warm_up(cells: Iterable[Cell]) -> None:
-    """Compile or load the kernels that these cells need, by running a step of each kind."""
-    kinds = {
-        (
-            cell.method,
-            cell.landscape.version,
-            cell.landscape.rotate,
-            cell.params.get("optimizer"),
-        ): cell
-        for cell in sorted(cells, key=lambda cell: -cell.landscape.m * (cell.N or 1))
-        if issubclass(catalogue.methods()[cell.method], Method)
-    }
-    for cell in kinds.values():
-        brief = Cell(**(dict(cell) | {"steps": 1, "checkpoints": 2}))
-        run([Job(brief, 0, 1)])
+    """Compile or load the kernels that these cells need, by running a step of each new kind."""
+    for cell in sorted(cells, key=lambda cell: cell.landscape.m * (cell.N or 1)):
+        choices = [value for value in cell.params.values() if isinstance(value, str)]
+        kind = (cell.method, cell.landscape.version, cell.landscape.rotate, *choices)
+        if kind not in _warmed and not catalogue.methods()[cell.method].whole_run:
+            settings = {name: getattr(cell, name) for name in Cell.model_fields}
+            run([Job(Cell(**settings | {"steps": 1, "checkpoints": 2}), 0, 1)])
+            _warmed.add(kind)

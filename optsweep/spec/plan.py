@@ -98,6 +98,7 @@ def _checked_size(cell: Cell) -> int:
     )
     megabytes = working_bytes(cell) // 10**6
     _limit(("m",), megabytes, limits.RUN_BYTES // 10**6, f"MB of memory at m = {cell.landscape.m}")
+    _limit(("record",), bytes_per_run(cell) // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")
     return bytes_per_run(cell)
 
 
