@@ -1,21 +1,24 @@
 """The methods and functions that a spec can name, found from their declarations."""
 
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Iterator
-from functools import cache
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from pydantic import BaseModel
 
-from optsweep.cell import Landscape, Value, Vector
+from optsweep.cell import Cell, Landscape, Value, Vector
 from optsweep.errors import unknown
 from optsweep.functions.base import Function
 from optsweep.functions.formula import Formula, expression
 from optsweep.methods.base import Algorithm
 from optsweep.parameters import Choice
-from optsweep.provenance import source_digest
+from optsweep.plugins import registry
+from optsweep.plugins.declarations import Declarations, built_in, declared, letters
+from optsweep.plugins.declarations import version_of as version_of
+
+_guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
 
 
 class ParameterInfo(BaseModel):
@@ -48,49 +51,47 @@ class FunctionInfo(BaseModel):
     has_gradient: bool
 
 
-def _members(package: str) -> Iterator[Any]:
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        yield from vars(importlib.import_module(f"{package}.{module.name}")).values()
-
-
-@cache
 def methods() -> dict[str, type[Algorithm]]:
-    classes = (member for member in _members("optsweep.methods") if isinstance(member, type))
-    found = {cls.name: cls for cls in classes if issubclass(cls, Algorithm) and "name" in vars(cls)}
-    return dict(sorted(found.items()))
+    return registry.current().methods | _guests.get().methods
 
 
-@cache
 def functions() -> dict[str, Function]:
-    found = {
-        part.name: part for part in _members("optsweep.functions") if isinstance(part, Function)
-    }
-    return dict(sorted(found.items()))
+    return registry.current().functions | _guests.get().functions
+
+
+@contextmanager
+def including(*values: Any) -> Iterator[None]:
+    """Add the methods and functions among these values to the catalogue, for this thread alone."""
+    token = _guests.set(Declarations.of(filter(declared, values)))
+    try:
+        yield
+    finally:
+        _guests.reset(token)
 
 
 def canonical(kind: str, name: str, known: dict[str, Any]) -> str:
     """Find a name whatever its case and its dashes, underscores and spaces."""
-
-    def letters(text: str) -> str:
-        return text.lower().translate(str.maketrans("", "", "-_ "))
-
+    if name in known:
+        return name
     for candidate in known:
         if letters(candidate) == letters(name):
             return candidate
     raise ValueError(unknown(kind, name, known))
 
 
+def method_of(cell: Cell) -> type[Algorithm]:
+    """Return a cell's method. A plug-in's must be there in the cell's version."""
+    method = _guests.get().methods.get(cell.method) or built_in().methods.get(cell.method)
+    return method or registry.find("method", cell.method, cell.version)
+
+
 def function_of(landscape: Landscape) -> Function:
+    """Return a landscape's function, likewise."""
     if landscape.expression is not None:
         return expression(landscape.expression, landscape.bounds)
-    return functions()[canonical("function", landscape.name, functions())]
-
-
-@cache
-def version_of(method: type[Algorithm]) -> str:
-    """Changes whenever the file of the method, or of one that it extends, does."""
-    own = [base for base in method.__mro__[:-1] if base.__module__ != Algorithm.__module__]
-    return source_digest(*map(inspect.getfile, own))
+    name = landscape.name
+    function = _guests.get().functions.get(name) or built_in().functions.get(name)
+    return function or registry.find("function", name, landscape.version)
 
 
 def describe_methods() -> list[MethodInfo]:

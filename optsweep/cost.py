@@ -8,7 +8,7 @@ from optsweep.methods.base import Method
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 
 #: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
-BATCH_NUMBERS = 2**16
+BATCH_NUMBERS = 2**17
 _BATCH_BYTES = 2**26
 
 
@@ -19,7 +19,7 @@ def _sizes(cell: Cell) -> dict[str, float]:
 
 def granule(cell: Cell) -> int:
     """Runs are computed in groups of this many, and fewer cost the same."""
-    return 1 if catalogue.methods()[cell.method].whole_run else LANES
+    return 1 if catalogue.method_of(cell).whole_run else LANES
 
 
 def block(cell: Cell) -> int:
@@ -32,14 +32,14 @@ def block(cell: Cell) -> int:
 
 def numbers_per_run(cell: Cell) -> int:
     """The size of the largest array that a run works on."""
-    method, m = catalogue.methods()[cell.method], cell.landscape.m
+    method, m = catalogue.method_of(cell), cell.landscape.m
     points = calculate(method.points_held, _sizes(cell)) if issubclass(method, Method) else m
     return int(points) * m
 
 
 def evaluations_per_run(cell: Cell) -> int:
     """What a run spends if nothing stops it early."""
-    method = catalogue.methods()[cell.method]
+    method = catalogue.method_of(cell)
     if not issubclass(method, Method):
         return cell.budget or cell.steps
     price = gradient_price(cell.landscape) if method.uses_gradient else 1
@@ -55,7 +55,7 @@ def seconds_per_run(cell: Cell) -> float:
     """A rough guess, for use until runs of this shape have been timed."""
     m = cell.landscape.m
     nanoseconds = 5 + m * (2.5 + 0.1 * m * cell.landscape.rotate)
-    if catalogue.methods()[cell.method].whole_run:
+    if catalogue.method_of(cell).whole_run:
         nanoseconds += 100_000
     return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 5000)
 

@@ -37,7 +37,7 @@ def run(jobs: Sequence[Job]) -> list[Runs]:
 def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None) -> list[Runs]:
     """Compute jobs whose cells have one shape."""
     cell, counts = jobs[0].cell, [job.runs for job in jobs]
-    method = catalogue.methods()[cell.method]
+    method = catalogue.method_of(cell)
     if not issubclass(method, Method):
         from optsweep.engine.solve import solve
 
@@ -95,7 +95,7 @@ def warm_up(cells: Iterable[Cell]) -> None:
     for cell in sorted(cells, key=lambda cell: cell.landscape.m * (cell.N or 1)):
         choices = [value for value in cell.params.values() if isinstance(value, str)]
         kind = (cell.method, cell.landscape.version, cell.landscape.rotate, *choices)
-        if kind not in _warmed and not catalogue.methods()[cell.method].whole_run:
+        if kind not in _warmed:
             settings = {name: getattr(cell, name) for name in Cell.model_fields}
             run([Job(Cell(**settings | {"steps": 1, "checkpoints": 2}), 0, 1)])
             _warmed.add(kind)

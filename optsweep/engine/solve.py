@@ -1,0 +1,125 @@
+"""Run a whole-run solver, on the ledger and the recorder that batched methods have."""
+
+import time
+from contextlib import suppress
+
+import numpy as np
+
+from optsweep.arrays import LANES, Array, unpacked
+from optsweep.cell import Cell, Job
+from optsweep.engine.batch import Watcher, start_points
+from optsweep.engine.landscape import Instances
+from optsweep.engine.ledger import Ledger
+from optsweep.engine.objective import Objective
+from optsweep.engine.problem import Mask, Problem
+from optsweep.engine.recorder import Recorder, checkpoint_steps
+from optsweep.functions.base import Function
+from optsweep.methods.base import Algorithm
+from optsweep.methods.solver import Solver
+from optsweep.runs import Runs
+
+_NO_ESS = np.full(LANES, np.nan)
+
+
+class RunOver(BaseException):
+    """Unwinds a solver. It is no `Exception`, so that a library's own handlers let it pass."""
+
+
+class LoneRun(Problem):
+    """A problem of one run, whose points have shape (1, points, m).
+
+    Every lane holds the run's instance, so that the points of a call can be dealt out among them.
+    The accounts are those of the first lane.
+    """
+
+    def __init__(self, cell: Cell, function: Function, index: int, watch: Watcher | None) -> None:
+        lanes = np.full(LANES, index, np.uint64)
+        instances = Instances(function, cell.landscape, cell.seed, lanes)
+        super().__init__(cell, instances, Ledger(cell, 1, LANES, keep_best=True))
+        self.start = start_points(cell, lanes, None)
+        self._recorder = Recorder(cell, instances, self.ledger, points=1)
+        self._checkpoints = checkpoint_steps(cell, geometric=True).tolist()
+        self._watch = watch
+        self._step = self._slot = 0
+        self._over = False
+        self._record()
+
+    def results(self, cpu_seconds: float) -> Runs:
+        slot = int(np.searchsorted(self._checkpoints, self._step))
+        # A solver that asked for nothing stays at its start. One that met no finite value diverged.
+        x = self.ledger.best_x[:1, None] if self._step else self.start[:1]
+        self._recorder.end(np.array([0]), slot, self._step, x, _NO_ESS)
+        return self._recorder.results(cpu_seconds)
+
+    def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
+        if self._over:
+            raise RunOver
+        points = x[0, : self.steps - self._step]
+        self.noise.begin(self._step + 1)
+        values, gradients = self._dealt_out(points, gradient)
+        self._account(points, values, gradient)
+        if self._step == self.steps or self.ledger.arrived[0]:
+            self._over = True
+            raise RunOver
+        return values[None], None if gradients is None else gradients[None]
+
+    def _dealt_out(self, points: Array, gradient: bool) -> tuple[Array, Array | None]:
+        count, rows = len(points), -(-len(points) // LANES)
+        x, wanted = np.zeros((rows * LANES, self.m)), np.zeros(rows * LANES, bool)
+        x[:count], wanted[:count] = points, True
+        values, gradients = self.instances.evaluate(
+            x.reshape(rows, LANES, self.m).swapaxes(0, 1),
+            gradient,
+            wanted.reshape(rows, LANES, 1).swapaxes(0, 1),
+            self.noise,
+        )
+        if gradients is not None:
+            gradients = gradients.swapaxes(0, 1).reshape(-1, self.m)[:count]
+        return values.swapaxes(0, 1).reshape(-1, 1)[:count], gradients
+
+    def _account(self, points: Array, values: Array, gradient: bool) -> None:
+        """Charge for a call, in parts that end where the run is recorded or watched."""
+        ledger = self.ledger
+        while len(points):
+            due = 1 if self._watch else self._checkpoints[self._slot] - self._step
+            count = min(due, len(points))
+            paid = ledger.charge(count, gradient, None)
+            if not values[:count].min() >= ledger.best[0]:
+                ledger.track(_in_lanes(points[:count]), _in_lanes(values[:count]), gradient, paid)
+                ledger.active[0] = True  # A call that reaches the gap is still paid in full.
+            self._step += count
+            if count == due:
+                self._record()
+            points, values = points[count:], values[count:]
+
+    def _record(self) -> None:
+        found = np.isfinite(self.ledger.best[0])
+        x = _in_lanes(self.ledger.best_x[:1]) if found else self.start
+        if self._step == self._checkpoints[self._slot]:
+            self._recorder.checkpoint(self._slot, self._step, self.instances, x, _NO_ESS)
+            self._slot += 1
+        if self._watch:
+            values, _ = self.instances.evaluate(x, False, self.ledger.active[:, None, None])
+            self._watch(x[0], values[0, :, 0])
+
+
+def _in_lanes(rows: Array) -> Array:
+    return unpacked(rows[:, :, None].repeat(LANES, axis=2))
+
+
+def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher | None) -> Runs:
+    """Make the runs of a job, one after another."""
+    assert issubclass(method, Solver)
+    cell, runs = job.cell, []
+    for index in range(job.first, job.first + job.runs):
+        began = time.thread_time()
+        run = LoneRun(cell, function, index, watch)
+        key = np.random.SeedSequence(cell.seed, spawn_key=(index,))
+        with suppress(RunOver):
+            method(cell.N, **cell.params).solve(
+                Objective(run, cell.start),
+                run.start[0, 0].copy(),
+                np.random.Generator(np.random.Philox(key)),
+            )
+        runs.append(run.results(time.thread_time() - began))
+    return Runs.joined(runs).part(slice(None), job.first)

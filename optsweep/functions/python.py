@@ -1,0 +1,144 @@
+"""A function written in Python."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optsweep import limits
+from optsweep.arrays import Array, unpacked
+from optsweep.cell import Landscape, Vector
+from optsweep.functions.base import Evaluator, Function, Query
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonFunction(Function):
+    """A function that calls Python code, only at the finite points that a run has paid for.
+
+    Attributes:
+        gradient: code that is called as `value` is, or True if `value` returns both.
+        vectorized: whether the code takes all points at once, (points, m), rather than one, (m,).
+    """
+
+    value: Callable[..., Any]
+    gradient: Callable[..., Any] | bool = False
+    vectorized: bool = False
+
+    def __call__(self, *args: Any, **params: Any) -> Any:
+        return self.value(*args, **params)
+
+    def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
+        params = {
+            name: np.full(landscape.m, value) if isinstance(self.params[name], list) else value
+            for name, value in landscape.params.items()
+        }
+        return partial(self._answer, params)
+
+    def _answer(self, params: dict[str, Any], query: Query) -> tuple[Array, Array | None]:
+        x = query.x - query.shift
+        runs, points, m = x.shape
+        wanted = query.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
+        values = unpacked(np.full((points, 1, runs), np.nan))
+        gradients = unpacked(np.full((points, m, runs), np.nan)) if query.gradient else None
+        if wanted.any():
+            values[wanted, 0], slopes = self.at(x[wanted], query.gradient, params)
+            if gradients is not None:
+                gradients[wanted] = slopes
+        return values, gradients
+
+    def at(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Array, Array | None]:
+        """Return the values at points (points, m), and the gradients if asked for."""
+        if gradient and not self.gradient:
+            raise ValueError(f"{self.name} has no gradient; give it finite_differences: true")
+        # Each call gets its own copy of the points, in rows, and so may write into it.
+        if self.vectorized:
+            values, slopes = self._call(x, gradient, params)
+        else:
+            values, slopes = zip(*(self._call(row, gradient, params) for row in x), strict=True)
+        values = self._shaped("value", values, (len(x),))
+        return values, self._shaped("gradient", slopes, x.shape) if gradient else None
+
+    def _call(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Any, Any]:
+        value = self.value(x.copy(), **params)
+        if self.gradient is True:
+            if not (isinstance(value, tuple | list) and len(value) == 2):
+                raise ValueError(f"{self.name} must return a pair: its value and its gradient")
+            value, slope = value
+        else:
+            slope = self.gradient(x.copy(), **params) if gradient and self.gradient else None
+        # The code may hand back the same buffer each time.
+        return value, np.array(slope) if gradient else None
+
+    def _shaped(self, what: str, answer: ArrayLike, shape: tuple[int, ...]) -> Array:
+        array = np.asarray(answer)
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"the {what} of {self.name} must be real, not {array.flat[0]!r:.60}")
+        if array.squeeze().shape != tuple(length for length in shape if length != 1):
+            skip = not self.vectorized
+            raise ValueError(
+                f"the {what} of {self.name} must have shape {shape[skip:]}, not {array.shape[skip:]}"
+            )
+        return array.reshape(shape)
+
+
+def function(
+    *,
+    bounds: tuple[float, float],
+    name: str | None = None,
+    gradient: Callable[..., Any] | bool = False,
+    vectorized: bool = False,
+    minimum: float | str | None = None,
+    minimizer: ArrayLike | None = None,
+    m: int | tuple[int, int] = (1, limits.DIMENSION),
+    shift: Literal["random", "none"] = "none",
+) -> Callable[[Callable[..., Any]], PythonFunction]:
+    """Declare a function to minimize. Its keywords with numeric defaults become its `params`.
+
+    Args:
+        bounds: the box, the same in every coordinate.
+        name: what specs call it; by default its name in Python.
+        gradient: a function of the same arguments, or True if this one returns (value, gradient).
+        vectorized: whether it takes many points, (points, m), and returns (points,).
+        minimum: a number, or a formula over `m`, if known.
+        minimizer: one number for every coordinate, or a list, if known.
+        m: its one dimension, or the smallest and the largest.
+        shift: where runs find the optimum unless the spec says otherwise.
+    """
+    if np.shape(bounds) != (2,) or not 0 < bounds[1] - bounds[0] < 1e150:
+        raise ValueError(f"bounds is one finite pair (low, high), with low < high, not {bounds}")
+    if shift not in ("random", "none"):
+        raise ValueError(f"shift is 'random' or 'none', not {shift!r}")
+    point = None if minimizer is None else _vector(minimizer)
+    least, most = np.broadcast_to(len(point) if isinstance(point, list) else m, 2).tolist()
+
+    def declare(value: Callable[..., Any]) -> PythonFunction:
+        defaults = {p.name: p.default for p in inspect.signature(value).parameters.values()}
+        return PythonFunction(
+            name=name or value.__name__,
+            summary=(inspect.getdoc(value) or "").partition("\n")[0],
+            bounds=(float(bounds[0]), float(bounds[1])),
+            minimum=minimum,
+            minimizer=point,
+            params={key: _vector(v) for key, v in defaults.items() if _is_numeric(v)},
+            shift=shift,
+            dimensions=(least, most),
+            has_gradient=bool(gradient),
+            value=value,
+            gradient=gradient,
+            vectorized=vectorized,
+        )
+
+    return declare
+
+
+def _vector(value: ArrayLike) -> Vector:
+    return np.asarray(value, np.float64).tolist()
+
+
+def _is_numeric(default: Any) -> bool:
+    entries = default if isinstance(default, list | tuple) and default else [default]
+    return all(isinstance(entry, int | float) and not isinstance(entry, bool) for entry in entries)

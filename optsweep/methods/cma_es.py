@@ -1,0 +1,78 @@
+import sys
+import warnings
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+from numpy.random import Generator
+
+from optsweep.arrays import Array
+from optsweep.methods.solver import Objective, Solver
+from optsweep.parameters import Count, Flag, Number
+
+
+class CmaEs(Solver):
+    """CMA-ES by pycma, restarted with an ever larger population (IPOP).
+
+    Whenever pycma's own criteria end a search, a new one starts from a fresh point with `growth`
+    times the population. With `bounded`, samples pass through pycma's transformation into the box.
+
+    From Hansen and Ostermeier (2001), and Auger and Hansen (2005).
+    """
+
+    name = "cma_es"
+    libraries = ("cma",)
+
+    sigma0 = Number("Step size at each start", "width / 4", above=0)
+    popsize = Count("Population of the first search", "4 + floor(3 * log(m))", least=2)
+    growth = Number("Factor on the population at each restart", 2, least=1, most=100)
+    bounded = Flag("Whether samples are kept inside the box", True)
+
+    def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
+        popsize = float(self.popsize)
+        while True:
+            self.search(f, x0, int(popsize), rng)
+            x0, popsize = f.fresh_starts(rng, 1)[0], popsize * float(self.growth)
+
+    def search(self, f: Objective, x0: Array, popsize: int, rng: Generator) -> None:
+        cma = _pycma()
+        options = {
+            "popsize": popsize,
+            "randn": lambda *shape: rng.standard_normal(shape),
+            "seed": np.nan,
+            "verbose": -10,
+        }
+        # This is what pycma's option `bounds` does, but for a whole population in one call.
+        box = cma.transformations.BoxConstraintsLinQuadTransformation([[f.low, f.high]])
+        if self.bounded:
+            x0 = box.inverse(np.clip(x0, f.low, f.high))
+            options["maxstd"] = np.full(f.m, (f.high - f.low) / 3)
+        strategy = cma.CMAEvolutionStrategy(x0, self.sigma0, options)
+        while True:
+            samples = strategy.ask()
+            x = np.array(samples)
+            values = f(box(x.ravel()).reshape(x.shape) if self.bounded else x)
+            if not np.isfinite(values).any():
+                return
+            strategy.tell(samples, _ranked_last(values).tolist())
+            if strategy.stop():
+                return
+
+
+def _ranked_last(values: Array) -> Array:
+    """Make points without a finite value the worst. pycma would give a NaN the median."""
+    finite = np.isfinite(values)
+    return values if finite.all() else np.where(finite, values, np.finfo(float).max)
+
+
+@cache
+def _pycma() -> ModuleType:
+    """Import pycma without Matplotlib, which it would load for its plots, or warn of."""
+    hidden = sys.modules.setdefault("matplotlib", None) is None  # type: ignore[arg-type]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            import cma
+    finally:
+        if hidden:
+            sys.modules.pop("matplotlib", None)
+    return cma

@@ -1,0 +1,119 @@
+"""Find the methods and functions that modules declare, and tell their versions apart."""
+
+import importlib
+import inspect
+import pkgutil
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from types import ModuleType
+from typing import Any, Self
+
+from optsweep.errors import OptsweepError
+from optsweep.functions.base import Function
+from optsweep.functions.formula import EXPRESSION
+from optsweep.methods.base import Algorithm
+from optsweep.provenance import digest, source_digest
+
+Member = type[Algorithm] | Function
+
+#: The version of the plug-in that declared each class or function, by the identity of that.
+_stamps: dict[int, tuple[Member, str]] = {}
+
+
+class PluginError(OptsweepError):
+    """A plug-in cannot be loaded, or is not there in the version that a cell needs."""
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """Methods and functions, by name."""
+
+    methods: dict[str, type[Algorithm]] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, members: Iterable[Member]) -> Self:
+        ordered = sorted(members, key=lambda member: member.name)
+        return cls(
+            {member.name: member for member in ordered if isinstance(member, type)},
+            {member.name: member for member in ordered if isinstance(member, Function)},
+        )
+
+    @property
+    def members(self) -> list[Member]:
+        return [*self.methods.values(), *self.functions.values()]
+
+
+def declared(value: Any) -> bool:
+    """Whether this is a function, or a method with a name of its own rather than a base class."""
+    if isinstance(value, type):
+        return issubclass(value, Algorithm) and "name" in vars(value)
+    return isinstance(value, Function)
+
+
+def members_of(module: ModuleType) -> list[Member]:
+    """List what a module holds, at its top level or in a list there."""
+    values = [v if isinstance(v, list | tuple) else [v] for v in vars(module).values()]
+    return list({id(v): v for group in values for v in group if declared(v)}.values())
+
+
+@cache
+def built_in() -> Declarations:
+    modules = (
+        importlib.import_module(f"{package}.{module.name}")
+        for package in ("optsweep.methods", "optsweep.functions")
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__)
+    )
+    return Declarations.of(member for module in modules for member in members_of(module))
+
+
+def letters(name: str) -> str:
+    """Reduce a name to what tells it from others: not its case, dashes, underscores or spaces."""
+    return name.lower().translate(str.maketrans("", "", "-_ "))
+
+
+def kind_of(member: Member) -> str:
+    return "function" if isinstance(member, Function) else "method"
+
+
+def check_names(plugins: Iterable[tuple[str, list[Member]]]) -> None:
+    """Refuse a name that a spec could not tell from another. Each plug-in comes with its place."""
+    owners = {("function", EXPRESSION): "optsweep itself"}
+    for place, members in [("optsweep itself", built_in().members), *plugins]:
+        for member in members:
+            kind, name = kind_of(member), member.name
+            if not (isinstance(name, str) and re.fullmatch(r"[^\W\d_][\w-]{0,59}", name)):
+                rule = "a letter, then up to 59 letters, digits, dashes or underscores"
+                raise PluginError(f"{place}: a {kind}'s name is {rule}, not {name!r:.70}")
+            if owner := owners.get((kind, letters(name))):
+                raise PluginError(f"{place}: the {kind} name {name!r} is taken by {owner}")
+            owners[kind, letters(name)] = place
+
+
+def claim(members: list[Member], version: str) -> list[Member]:
+    """Give a plug-in's version to the members that it did not merely import, and return those."""
+    ours = set(map(id, built_in().members))
+    own = [member for member in members if id(member) not in ours and id(member) not in _stamps]
+    for member in own:
+        _stamps[id(member)] = member, version
+        if isinstance(member, Function):
+            vars(member)["version"] = version  # This settles the cached property.
+    return own
+
+
+@cache
+def version_of(method: type[Algorithm]) -> str:
+    """Changes with the file of the method or of one that it extends, and with its libraries."""
+    files = [
+        inspect.getfile(base)
+        for base in method.__mro__
+        if base.__module__.startswith("optsweep.") and base.__module__ != Algorithm.__module__
+    ]
+    others = [_stamps[id(base)][1] for base in method.__mro__ if id(base) in _stamps]
+    if libraries := getattr(method, "libraries", ()):
+        from importlib.metadata import version
+
+        others += map(version, libraries)
+    return digest(" ".join([source_digest(*files), *others]))

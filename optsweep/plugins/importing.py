@@ -1,0 +1,142 @@
+"""Run a plug-in's code: a file from its bytes, wherever those were sent, or an installed package."""
+
+import hashlib
+import importlib.util
+import linecache
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from optsweep.formula.parse import calculate
+from optsweep.functions.base import Function
+from optsweep.methods.base import Method
+from optsweep.parameters import Count
+from optsweep.plugins.declarations import (
+    Member,
+    PluginError,
+    claim,
+    declared,
+    members_of,
+    version_of,
+)
+
+ENTRY_POINTS = "optsweep"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A plug-in file as it was when it was read. Its path serves only to name it in errors."""
+
+    path: str
+    code: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        try:
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            raise PluginError(f"cannot read the plug-in {path}: {error.strerror}") from None
+
+    @cached_property
+    def version(self) -> str:
+        return _digest(self.code)
+
+    def show_in_tracebacks(self) -> None:
+        """Have tracebacks quote these lines, even if the file is elsewhere or has changed."""
+        lines = importlib.util.decode_source(self.code).splitlines(keepends=True)
+        linecache.cache[self.path] = (len(self.code), None, lines, self.path)
+
+
+class Plugin(NamedTuple):
+    """What one file or entry point declares. An installed plug-in has no `source` to ship."""
+
+    place: str
+    members: list[Member]
+    source: Source | None
+
+
+def from_source(source: Source) -> Plugin:
+    """Import a file under a name of its version, so that two versions can be in use at once."""
+    installed()  # The file may extend one of these.
+    module = ModuleType(f"optsweep_plugin_{source.version}")
+    module.__file__ = source.path
+    sys.modules[module.__name__] = module
+    with _loading(source.path):
+        code = compile(source.code, source.path, "exec", dont_inherit=True)
+        source.show_in_tracebacks()
+        exec(code, vars(module))
+        return _plugin(source.path, claim(members_of(module), source.version), source)
+
+
+@cache
+def installed() -> list[Plugin]:
+    """Import the entry points. Each names a module, a method or a function."""
+    plugins = []
+    for entry in entry_points(group=ENTRY_POINTS):
+        place = f"entry point {entry.name} = {entry.value}"
+        with _loading(place):
+            target = entry.load()
+            members = [target] if declared(target) else members_of(target)
+            if own := claim(members, _package_version(entry.module)):
+                plugins.append(_plugin(place, own, None))
+    return plugins
+
+
+def _package_version(module: str) -> str:
+    """Digest the whole package: an editable install changes without a new version number."""
+    package = sys.modules[module.partition(".")[0]]
+    folders = map(Path, getattr(package, "__path__", ()))
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    return _digest(b"\0".join(f.read_bytes() for f in files or [Path(str(package.__file__))]))
+
+
+def _digest(code: bytes) -> str:
+    return hashlib.blake2b(code, digest_size=8).hexdigest()
+
+
+def _plugin(place: str, members: list[Member], source: Source | None) -> Plugin:
+    """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
+    if not members:
+        raise PluginError(
+            f"{place} declares nothing; it needs a subclass of Method or Solver with a `name`, "
+            "or a function decorated with @optsweep.function(...)"
+        )
+    for member in members:
+        if isinstance(member, Function):
+            calculate(str(member.minimum or 0), {"m": 2})
+            continue
+        version_of(member)
+        if issubclass(member, Method):
+            counts = [name for name, p in member.parameters().items() if isinstance(p, Count)]
+            for formula in (member.step_cost, member.points_held):
+                calculate(formula, dict.fromkeys(["N", "m", *counts], 2))
+    return Plugin(place, members, source)
+
+
+@contextmanager
+def _loading(place: str) -> Iterator[None]:
+    try:
+        with redirect_stdout(sys.stderr):  # Standard output may be carrying JSON.
+            yield
+    except PluginError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{place} failed to load:\n{their_traceback(error)}") from None
+
+
+def their_traceback(error: BaseException) -> str:
+    """Format an error without the frames of optsweep that lead to the plug-in's code."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = str(Path(__file__).parents[1] / "_")[:-1]
+    while report.stack and (
+        report.stack[0].filename.startswith(ours) or "contextlib" in report.stack[0].filename
+    ):
+        del report.stack[0]
+    return "".join(report.format()).rstrip()

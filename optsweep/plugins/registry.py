@@ -1,0 +1,107 @@
+"""The plug-ins of this process: the current ones, and every version that a cell may still need."""
+
+import os
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from optsweep.cell import Cell
+from optsweep.functions.base import Function
+from optsweep.plugins.declarations import (
+    Declarations,
+    Member,
+    PluginError,
+    built_in,
+    check_names,
+    kind_of,
+    version_of,
+)
+from optsweep.plugins.importing import Plugin, Source, from_source, installed
+
+_lock = threading.RLock()
+_current: Declarations | None = None
+_files: dict[str, Plugin] = {}
+_versions: dict[tuple[str, str, str], tuple[Member, Source | None]] = {}
+
+
+def load(files: Iterable[str | Path]) -> None:
+    """Let specs name what the installed plug-ins and these files declare, as the files are now."""
+    global _current
+    with _lock:
+        # A plug-in may itself use the catalogue while it is imported.
+        before, _current = _current, _current or built_in()
+        try:
+            sources = {source.version: source for source in map(Source.read, map(Path, files))}
+            plugins = [*installed(), *map(_imported, sources.values())]
+            check_names((plugin.place, plugin.members) for plugin in plugins)
+        except BaseException:
+            _current = before
+            raise
+        for plugin in plugins:
+            _remember(plugin)
+        theirs = [member for plugin in plugins for member in plugin.members]
+        _current = Declarations.of([*built_in().members, *theirs])
+
+
+def install(sources: Iterable[Source]) -> None:
+    """Make the code that came with a task available to its cells."""
+    with _lock:
+        for source in sources:
+            _remember(_imported(source))
+            source.show_in_tracebacks()
+
+
+def sources_for(cell: Cell) -> tuple[Source, ...]:
+    """Return the files that a worker needs for this cell, or raise a `PluginError`."""
+    needs, landscape = [], cell.landscape
+    if cell.method not in built_in().methods:
+        needs.append(_entry("method", cell.method, cell.version))
+    if landscape.expression is None and landscape.name not in built_in().functions:
+        needs.append(_entry("function", landscape.name, landscape.version))
+    return tuple(dict.fromkeys(source for _, source in needs if source))
+
+
+def current() -> Declarations:
+    """All that a spec can name. Until `load` is called, the files are `OPTSWEEP_PLUGINS`."""
+    if _current is None:
+        listed = os.environ.get("OPTSWEEP_PLUGINS", "").split(os.pathsep)
+        load(Path(path).expanduser().absolute() for path in listed if path)
+    assert _current is not None
+    return _current
+
+
+def find(kind: str, name: str, version: str) -> Any:
+    """Return a plug-in's method or function in exactly this version, or raise a `PluginError`."""
+    return _entry(kind, name, version)[0]
+
+
+def _entry(kind: str, name: str, version: str) -> tuple[Member, Source | None]:
+    key = (kind, name, version)
+    if key in _versions:
+        return _versions[key]
+    with _lock:
+        for plugin in installed():
+            _remember(plugin)
+        if key not in _versions:
+            current()
+        if key in _versions:
+            return _versions[key]
+        if any(known[:2] == key[:2] for known in _versions):
+            raise PluginError(
+                f"the {kind} {name} has changed since this cell was submitted; "
+                "submit the spec again, or restore the plug-in"
+            )
+    raise PluginError(f"the {kind} {name} comes from a plug-in that is not loaded here")
+
+
+def _imported(source: Source) -> Plugin:
+    if source.version not in _files:
+        _files[source.version] = from_source(source)
+    return _files[source.version]
+
+
+def _remember(plugin: Plugin) -> None:
+    for member in plugin.members:
+        version = member.version if isinstance(member, Function) else version_of(member)
+        _versions[kind_of(member), member.name, version] = member, plugin.source
