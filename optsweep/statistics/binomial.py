@@ -30,3 +30,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
         floor = max(floor, (len(p_values) - rank) * p_values[index])
         adjusted[index] = min(floor, 1.0)
     return adjusted
+
+
+def paired_difference(only_first: int, only_second: int, pairs: int) -> tuple[float, float]:
+    """Return Agresti and Min's 95% interval for the first success rate less the second."""
+    n, lead = pairs + 2, only_first - only_second
+    half = Z * math.sqrt(only_first + only_second + 1 - lead**2 / n) / n
+    return max(lead / n - half, -1.0), min(lead / n + half, 1.0)

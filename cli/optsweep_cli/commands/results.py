@@ -1,0 +1,178 @@
+"""Commands that show a sweep's cells. None needs a running server."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from optsweep.analysis.models import CellRow, Drawable
+from optsweep.charts.pictures import format_of
+from optsweep.errors import OptsweepError
+from optsweep_cli.commands import results_tables as tables
+from optsweep_cli.commands.results_grid import print_grid
+from optsweep_cli.commands.results_options import (
+    BestOver,
+    By,
+    Distance,
+    Gap,
+    Json,
+    Metric,
+    Plot,
+    Quantity,
+    Value,
+    Weight,
+    Where,
+    X,
+    Y,
+    asked,
+)
+from optsweep_cli.connection import reading
+from optsweep_cli.terminal import SweepId, err
+
+if TYPE_CHECKING:
+    from optsweep.client.results import Results
+
+
+def grid(
+    context: typer.Context,
+    sweep: SweepId,
+    x: X = None,
+    y: Y = None,
+    metric: Metric = "success_rate",
+    where: Where = None,
+    best_over: BestOver = None,
+    distance: Distance = None,
+    gap: Gap = None,
+    value: Value = None,
+    gradient_weight: Weight = None,
+    intervals: Annotated[bool, typer.Option("--intervals", help="Show each interval.")] = False,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Print a metric over two axes, with a panel for each combination of the others."""
+    with reading() as client:
+        view = client.sweep(sweep).grid(**asked(context, "intervals"))
+    show(view, lambda view: print_grid(view, intervals), as_json, plot)
+
+
+def cells(
+    context: typer.Context,
+    sweep: SweepId,
+    where: Where = None,
+    best_over: BestOver = None,
+    distance: Distance = None,
+    gap: Gap = None,
+    value: Value = None,
+    gradient_weight: Weight = None,
+    as_json: Json = False,
+) -> None:
+    """List the cells, with their success rates and expected running times."""
+    with reading() as client:
+        records = client.sweep(sweep).cell_records(**asked(context))
+    if as_json:
+        print(json.dumps(records))
+    else:
+        tables.print_cells([CellRow(**record) for record in records])
+
+
+def compare(
+    context: typer.Context,
+    sweep: SweepId,
+    by: By = None,
+    where: Where = None,
+    best_over: BestOver = None,
+    distance: Distance = None,
+    gap: Gap = None,
+    value: Value = None,
+    gradient_weight: Weight = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Test which differences in success between methods are real, on paired runs."""
+    with reading() as client:
+        view = client.sweep(sweep).compare(**asked(context))
+    show(view, tables.print_comparison, as_json, plot)
+
+
+def ecdf(
+    context: typer.Context,
+    sweep: SweepId,
+    by: By = None,
+    where: Where = None,
+    best_over: BestOver = None,
+    gap: Annotated[float | None, typer.Option(help="Count this target alone.")] = None,
+    gradient_weight: Weight = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Print the cost of reaching a share of the targets: the runtime distribution."""
+    with reading() as client:
+        view = client.sweep(sweep).ecdf(**asked(context))
+    show(view, tables.print_ecdf, as_json, plot)
+
+
+def convergence(
+    context: typer.Context,
+    sweep: SweepId,
+    by: By = None,
+    quantity: Quantity = "best_gap",
+    where: Where = None,
+    best_over: BestOver = None,
+    distance: Distance = None,
+    gap: Gap = None,
+    value: Value = None,
+    gradient_weight: Weight = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Print where runs end, by quantile. The chart and the JSON hold the whole curves."""
+    with reading() as client:
+        view = client.sweep(sweep).convergence(**asked(context))
+    show(view, tables.print_convergence, as_json, plot)
+
+
+def show(
+    answer: Drawable, describe: Callable[[Any], None], as_json: bool, plot: Path | None
+) -> None:
+    """Print an answer, and save its chart if asked to."""
+    check_plot(plot)
+    if as_json:
+        print(answer.model_dump_json())
+    else:
+        describe(answer)
+    if plot:
+        save(answer, plot)
+
+
+def save(answer: Drawable, path: Path, **options: Any) -> None:
+    answer.save(path, **options)
+    err.print(f"Saved {path}", soft_wrap=True)
+
+
+def check_plot(path: Path | None) -> None:
+    """Refuse a chart that could not be saved, before any work is done for it."""
+    if path is not None:
+        format_of(path)
+        check_folder(path)
+
+
+def check_folder(path: Path) -> None:
+    if path.is_dir():
+        raise OptsweepError(f"cannot save {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise OptsweepError(f"cannot save {path}: there is no folder {path.parent}")
+
+
+def report(sweep: "Results", as_json: bool, plot: Path | None) -> None:
+    """Show a sweep that has ended."""
+    if as_json:
+        print(json.dumps(sweep.cell_records()))
+    else:
+        print_grid(sweep.grid())
+    if plot:
+        save(sweep.grid(), plot)
+
+
+COMMANDS = [grid, cells, compare, ecdf, convergence]

@@ -1,0 +1,95 @@
+"""Commands that show the runs of one cell."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from optsweep.analysis.models import Replay
+from optsweep.analysis.queries import Outcome
+from optsweep_cli.commands import results_tables as tables
+from optsweep_cli.commands.results import show
+from optsweep_cli.commands.results_options import (
+    Cell,
+    Distance,
+    Gap,
+    Index,
+    Json,
+    Plot,
+    Value,
+    Weight,
+    Where,
+    asked,
+)
+from optsweep_cli.connection import reading
+from optsweep_cli.terminal import SweepId, out
+
+
+def runs(
+    context: typer.Context,
+    sweep: SweepId,
+    cell: Cell = None,
+    where: Where = None,
+    outcome: Annotated[Outcome | None, typer.Option(help="Keep only these runs.")] = None,
+    limit: Annotated[int, typer.Option(help="The most runs to list.")] = 20,
+    offset: Annotated[int, typer.Option(help="The runs to skip.")] = 0,
+    distance: Distance = None,
+    gap: Gap = None,
+    value: Value = None,
+    gradient_weight: Weight = None,
+    as_json: Json = False,
+) -> None:
+    """List the runs of a cell."""
+    with reading() as client:
+        page = client.sweep(sweep).run_page(**asked(context))
+    if as_json:
+        print(json.dumps(page))
+    else:
+        tables.print_runs(page["items"], page["total"])
+
+
+def trajectory(
+    context: typer.Context,
+    sweep: SweepId,
+    cell: Cell = None,
+    where: Where = None,
+    index: Index = 0,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Print the stored checkpoints of a run."""
+    with reading() as client:
+        run = client.sweep(sweep).run(**asked(context))
+    show(run, tables.print_trajectory, as_json, plot)
+
+
+def replay(
+    context: typer.Context,
+    sweep: SweepId,
+    cell: Cell = None,
+    where: Where = None,
+    index: Index = 0,
+    coordinates: Annotated[
+        int | None, typer.Option(help="Keep only the first few coordinates in the JSON.")
+    ] = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Compute a run again, check it against what was stored, and draw its paths."""
+    query = asked(context) | ({} if as_json else {"coordinates": 2})
+    with reading() as client:
+        replayed = client.sweep(sweep).replay(**query)
+    show(replayed, _print_verdict, as_json, plot)
+
+
+def _print_verdict(replay: Replay) -> None:
+    out.print(f"{replay.title}, {replay.settings}", style="bold")
+    if replay.exact:
+        out.print(f"Exact: after {len(replay.x) - 1:,} steps, every stored number is the same.")
+        return
+    size = f", by up to {replay.difference:.3g}" if replay.difference else ""
+    out.print(f"Differs in {', '.join(replay.differs_in)}{size}.")
+    out.print(f"Stored by {replay.stored_by}; replayed by {replay.replayed_by}.")
+
+
+COMMANDS = [runs, trajectory, replay]

@@ -1,0 +1,100 @@
+"""Compute a stored run again, check it, and survey the function around it. This loads Numba."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep import __version__
+from optsweep.analysis.models import Replay, Surface, finite
+from optsweep.analysis.runs import listed, run_names
+from optsweep.analysis.selection import Member
+from optsweep.cell import Cell
+from optsweep.engine.landscape import minimizer_of, values_at
+from optsweep.engine.replay import replay as recompute
+from optsweep.provenance import machine
+from optsweep.runs import CHECKPOINT, Runs
+
+#: Points along a side of the surface, unless that would take more than `SURFACE_NUMBERS`.
+SIDE = 161
+SURFACE_NUMBERS = 4_000_000
+_COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts")
+
+
+def replay(member: Member, stored: Runs, stored_by: str, coordinates: int | None = None) -> Replay:
+    """Replay the one run that `stored` holds, keeping all its coordinates or the first few."""
+    again = recompute(member.cell, stored.first, coordinates)
+    differences = compare_runs(stored, again.runs)
+    real = [size for name, size in differences.items() if name not in _COUNTS]
+    # Checking millions of numbers that came from arrays would take longer than computing them.
+    return Replay.model_construct(
+        **run_names(member, stored.first),
+        index=stored.first,
+        exact=not differences,
+        difference=finite(max(real, default=0.0)),
+        differs_in=list(differences),
+        stored_by=stored_by,
+        replayed_by=f"optsweep {__version__} on {machine()}",
+        x=listed(again.x),
+        values=listed(again.values),
+        surface=survey(member.cell, stored.first, again.x, again.runs.final_x[0]),
+    )
+
+
+def compare_runs(stored: Runs, again: Runs) -> dict[str, float]:
+    """Return the largest absolute difference in each stored part that is not the same."""
+    differences = {}
+    for (name, old), new in zip(_parts(stored).items(), _parts(again).values(), strict=True):
+        differ = (old != new) & ~(np.isnan(old) & np.isnan(new))
+        if differ.any():
+            size = np.abs(old[differ].astype(float) - new[differ]).max()
+            differences[name] = math.inf if np.isnan(size) else float(size)
+    return differences
+
+
+def _parts(runs: Runs) -> dict[str, NDArray]:
+    names = [name for name in runs.metrics.dtype.names or () if name != "cpu_seconds"]
+    counts, reals = np.split(runs.trajectory, [CHECKPOINT.index("value")], axis=2)
+    arrays: dict[str, NDArray] = {
+        "final_x": runs.final_x,
+        "hits": runs.hits,
+        "checkpoint_counts": counts,
+    }
+    return {name: runs.metrics[name] for name in names} | arrays | {"trajectory": reals}
+
+
+def survey(cell: Cell, index: int, paths: NDArray[np.float64], end: NDArray[np.float64]) -> Surface:
+    """Evaluate a run's instance over the square of its first two coordinates that holds `paths`."""
+    landscape = cell.landscape
+    minimizer = minimizer_of(landscape, cell.seed, index)
+    anchor = np.nan_to_num(end, nan=sum(landscape.bounds) / 2) if minimizer is None else minimizer
+    side = 1001 if landscape.m == 1 else min(SIDE, math.isqrt(SURFACE_NUMBERS // landscape.m))
+    lines = np.linspace(*_window(paths[..., :2], anchor[:2], landscape.bounds), side).T
+    plane = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, len(lines))
+    points = np.tile(anchor, (len(plane), 1))
+    points[:, :2] = plane
+    with np.errstate(all="ignore"):
+        values = values_at(landscape, cell.seed, index, points)
+    return Surface.model_construct(
+        x=lines[0].tolist(),
+        y=lines[1:].ravel().tolist(),
+        values=listed(values.reshape(-1, side)),
+        minimizer=None if minimizer is None else minimizer.tolist(),
+        sliced=landscape.m > 2,
+    )
+
+
+def _window(
+    paths: NDArray[np.float64], anchor: NDArray[np.float64], bounds: tuple[float, float]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the corners of a square around the paths. It does not follow a point that escapes."""
+    width = bounds[1] - bounds[0]
+    known = np.vstack([paths[0], anchor])
+    reach = known.min(axis=0) - width, known.max(axis=0) + width
+    points = np.vstack([paths.reshape(-1, len(anchor)), anchor])
+    points = points[((points >= reach[0]) & (points <= reach[1])).all(axis=1)]
+    if len(anchor) == 1:
+        points = np.vstack([points, np.reshape(bounds, (2, 1))])
+    low, high = points.min(axis=0), points.max(axis=0)
+    half = max(0.55 * (high - low).max(), 0.05 * width)
+    return (low + high) / 2 - half, (low + high) / 2 + half

@@ -1,0 +1,54 @@
+"""Single runs, as rows."""
+
+from typing import Any
+
+import numpy as np
+
+from optsweep.analysis.labels import describe
+from optsweep.analysis.models import Checkpoint, Run, RunRow
+from optsweep.analysis.selection import Member, Selection
+from optsweep.runs import CHECKPOINT, Runs
+from optsweep.statistics.tally import final_gaps, spent, succeeded, target_index
+
+
+def run_columns(selection: Selection, member: Member, runs: Runs) -> dict[str, np.ndarray]:
+    """Return the figures of runs by name. One that is undefined is NaN."""
+    metrics, landscape = runs.metrics, member.cell.landscape
+    reached, evaluations, gradients = spent(metrics, runs.hits[:, target_index(selection.success)])
+    cost = evaluations + float(selection.weight(member.cell)) * gradients
+    return {
+        "success": succeeded(metrics, selection.success, landscape),
+        **{name: metrics[name] for name in metrics.dtype.names or ()},
+        "final_gap": final_gaps(metrics, landscape),
+        "runtime": np.where(reached, cost, np.nan),
+    }
+
+
+def run_rows(selection: Selection, member: Member, runs: Runs, kept: np.ndarray) -> list[RunRow]:
+    columns = {"index": runs.first + np.arange(len(runs)), "final_x": runs.final_x}
+    columns |= run_columns(selection, member, runs)
+    rows = zip(*(listed(column[kept]) for column in columns.values()), strict=True)
+    return [RunRow(**dict(zip(columns, row, strict=True))) for row in rows]
+
+
+def run_with_trajectory(selection: Selection, member: Member, runs: Runs) -> Run:
+    """Return the one run that `runs` holds."""
+    (row,) = run_rows(selection, member, runs, np.array([True]))
+    checkpoints = [
+        Checkpoint(**dict(zip(CHECKPOINT, numbers, strict=False)), x=numbers[len(CHECKPOINT) :])
+        for numbers in listed(runs.trajectory[0])
+        if numbers[0] is not None
+    ]
+    return Run(**dict(row), **run_names(member, runs.first), trajectory=checkpoints)
+
+
+def run_names(member: Member, index: int) -> dict[str, Any]:
+    names = {axis: member.axes[axis] for axis in ("method", "function")}
+    settings = {axis: value for axis, value in member.axes.items() if axis not in names}
+    return {"title": f"Run {index} of {describe(names)}", "settings": describe(settings)}
+
+
+def listed(array: np.ndarray) -> list:
+    """Return nested lists, with None for what is not finite."""
+    wanting = ~np.isfinite(array)
+    return (np.where(wanting, None, array) if wanting.any() else array).tolist()  # type: ignore[call-overload]

@@ -1,0 +1,125 @@
+"""What all charts share: their look, their panels and their way of telling series apart."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import altair as alt
+from altair.utils.schemapi import debug_mode
+
+from optsweep.analysis.labels import ticks
+from optsweep.analysis.layout import hashable
+from optsweep.analysis.models import View
+from optsweep.cell import Value
+from optsweep.charts.colours import CATEGORIES, viridis
+from optsweep.errors import SpecError
+
+MOST_PANELS = 64
+MOST_MARKS = 50_000
+WIDTH, HEIGHT = 280, 210
+
+Rows = list[dict[str, Any]]
+
+
+@contextmanager
+def unchecked() -> Iterator[None]:
+    """Skip Altair's check of each part as it is made, which is most of the time of a chart."""
+    with debug_mode(False):
+        yield
+
+
+def styled(chart: Any) -> alt.TopLevelMixin:
+    text = {"labelFontSize": 12, "titleFontSize": 13, "titleFontWeight": "normal"}
+    return chart.configure(
+        background="white",
+        padding=12,
+        view={"stroke": None},
+        title={"anchor": "start", "fontSize": 16, "subtitleFontSize": 12, "offset": 14},
+        axis={**text, "gridColor": "#ececec", "labelLimit": 240},
+        legend={**text, "labelLimit": 260},
+        header={"labelFontSize": 13, "labelFontWeight": "bold", "labelPadding": 6},
+    )
+
+
+def heading(title: str, notes: Iterable[str], width: int = 70) -> alt.Title:
+    lines = [line for note in notes for line in textwrap.wrap(note, width + 20)]
+    return alt.Title(textwrap.wrap(title, width), subtitle=lines)
+
+
+def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size: Any) -> Any:
+    """Repeat the layers for each `panel` of the rows, in the order in which they come."""
+    order = {title: place for place, title in enumerate(dict.fromkeys(r["panel"] for r in rows))}
+    for count, most, what in (
+        (len(order), MOST_PANELS, "panels"),
+        (len(rows), MOST_MARKS, "marks"),
+    ):
+        if count > most:
+            cause = f"the chart has {count:,} {what}; the limit is {most:,}, so filter the cells"
+            raise SpecError.at(("where",), cause)
+    headers = {title: "\n".join(textwrap.wrap(title, 42)) for title in order}
+    for row in rows:
+        row["place"], row["panel"] = order[row["panel"]], headers[row["panel"]]
+    header = alt.Header(title=None, labelExpr="split(datum.value, '\\n')")
+    facet = alt.Facet("panel:N", sort=in_order("place"), header=header)
+    panel = alt.layer(*layers).properties(**{"width": WIDTH, "height": HEIGHT} | size)
+    chart = panel.facet(facet, data=alt.NamedData("rows"), columns=columns, spacing=24)
+    chart.datasets = {"rows": rows}
+    return chart.properties(title=heading(view.title, view.notes))
+
+
+def in_order(field: str) -> alt.EncodingSortField:
+    return alt.EncodingSortField(field=field, op="min")
+
+
+class Legend:
+    """Names and colours for the values of an axis: shades for numbers, hues for names."""
+
+    def __init__(self, axis: str, values: Iterable[Value | None]) -> None:
+        distinct = list({hashable(value): value for value in values}.values())
+        ordered = all(type(value) in (int, float) for value in distinct)
+        if ordered:
+            distinct.sort()
+        self._names = dict(zip(map(hashable, distinct), ticks(distinct), strict=True))
+        count = len(distinct)
+        shades = [viridis(0.85 * k / max(count - 1, 1)) for k in range(count)]
+        colours = shades if ordered or count > len(CATEGORIES) else CATEGORIES[:count]
+        names = list(self._names.values())
+        legend = alt.Legend(title=axis, symbolOpacity=1)
+        self.colour = alt.Color(
+            "series:N", scale={"domain": names, "range": colours}, legend=legend
+        )
+        self.shape = alt.Shape("series:N", scale={"domain": names}, legend=legend)
+
+    def name(self, value: Value | None) -> str:
+        return self._names[hashable(value)]
+
+
+def is_wide(values: Iterable[float | None], ratio: float = 30) -> bool:
+    """Whether these values call for a logarithmic scale."""
+    known = [value for value in values if value is not None]
+    return bool(known) and max(known) >= ratio * min(known) > 0
+
+
+def number_axis(channel: Any, field: str, title: str, log: bool, **scale: Any) -> Any:
+    """A quantitative axis. A logarithmic one is ruled at the powers of ten."""
+    if not log:
+        axis = alt.Axis(
+            tickCount=5,
+            labelSeparation=6,
+            labelExpr="format(datum.value, abs(datum.value) < 1e6 ? ',.6~g' : '.3~e')",
+        )
+        return channel(f"{field}:Q", title=title, scale={"zero": False} | scale, axis=axis)
+    plain = "datum.value >= 0.01 && datum.value < 1e4"
+    axis = alt.Axis(
+        tickCount=4,
+        labelOverlap="greedy",
+        labelSeparation=6,
+        labelExpr=f"datum.label && replace(format(datum.value, {plain} ? '~g' : '~e'), '+', '')",
+    )
+    return channel(f"{field}:Q", title=title, scale={"type": "log"} | scale, axis=axis)
+
+
+def rate_axis(field: str, title: str) -> alt.Y:
+    axis = alt.Axis(format=".0%", tickCount=5)
+    return alt.Y(f"{field}:Q", title=title, scale={"domain": [0, 1]}, axis=axis)

@@ -1,0 +1,79 @@
+"""One HTML file that needs nothing else: charts, tables, the spec and the versions used."""
+
+import base64
+import io
+import platform
+from collections.abc import Callable, Iterable, Iterator
+from importlib import metadata
+from typing import Any
+
+import jinja2
+from ruamel.yaml import YAML
+
+from optsweep.analysis import labels
+from optsweep.analysis.cells import cell_rows
+from optsweep.analysis.comparison import compare
+from optsweep.analysis.convergence import convergence
+from optsweep.analysis.ecdf import ecdf
+from optsweep.analysis.grid import grid
+from optsweep.analysis.layout import varying
+from optsweep.analysis.models import View
+from optsweep.analysis.queries import ConvergenceQuery, GridQuery, Query
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.tuning import select
+from optsweep.charts.pictures import render_apart, vega_lite
+from optsweep.errors import SpecError
+from optsweep.schemas import SweepSummary
+
+MOST_ROWS = 1000
+PACKAGES = ("optsweep", "numpy", "numba", "scipy", "cma", "ray")
+
+_templates = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
+
+
+def report(
+    sweep: Selection, query: GridQuery, summary: SweepSummary, computed_by: Iterable[str]
+) -> Iterator[bytes]:
+    selection = select(sweep, query, query.metric)
+    series = ConvergenceQuery(**query.model_dump(include=set(Query.model_fields)))
+    views: dict[str, Callable[[], View]] = {
+        "Success rate": lambda: grid(sweep, query.model_copy(update={"metric": "success_rate"})),
+        "Expected running time": lambda: grid(sweep, query.model_copy(update={"metric": "ert"})),
+        "Runtime distribution": lambda: ecdf(sweep, series),
+        "Convergence": lambda: convergence(sweep, series),
+    }
+    if query.metric not in ("success_rate", "ert"):
+        views = {query.metric: lambda: grid(sweep, query)} | views
+    if len(varying(selection)) > 1:
+        views["Paired comparisons"] = lambda: compare(sweep, series)
+
+    charts, left_out = {}, {}
+    for name, view in views.items():
+        try:
+            charts[name] = vega_lite(view().plot(columns=3))
+        except SpecError as error:
+            left_out[name] = error.faults[0].cause
+    # As images, the pictures can neither run a script nor reach the rest of the page.
+    pictures = (base64.b64encode(svg).decode() for svg in render_apart([*charts.values()], "svg"))
+    versions = {name: metadata.version(name) for name in PACKAGES}
+    page = _templates.get_template("report.html").render(
+        sweep=summary,
+        filters=query.where,
+        notes=selection.caption(selection.criterion_note, selection.cost_note)["notes"],
+        pictures=dict(zip(charts, pictures, strict=True)),
+        left_out=left_out,
+        cells=list(cell_rows(selection.only(selection.members[:MOST_ROWS]))),
+        cells_total=len(selection.members),
+        spec=_yaml(sweep.spec.model_dump(mode="json", exclude_none=True)),
+        computed_by=sorted(computed_by),
+        versions={"Python": platform.python_version()} | versions,
+        labels=labels,
+    )
+    return iter([page.encode()])
+
+
+def _yaml(data: dict[str, Any]) -> str:
+    yaml, text = YAML(typ="safe"), io.StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(data, text)
+    return text.getvalue()

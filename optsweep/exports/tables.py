@@ -1,0 +1,185 @@
+"""Cells, runs and trajectories as Arrow tables, a few megabytes at a time."""
+
+import itertools
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from optsweep.analysis.cells import cell_rows
+from optsweep.analysis.models import CellRow
+from optsweep.analysis.runs import run_columns
+from optsweep.analysis.selection import Batch, Member, Selection
+from optsweep.codec import Part
+from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
+
+CHUNK_NUMBERS = 500_000
+
+Columns = dict[str, NDArray[Any]]
+
+
+class Chunk(NamedTuple):
+    """Some rows. Their positions, if they have any, are padded with NaN to the sweep's widest."""
+
+    table: pa.Table
+    positions: NDArray[np.float64] | None = None
+    widths: NDArray[np.int64] | None = None
+
+
+class Rows(NamedTuple):
+    """A table in at least one chunk. `position` names the column of coordinates."""
+
+    chunks: Iterator[Chunk]
+    position: str = ""
+
+
+def cells(selection: Selection, text: Callable[[str], str]) -> Rows:
+    """Return a row for each cell. `text` is applied to all that users wrote."""
+    return Rows(_cell_chunks(selection, text))
+
+
+def runs(selection: Selection, text: Callable[[str], str]) -> Rows:
+    def columns(member: Member, batch: Batch) -> Columns:
+        figures = run_columns(selection, member, batch.runs)
+        return {"index": batch.indices, **figures, "position": batch.runs.final_x}
+
+    width = max(member.cell.landscape.m for member in selection.members)
+    return Rows(_chunks(selection, text, ("hits", "final_x"), columns, width), "final_x")
+
+
+def trajectories(selection: Selection, text: Callable[[str], str]) -> Rows:
+    def columns(member: Member, batch: Batch) -> Columns:
+        recorded = ~np.isnan(batch.runs.trajectory[:, :, 0])
+        points = batch.runs.trajectory[recorded]
+        figures = dict(zip(CHECKPOINT, points.T, strict=False))
+        counts = {name: figures[name].astype(np.int64) for name in CHECKPOINT[:3]}
+        indices = np.repeat(batch.indices, recorded.sum(axis=1))
+        return {"index": indices, **figures, **counts, "position": points[:, len(CHECKPOINT) :]}
+
+    width = max(member.cell.coordinates for member in selection.members)
+    return Rows(_chunks(selection, text, ("trajectory",), columns, width), "x")
+
+
+def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[Chunk]:
+    kinds: dict[Any, Any] = {
+        int: pa.int64(),
+        int | None: pa.int64(),
+        float: pa.float64(),
+        float | None: pa.float64(),
+    }
+    fields = {
+        name: kinds.get(field.annotation, pa.string())
+        for name, field in CellRow.model_fields.items()
+        if name not in ("params", "axes")
+    }
+    parameters = _parameters(selection.members, fields, text)
+    rows, done = cell_rows(selection), 0
+    while some := [_cell_record(row) for row in itertools.islice(rows, 5000)]:
+        own = {
+            name: _array([row[name] for row in some], text, kind) for name, kind in fields.items()
+        }
+        yield Chunk(
+            pa.table(own | {n: array.slice(done, len(some)) for n, array in parameters.items()})
+        )
+        done += len(some)
+
+
+def _cell_record(row: CellRow) -> dict[str, Any]:
+    never = row.runs and row.ert_target is not None and not row.ert_reached
+    return dict(row) | {"ert": math.inf if never else row.ert, "tuned": " ".join(row.tuned) or None}
+
+
+def _parameters(
+    members: Sequence[Member], taken: Iterable[str], text: Callable[[str], str]
+) -> dict[str, pa.Array]:
+    """Return a column for each parameter, renaming any that would hide another column."""
+    names = dict.fromkeys(name for member in members for name in member.cell.params)
+    return {
+        f"param_{name}" if name in taken else name: _array(
+            [member.cell.params.get(name) for member in members], text
+        )
+        for name in names
+    }
+
+
+def _array(values: list[Any], text: Callable[[str], str], kind: Any = None) -> pa.Array:
+    """Make a column. Unless it is all numbers or all flags, it is text."""
+    types = {type(value) for value in values} - {type(None)}
+    if not (types <= {int, float} or types == {bool}):
+        values = [
+            value if value is None else text(value) if type(value) is str else json.dumps(value)
+            for value in values
+        ]
+    return pa.array(values, kind)
+
+
+def _chunks(
+    selection: Selection,
+    text: Callable[[str], str],
+    parts: tuple[Part, ...],
+    columns: Callable[[Member, Batch], Columns],
+    width: int,
+) -> Iterator[Chunk]:
+    """Gather the batches of small cells, and cut those of large ones, into even chunks."""
+    members = selection.members
+    # No runs at all still give the columns their names and types.
+    none = columns(members[0], _no_runs())
+    places = {
+        "cell": pa.array([member.id for member in members]),
+        "method": _array([member.cell.method for member in members], text),
+        "function": _array([member.cell.landscape.name for member in members], text),
+        "method_label": _array([member.axes["method"] for member in members], text),
+        "function_label": _array([member.axes["function"] for member in members], text),
+        "m": pa.array([member.cell.landscape.m for member in members]),
+        "N": pa.array([member.cell.N for member in members], pa.int64()),
+        "max_steps": pa.array([member.cell.steps for member in members]),
+    }
+    owners = pa.table(places | _parameters(members, {*places, *none, "x"}, text))
+    twins = defaultdict(list)
+    for row, member in enumerate(members):
+        twins[member.id].append(row)
+
+    most = max(CHUNK_NUMBERS // (width + len(none) + owners.num_columns), 1)
+    pending, size = [(0, none)], 0
+    for member, batches in selection.batches(*parts):
+        for batch in batches:
+            whole = columns(member, batch)
+            for row, start in itertools.product(
+                twins[member.id], range(0, len(whole["index"]), most)
+            ):
+                # A copy lets go of the batch, which can be far larger than the rows taken from it.
+                piece = {name: array[start : start + most].copy() for name, array in whole.items()}
+                pending.append((row, piece))
+                if (size := size + len(piece["index"])) >= most or len(pending) > 2000:
+                    yield _chunk(owners, pending, width)
+                    pending, size = [(0, none)], 0
+    yield _chunk(owners, pending, width)
+
+
+def _no_runs() -> Batch:
+    hits = np.empty((0, len(TARGETS), 2), np.uint32)
+    runs = Runs(0, np.empty(0, METRICS), np.empty((0, 0)), hits, np.empty((0, 1, len(CHECKPOINT))))
+    return Batch(np.arange(0), runs)
+
+
+def _chunk(owners: pa.Table, pieces: list[tuple[int, Columns]], width: int) -> Chunk:
+    lengths = [len(piece["index"]) for _, piece in pieces]
+    table = owners.take(np.repeat([row for row, _ in pieces], lengths))
+    for name in [name for name in pieces[0][1] if name != "position"]:
+        values = np.concatenate([piece[name] for _, piece in pieces])
+        # Counts are stored unsigned, in which a reader's subtraction would wrap around.
+        values = values.astype(np.int64) if values.dtype.kind == "u" else values
+        table = table.append_column(name, pa.array(values, from_pandas=True))
+    widths = np.repeat([piece["position"].shape[1] for _, piece in pieces], lengths)
+    positions = np.full((len(widths), width), np.nan)
+    flat = np.concatenate([piece["position"].ravel() for _, piece in pieces])
+    positions[np.arange(width) < widths[:, None]] = flat
+    return Chunk(table, positions, widths)
+
+
+TABLES = {"cells": cells, "runs": runs, "trajectories": trajectories}

@@ -1,0 +1,56 @@
+"""CSV and Parquet. Numbers keep every bit; one that is undefined is empty, or null."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from optsweep.analysis.queries import Table
+from optsweep.analysis.selection import Selection
+from optsweep.exports.spool import Spool
+from optsweep.exports.tables import TABLES, Chunk
+
+
+def csv(selection: Selection, table: Table) -> Iterator[bytes]:
+    """Write a position as a column for each coordinate."""
+    from pyarrow.csv import WriteOptions, write_csv
+
+    rows, spool = TABLES[table](selection, inert), Spool()
+    for count, chunk in enumerate(rows.chunks):
+        columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
+        for k, values in enumerate(() if chunk.positions is None else chunk.positions.T):
+            columns[f"{rows.position}{k}"] = pa.array(values, from_pandas=True)
+        write_csv(pa.table(columns), spool, WriteOptions(include_header=count == 0))
+        yield spool.drain()
+
+
+def inert(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def parquet(selection: Selection, table: Table) -> Iterator[bytes]:
+    """Write a position as a list. The file's metadata holds the spec."""
+    from pyarrow.parquet import ParquetWriter
+
+    rows, spool = TABLES[table](selection, str), Spool()
+    tables = (_with_lists(chunk, rows.position) for chunk in rows.chunks)
+    first = next(tables)
+    spec = selection.spec.model_dump_json(exclude_none=True)
+    schema = first.schema.with_metadata({"optsweep.spec": spec})
+    # Trying a dictionary on measured numbers costs half the time and saves nothing.
+    repetitive = [field.name for field in schema if field.type == pa.string()]
+    with ParquetWriter(spool, schema, compression="zstd", use_dictionary=repetitive) as writer:
+        for part in itertools.chain([first], tables):
+            writer.write_table(part)
+            yield spool.drain()
+    yield spool.drain()
+
+
+def _with_lists(chunk: Chunk, name: str) -> pa.Table:
+    if chunk.positions is None or chunk.widths is None:
+        return chunk.table
+    values = chunk.positions[np.arange(chunk.positions.shape[1]) < chunk.widths[:, None]]
+    offsets = np.concatenate([[0], chunk.widths.cumsum()]).astype(np.int32)
+    return chunk.table.append_column(name, pa.ListArray.from_arrays(offsets, values))

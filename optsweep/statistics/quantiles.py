@@ -1,0 +1,44 @@
+"""Order statistics. A diverged run enters them as infinity, so that it is never dropped."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def worst_if_nan(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.where(np.isnan(values), np.inf, values)
+
+
+def median_interval(values: NDArray[np.float64]) -> tuple[float, float, float]:
+    """Return the median, and an interval that holds it 95% of the time under any distribution.
+
+    Fewer than six values give no such interval.
+    """
+    from scipy.special import bdtrik
+
+    ordered, n = np.sort(worst_if_nan(values)), len(values)
+    median = float(ordered[(n - 1) // 2]) / 2 + float(ordered[n // 2]) / 2
+    if n < 6:
+        return median, math.nan, math.nan
+    outside = int(bdtrik(0.025, n, 0.5))
+    return median, float(ordered[outside]), float(ordered[-1 - outside])
+
+
+def quantile_curves(
+    costs: NDArray[np.float64],
+    values: NDArray[np.float64],
+    at: NDArray[np.float64],
+    levels: tuple[float, ...],
+) -> NDArray[np.float64]:
+    """Return the (levels, at) quantiles over runs of the last value known within each cost.
+
+    `costs` and `values` are (runs, checkpoints), with NaN costs after a run's end. A run that
+    has ended keeps its last value; one with no checkpoint yet counts as infinite.
+    """
+    known = np.column_stack([np.full(len(values), np.inf), worst_if_nan(values)])
+    # Counting each checkpoint at the first cost that includes it, and summing, finds the latest.
+    slots = np.searchsorted(at, costs) + (len(at) + 1) * np.arange(len(costs))[:, None]
+    passed = np.bincount(slots.ravel(), minlength=len(costs) * (len(at) + 1))
+    latest = passed.reshape(len(costs), -1)[:, :-1].cumsum(axis=1)
+    return np.quantile(np.take_along_axis(known, latest, 1), levels, axis=0, method="inverted_cdf")

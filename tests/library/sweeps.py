@@ -1,0 +1,64 @@
+"""Sweeps held in memory, for testing the analysis without a service."""
+
+import numpy as np
+
+from optsweep.analysis.selection import Member, Selection
+from optsweep.cell import Job
+from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
+from optsweep.spec.model import Spec
+from optsweep.spec.plan import plan
+from optsweep.statistics.tally import Tally, tally
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "50%_a&b", "[bold]x\\y{z}'\""]
+
+
+def held(spec, make, errors=lambda axes: None, batch=7):
+    """Return a sweep whose cells have the runs `make(entry)`, or none, stored in small batches."""
+    planned = plan(Spec.check(spec))
+    success = planned.spec.success
+    stored = {entry.cell.id: make(entry) for entry in planned.entries}
+    members = [
+        Member(
+            entry.cell.id,
+            entry.cell,
+            entry.axes,
+            Tally() if runs is None else tally(runs, success, entry.cell.landscape),
+            planned.spec.most_runs,
+            errors(entry.axes),
+        )
+        for entry in planned.entries
+        for runs in [stored[entry.cell.id]]
+    ]
+
+    def read(cells, parts, span):
+        for cell in cells:
+            kept = range(len(stored[cell] or ()))[slice(span and span.stop)]
+            for first in kept[::batch]:
+                yield cell, stored[cell].part(slice(first, min(first + batch, kept.stop)), first)
+
+    return Selection(planned.spec, members, read, success)
+
+
+def computed(**spec):
+    """Return a sweep of real runs."""
+    from optsweep.engine.run import run
+
+    return held(spec, lambda entry: run([Job(entry.cell, 0, spec["runs"])])[0])
+
+
+def runs_of(selection, member):
+    return Runs.joined(runs for _, runs in selection.read([member.id], (), None))
+
+
+def invented(successes, m=2, hits=None, **metrics):
+    """Return runs that succeed or fail as listed. `hits` gives each run's (evaluations, gradients)
+    at every target."""
+    count = len(successes)
+    records = np.zeros(count, METRICS)
+    records["final_distance"] = records["final_value"] = np.where(successes, 0.0, 9.0)
+    for name, values in metrics.items():
+        records[name] = values
+    table = np.zeros((count, len(TARGETS), 2), np.uint32)
+    if hits is not None:
+        table[:] = np.array(hits)[:, None, :]
+    return Runs(0, records, np.zeros((count, m)), table, np.zeros((count, 2, len(CHECKPOINT) + 2)))
