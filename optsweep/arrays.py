@@ -5,8 +5,12 @@ vector instruction works on the same number of `LANES` different runs. Nothing i
 across lanes: a run's arithmetic is the same whatever shares its batch, in the kernels and in NumPy.
 """
 
+import ctypes
+import math
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
@@ -15,23 +19,26 @@ LANES = 8
 
 
 def empty(*shape: int) -> Array:
-    """Allocate an array that starts on a cache line, so that no vector straddles two."""
-    size = 1
-    for length in shape:
-        size *= length
+    """Allocate an array. A large one starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    if size < 8192:
+        return np.empty(shape)
     memory = np.empty(size + LANES)
-    start = -memory.ctypes.data // 8 % LANES
-    return memory[start : start + size].reshape(shape)
+    return np.ndarray(
+        shape, buffer=memory, offset=-ctypes.addressof(ctypes.c_char.from_buffer(memory)) % 64
+    )
 
 
-def packed(array: ArrayLike, runs: int) -> Array:
+def packed(array: Any, runs: int) -> Array:
     """View or copy what broadcasts to (runs, points, m) as a contiguous (points, m, runs)."""
-    array = np.asarray(array, dtype=np.float64)
-    if array.ndim != 3 or len(array) != runs:
-        array = np.broadcast_to(array, (runs, *(1, 1, *array.shape)[-2:]))
+    if type(array) is np.ndarray and array.ndim == 3 and len(array) == runs and not runs % LANES:
+        return np.ascontiguousarray(array.transpose(1, 2, 0), np.float64)
     if runs % LANES:
         raise ValueError(f"an array has a row for each run of the batch, not {runs} rows")
-    return np.ascontiguousarray(array.transpose(1, 2, 0))
+    shape = (1, 1) if type(array) is float else (1, 1, *np.shape(array))[-2:]
+    copy = np.empty((*shape, runs))
+    unpacked(copy)[...] = array
+    return copy
 
 
 def unpacked(array: Array) -> Array:

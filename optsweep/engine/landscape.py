@@ -19,6 +19,7 @@ class Instances:
 
     Attributes:
         optimum: (runs, 1, m), where each run's minimum lies; NaN if that is unknown.
+        rotations: each run's Q, if the landscape is rotated.
     """
 
     def __init__(
@@ -37,22 +38,22 @@ class Instances:
         else:
             self._shift = np.add(zeros, landscape.shift, out=zeros)
             self.optimum = minimizer + self._shift
-        self._rotations = None
+        self.rotations = None
         if landscape.rotate:
-            self._rotations = Rotations.random(Noise(seed, runs, landscape.m, Purpose.ROTATION))
+            self.rotations = Rotations.random(Noise(seed, runs, landscape.m, Purpose.ROTATION))
             self._shift = -minimizer
 
     def evaluate(
         self, x: Array, gradient: bool, wanted: NDArray[np.bool_], noise: Noise | None = None
     ) -> tuple[Array, Array | None]:
         """Return the values at `x`, and the gradients if asked for. Nothing is counted here."""
-        if self._rotations:
-            x = self._rotations.apply(kernels.add_scaled(x, -1.0, self.optimum))
+        if self.rotations:
+            x = self.rotations.apply(kernels.add_scaled(x, -1.0, self.optimum))
         values, gradients = self._evaluate(
             Query(x, self._shift, gradient, self.runs, wanted, noise)
         )
-        if self._rotations and gradients is not None:
-            gradients = self._rotations.undo(gradients)
+        if self.rotations and gradients is not None:
+            gradients = self.rotations.undo(gradients)
         return values, gradients
 
     def take(self, lanes: NDArray[np.intp]) -> Self:
@@ -60,7 +61,7 @@ class Instances:
         some = copy.copy(self)
         some.runs = self.runs[lanes]
         some.optimum, some._shift = take(self.optimum, lanes), take(self._shift, lanes)
-        some._rotations = self._rotations and self._rotations.take(lanes)
+        some.rotations = self.rotations and self.rotations.take(lanes)
         return some
 
 

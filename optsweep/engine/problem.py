@@ -9,7 +9,6 @@ from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
 from optsweep.engine.noise import Noise, Purpose
 
-
 Mask = NDArray[np.bool_]
 
 

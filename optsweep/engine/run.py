@@ -17,7 +17,6 @@ from optsweep.functions.base import Function
 from optsweep.methods.base import Method
 from optsweep.runs import Runs
 
-
 _warmed: set[tuple[object, ...]] = set()
 
 

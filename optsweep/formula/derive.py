@@ -40,6 +40,7 @@ _RULES: dict[str, Callable[..., tuple[Operand, ...]]] = {
     "cos": lambda g, y, a: (-g * apply("sin", a),),
     "sin_turns": lambda g, y, a: (math.tau * g * apply("cos_turns", a),),
     "cos_turns": lambda g, y, a: (-math.tau * g * apply("sin_turns", a),),
+    "tan": lambda g, y, a: (g * (1 + square(y)),),
     "asin": lambda g, y, a: (where(equal(square(a), 1), 0, g / apply("sqrt", 1 - square(a))),),
     "acos": lambda g, y, a: (where(equal(square(a), 1), 0, -g / apply("sqrt", 1 - square(a))),),
     "atan": lambda g, y, a: (g / (1 + square(a)),),

@@ -24,6 +24,7 @@ MEANING: dict[str, Callable[..., Any]] = {
     "cos": np.cos,
     "sin_turns": lambda a: np.sin(math.tau * (a - np.rint(a))),
     "cos_turns": lambda a: np.cos(math.tau * (a - np.rint(a))),
+    "tan": np.tan,
     "asin": np.arcsin,
     "acos": np.arccos,
     "atan": np.arctan,

@@ -25,7 +25,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Node, Node], Node]] = {
     ast.LtE: lambda a, b: apply("less", a, b) + apply("equal", a, b),
     ast.GtE: lambda a, b: apply("less", b, a) + apply("equal", a, b),
 }
-_PLAIN = "sqrt exp log sin cos asin acos atan sinh cosh tanh log1p expm1 sign floor"
+_PLAIN = "sqrt exp log sin cos tan asin acos atan sinh cosh tanh log1p expm1 sign floor"
 
 #: Elementwise functions, by name and number of arguments.
 ELEMENTWISE: dict[tuple[str, int], Callable[..., Node]] = {
@@ -34,7 +34,6 @@ ELEMENTWISE: dict[tuple[str, int], Callable[..., Node]] = {
     ("abs", 1): partial(apply, "absolute"),
     ("round", 1): partial(apply, "rint"),
     ("ceil", 1): lambda a: -apply("floor", -a),
-    ("tan", 1): lambda a: apply("sin", a) / apply("cos", a),
     ("ln", 1): partial(apply, "log"),
     ("log2", 1): lambda a: apply("log", a) / math.log(2),
     ("log10", 1): lambda a: apply("log", a) / math.log(10),

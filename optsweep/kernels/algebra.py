@@ -17,13 +17,17 @@ from optsweep.kernels.lanes import Reals, fma, load, reals, select, store
 
 def operands(*arrays: ArrayLike) -> tuple[tuple[int, int, int], list[Array]]:
     """Pack arrays, and return the (points, m, runs) that they broadcast to."""
-    runs = max(len(array) for array in arrays if isinstance(array, np.ndarray) and array.ndim == 3)
-    parts = [packed(array, runs) for array in arrays]
-    points = m = 1
-    for rows, columns, _ in (part.shape for part in parts):
-        if (rows != 1 != points != rows) or (columns != 1 != m != columns):
+    runs = points = m = 1
+    for array in arrays:
+        if type(array) is np.ndarray and array.ndim == 3 and len(array) > runs:
+            runs = len(array)
+    parts = []
+    for array in arrays:
+        parts.append(part := packed(array, runs))
+        rows, columns, _ = part.shape
+        points, m = rows if points == 1 else points, columns if m == 1 else m
+        if rows not in (1, points) or columns not in (1, m):
             raise ValueError(f"shapes do not match: {[np.shape(array) for array in arrays]}")
-        points, m = max(points, rows), max(m, columns)
     return (points, m, runs), parts
 
 

@@ -1,50 +1,54 @@
-"""sin, cos, exp and log on lanes, to within a few units in the last place for every argument.
+"""sin, cos, exp and log on lanes, for every argument: to 1e-15, absolute for the first two.
 
 Each reduces its argument to a small interval and evaluates a polynomial there, with no branch on
 the usual path. A lane's result never depends on the other lanes.
 """
 
 import math
-from collections.abc import Callable
-from decimal import Decimal
-
-from numpy.polynomial import Chebyshev, Polynomial
 
 from optsweep.kernels.compiling import inline
 from optsweep.kernels.lanes import (
     Reals,
-    Words,
     absolute,
     any_lane,
     fma,
     from_bits,
     libm,
+    negative,
     reals,
     rint,
     select,
     to_bits,
 )
 
+# Chebyshev fits, as mpmath.chebyfit gives them, from the constant term up.
+# fmt: off
+#: sin(2πu) / u in u², for |u| ≤ 1/4, with a last digit moved to make it exact at 1/4
+_SIN = (
+    6.283185307179585, -41.34170224039826, 81.60524927557977, -76.70585968962867,
+    42.05868995395094, -15.09450614073429, 3.817365633469135, -0.6925067010720717,
+)
+#: cos(2πu) / (1/16 − u²) in u², for |u| ≤ 1/4
+_COS = (
+    16.0, -59.827340834858965, 81.79285100476879, -58.623459205982584,
+    25.938912913524156, -7.797432275400121, 1.6960073348462095, -0.2708479203034674,
+)
+#: (eʳ − 1 − r) / r², for |r| ≤ ln(2)/2
+_EXP = (
+    0.5000000000000001, 0.16666666666666669, 0.041666666666624136, 0.008333333333330063,
+    0.001388888891720967, 0.00019841269863050506, 2.4801521302241082e-05, 2.7557268464831627e-06,
+    2.7620085455018414e-07, 2.510038319586702e-08,
+)
+#: (2·atanh(s)/s − 2) / s² in s², for |s| ≤ 0.1716
+_ATANH = (
+    0.666666666666667, 0.3999999999989945, 0.28571428626001427, 0.22222211130560726,
+    0.18182889433757515, 0.15331711346672997, 0.14616576421644387,
+)
+# fmt: on
 
-def _economized(term: Callable[[int], float], count: int, *domain: float) -> tuple[float, ...]:
-    """Shorten a Taylor series to the `count` coefficients that fit it best on an interval."""
-    series = Polynomial([term(k) for k in range(count + 6)]).convert(domain, Chebyshev)
-    excess = series - series.truncate(count)
-    corrections = excess.convert(kind=Polynomial).coef
-    return tuple(term(k) - float(corrections[k]) for k in range(count))
-
-
-def _two_parts(digits: str) -> tuple[float, ...]:
-    """Split a constant into a double and what that leaves."""
-    return float(digits), float(Decimal(digits) - Decimal(float(digits)))
-
-
-_SIN = _economized(lambda k: -((-1) ** k) / math.factorial(2 * k + 3), 6, 0, 0.62)
-_COS = _economized(lambda k: -((-1) ** k) / math.factorial(2 * k + 2), 7, 0, 0.62)
-_EXP = _economized(lambda k: 1 / math.factorial(k + 2), 10, -0.35, 0.35)
-_ATANH = _economized(lambda k: 2 / (2 * k + 3), 7, 0, 0.0295)
-_HALF_PI = _two_parts("1.5707963267948966192313216916397514420985846996876")
-_LN2 = _two_parts("0.69314718055994530941723212145817656807550013436026")
+#: Constants as a double and what that leaves.
+_TURNS_PER_RADIAN = (0.15915494309189535, -9.839338337591243e-18)
+_LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 
 #: Adding this rounds a number below 2⁵¹ to an integer, which the sum holds in its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
@@ -64,30 +68,25 @@ def _polynomial(x: Reals, coefficients: tuple[float, ...]) -> Reals:
 
 
 @inline
-def _sincos_in_quadrant(r: Reals, quadrant: Words) -> tuple[Reals, Reals]:
-    """sin and cos of r + quadrant·π/2, for |r| ≤ π/4."""
-    r2 = r * r
-    s, c = fma(r * r2, _polynomial(r2, _SIN), r), fma(r2, _polynomial(r2, _COS), 1.0)
-    odd, half = quadrant << 63, quadrant >> 1 << 63
-    sine, cosine = select(odd < 0, c, s), select(odd < 0, s, c)
-    return from_bits(to_bits(sine) ^ half), from_bits(to_bits(cosine) ^ half ^ odd)
+def sincos_near(t: Reals) -> tuple[Reals, Reals]:
+    """sin and cos of 2πt, for |t| ≤ 1/2."""
+    # With u = 1/4 − |t|, the cosine is sin 2πu and the sine is ±cos 2πu. The factors in front
+    # carry the signs and make the zeros exact, so there are no quadrants to tell apart.
+    u = 0.25 - absolute(t)
+    return t * (0.5 - absolute(t)) * _polynomial(u * u, _COS), u * _polynomial(u * u, _SIN)
 
 
 @inline
-def sincos_turns(turns: Reals) -> tuple[Reals, Reals]:
-    """sin and cos of 2π·turns."""
-    fraction = turns - rint(turns)
-    quarters = fma(fraction, 4.0, _ROUNDER)
-    rest = fma(quarters - _ROUNDER, -0.25, fraction)
-    return _sincos_in_quadrant(rest * math.tau, to_bits(quarters))
+def sincos_turns(t: Reals) -> tuple[Reals, Reals]:
+    """sin and cos of 2πt."""
+    return sincos_near(t - rint(t))
 
 
 @inline
 def sincos(x: Reals) -> tuple[Reals, Reals]:
-    quarters = fma(x, 2 / math.pi, _ROUNDER)
-    back = _ROUNDER - quarters
-    rest = fma(back, _HALF_PI[1], fma(back, _HALF_PI[0], x))
-    sine, cosine = _sincos_in_quadrant(rest, to_bits(quarters))
+    whole = rint(x * _TURNS_PER_RADIAN[0])
+    fraction = fma(x, _TURNS_PER_RADIAN[1], fma(x, _TURNS_PER_RADIAN[0], negative(whole)))
+    sine, cosine = sincos_near(fraction)
     huge = absolute(x) > 1e12  # Beyond this, 106 bits of π are too few.
     if any_lane(huge):
         return select(huge, _sin(x), sine), select(huge, _cos(x), cosine)
@@ -107,16 +106,10 @@ def exp(x: Reals) -> Reals:
 
 
 @inline
-def to_real(small: Words) -> Reals:
-    """Convert integers below 2⁵², for which AVX2 has no instruction."""
-    return from_bits(small | _TWO_52) - 2.0**52
-
-
-@inline
 def log_of_normal(x: Reals) -> Reals:
     """log of a finite number that is at least 2⁻¹⁰²²."""
     shifted = to_bits(x) + (_ONE - _SQRT_HALF)
-    exponent = to_real(shifted >> 52) - 1023.0
+    exponent = from_bits((shifted >> 52) | _TWO_52) - (2.0**52 + 1023)  # AVX2 cannot convert.
     mantissa = from_bits((shifted & (2**52 - 1)) + _SQRT_HALF)  # In [√½, √2).
     s = (mantissa - 1.0) / (mantissa + 1.0)
     s2 = s * s

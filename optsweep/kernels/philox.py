@@ -10,28 +10,39 @@ from numpy.typing import ArrayLike, NDArray
 
 from optsweep.arrays import LANES, Array, empty, packed, unpacked
 from optsweep.kernels.compiling import inline, kernel
-from optsweep.kernels.elementary import log_of_normal, sincos_turns, to_real
-from optsweep.kernels.lanes import Reals, Words, fma, load, sqrt, store, words
+from optsweep.kernels.elementary import log_of_normal, sincos_near
+from optsweep.kernels.lanes import Reals, Words, fma, from_bits, load, sqrt, store, words
 
 _LOW = 0xFFFFFFFF
 
 
+Block = tuple[Words, Words, Words, Words]
+
+
 @inline
-def philox(
-    c0: Words, c1: Words, c2: Words, c3: Words, k0: int, k1: int
-) -> tuple[Words, Words, Words, Words]:
+def _round(c: Block, k0: int, k1: int, n: int) -> Block:
+    first, second = (c[0] & _LOW) * 0xD2511F53, (c[2] & _LOW) * 0xCD9E8D57
+    k0, k1 = k0 + n * 0x9E3779B9, k1 + n * 0xBB67AE85
+    return (second >> 32) ^ (c[1] ^ k0), second, (first >> 32) ^ (c[3] ^ k1), first
+
+
+@inline
+def _five_rounds(c: Block, k0: int, k1: int, n: int) -> Block:
+    # Written out, because LLVM finds a loop of these too large to unroll.
+    c = _round(_round(c, k0, k1, n), k0, k1, n + 1)
+    return _round(_round(_round(c, k0, k1, n + 2), k0, k1, n + 3), k0, k1, n + 4)
+
+
+@inline
+def philox(counter: Block, k0: int, k1: int) -> Block:
     """Encrypt a counter. Only the low 32 bits of each word count, in and out."""
-    for _ in range(10):
-        first, second = (c0 & _LOW) * 0xD2511F53, (c2 & _LOW) * 0xCD9E8D57
-        c0, c1, c2, c3 = (second >> 32) ^ c1 ^ k0, second, (first >> 32) ^ c3 ^ k1, first
-        k0, k1 = k0 + 0x9E3779B9, k1 + 0xBB67AE85
-    return c0, c1, c2, c3
+    return _five_rounds(_five_rounds(counter, k0, k1, 0), k0, k1, 5)
 
 
 @inline
 def _unit(word: Words) -> Reals:
     """The middle of one of 2³² equal parts of (0, 1)."""
-    return fma(to_real(word & _LOW), 2.0**-32, 2.0**-33)
+    return from_bits(word & _LOW | 0x413 << 52) - (2.0**20 - 2.0**-33)  # 2²⁰ + word/2³², less that
 
 
 @kernel
@@ -54,9 +65,8 @@ def _fill(
         bottom = min(top + tile, len(out))
         for row in range(top, bottom, 4):
             for r in range(0, len(runs), LANES):
-                block = philox(
-                    words(row // 4), words(step), load(runs, (r,)), words(stream), k0, k1
-                )
+                counter = words(row // 4), words(step), load(runs, (r,)), words(stream)
+                block = philox(counter, k0, k1)
                 for k in range(4):
                     store(out, (row + k, r), _unit(block[k]))
         if normal:
@@ -66,7 +76,7 @@ def _fill(
             for row in range(top, bottom, 2):
                 for r in range(0, len(runs), LANES):
                     radius = load(out, (row, r))
-                    sine, cosine = sincos_turns(load(out, (row + 1, r)))
+                    sine, cosine = sincos_near(load(out, (row + 1, r)) - 0.5)
                     store(out, (row, r), radius * cosine)
                     store(out, (row + 1, r), radius * sine)
         for row in range(top, bottom):

@@ -31,7 +31,9 @@ class State(SimpleNamespace):
 
     def replace(self, **changes: Any) -> Self:
         """Return a state with some entries changed or added."""
-        return type(self)(**(vars(self) | changes))
+        changed = type(self)()
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def take(self, runs: np.ndarray) -> Self:
         """Return the state of some of the runs."""

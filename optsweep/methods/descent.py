@@ -25,8 +25,13 @@ class Descent(Method):
         moments = {"sgd": [], "momentum": ["velocity"], "adam": ["first", "second"]}[self.optimizer]
         return state.replace(**{name: np.zeros_like(state.x) for name in moments})
 
-    def descend(self, state: State, direction: Array) -> State:
-        """Move against `direction`."""
+    def descend(self, state: State, direction: Array, decay: Array | None = None) -> State:
+        """Move against direction + decay·x."""
+        if decay is not None:
+            if self.optimizer == "sgd":  # One pass over the particles instead of two.
+                x = kernels.add_scaled(-self.lr * direction, 1 - self.lr * decay, state.x)
+                return state.replace(x=x)
+            direction = kernels.add_scaled(direction, decay, state.x)
         if self.optimizer == "adam":
             x, first, second = kernels.adam(
                 state.x, self.lr, direction, state.first, state.second, state.t

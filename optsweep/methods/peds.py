@@ -55,7 +55,7 @@ class Peds(Descent):
         alpha = self.alpha + state.t * self.alpha_growth
         gradients = problem.gradient(state.x)
         shared = kernels.add_scaled(self.project(gradients), -alpha, self.project(state.x))
-        return self.descend(state, kernels.add_scaled(shared, alpha, state.x))  # ΩG − αΩX + αX
+        return self.descend(state, shared, decay=alpha)  # ΩG − αΩX + αX
 
     def project(self, x: Array) -> Array:
         if self.projector == "mean":

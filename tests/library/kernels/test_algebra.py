@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from optsweep import kernels
+
+RNG = np.random.default_rng(1)
+X, Y = RNG.normal(size=(2, 16, 6, 5))
+WEIGHTS, CENTRE, RATE = (RNG.normal(size=(16, *shape)) for shape in [(6, 1), (1, 5), (1, 1)])
+MATRICES = RNG.normal(size=(16, 5, 5))
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "expected"),
+    [
+        ("add_scaled", (X, RATE, Y), X + RATE * Y),
+        ("add_scaled", (CENTRE, WEIGHTS, 2), CENTRE + WEIGHTS * 2),
+        ("add_scaled", (np.arange(5), 0.5, X), np.arange(5) + 0.5 * X),
+        ("mean", (X,), X.mean(1, keepdims=True)),
+        ("weighted_sum", (WEIGHTS, X), (WEIGHTS * X).sum(1, keepdims=True)),
+        ("group_means", (X, 2), X.reshape(16, 2, 3, 5).mean(2).repeat(3, axis=1)),
+        ("mix", (np.tri(6), X), np.tri(6) @ X),
+        ("dot", (X, CENTRE), (X * CENTRE).sum(2, keepdims=True)),
+        ("squared_distance", (X, CENTRE), ((X - CENTRE) ** 2).sum(2, keepdims=True)),
+        ("softmax", (WEIGHTS,), softmax(WEIGHTS, axis=1)),
+        ("softmax", (WEIGHTS * 1e6,), softmax(WEIGHTS * 1e6, axis=1)),
+        ("transform", (MATRICES, X[:, :5], False), X[:, :5] @ MATRICES.mT),
+        ("transform", (MATRICES, X, True), X @ MATRICES),
+        ("runs_slowest", (X,), X),
+        ("runs_fastest", (X,), X),
+    ],
+)
+def test_equals_numpy(name, args, expected):
+    np.testing.assert_allclose(getattr(kernels, name)(*args), expected, atol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize("args", [(X, 1.0, X[:, :4]), (X, 1.0, X[:8]), (X[:3], 1.0, X[:3])])
+def test_shapes_that_do_not_fit_are_refused_rather_than_read_out_of_bounds(args):
+    with pytest.raises(ValueError, match=r"shape|rows"):
+        kernels.add_scaled(*args)

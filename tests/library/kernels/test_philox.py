@@ -1,0 +1,88 @@
+import numba
+import numpy as np
+import pytest
+from scipy import stats
+
+from optsweep.engine.noise import Noise, Purpose
+from optsweep.kernels.lanes import store, words
+from optsweep.kernels.philox import philox
+
+
+@numba.njit
+def encrypt(out, counter, k0, k1):
+    lanes = words(counter[0]), words(counter[1]), words(counter[2]), words(counter[3])
+    block = philox(lanes, k0, k1)
+    for k in range(4):
+        store(out, (k, 0), block[k] & 0xFFFFFFFF)
+
+
+def block(counter, key):
+    out = np.empty((4, 8), np.uint64)
+    encrypt(out, np.array(counter, np.uint64), *key)
+    return out[:, 3].tolist()
+
+
+@pytest.mark.parametrize(
+    ("counter", "key", "expected"),
+    [  # The known answers of Random123 for philox4x32 with 10 rounds.
+        ([0] * 4, [0] * 2, [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]),
+        ([0xFFFFFFFF] * 4, [0xFFFFFFFF] * 2, [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]),
+        (
+            [0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344],
+            [0xA4093822, 0x299F31D0],
+            [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1],
+        ),
+    ],
+)
+def test_published_vectors(counter, key, expected):
+    assert block(counter, key) == expected
+
+
+def noise(seed=0, runs=64, m=5, step=0, purpose=Purpose.METHOD):
+    source = Noise(seed, np.arange(runs, dtype=np.uint64), m, purpose)
+    source.begin(step)
+    return source
+
+
+def test_draws_are_box_muller_of_the_documented_counter():
+    seed, run, step = 7 << 32 | 9, 13, 21
+    units = [
+        (np.array(block([k, step, run, Purpose.METHOD], [9, 7])) + 0.5) / 2**32 for k in (0, 1, 2)
+    ]
+    units = np.concatenate(units)
+    assert (noise(seed, step=step).uniform(count=2)[run].ravel() == units[:10]).all()
+    radius, angle = np.sqrt(-2 * np.log(units[::2])), 2 * np.pi * (units[1::2] - 0.5)
+    normals = np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1).ravel()
+    drawn = noise(seed, step=step).normal(np.arange(5.0), 3.0, count=2)[run]
+    np.testing.assert_allclose(drawn, np.arange(5) + 3 * normals[:10].reshape(2, 5), atol=1e-14)
+
+
+def test_normals_have_the_right_distribution_and_tails():
+    z = noise().normal(count=6400).ravel()
+    assert stats.kstest(z, "norm").pvalue > 1e-3
+    assert stats.jarque_bera(z).pvalue > 1e-3
+    for beyond in (3, 4):
+        count = int((np.abs(z) > beyond).sum())
+        assert stats.binomtest(count, len(z), 2 * stats.norm.sf(beyond)).pvalue > 1e-3
+
+
+def test_neighbouring_draws_are_independent():
+    source = noise()
+    z, again = source.normal(count=600), source.normal(count=600)
+    pairs = {
+        "run": (z[::2], z[1::2]),
+        "point": (z[:, ::2], z[:, 1::2]),
+        "coordinate": (z.reshape(64, -1)[:, ::2], z.reshape(64, -1)[:, 1::2]),
+        "draw": (z, again),
+        "step": (z, noise(step=1).normal(count=600)),
+        "seed": (z, noise(seed=1).normal(count=600)),
+        "purpose": (z, noise(purpose=Purpose.START).normal(count=600)),
+    }
+    for neighbour, (a, b) in pairs.items():
+        bins = [stats.norm.ppf(np.linspace(0, 1, 13))] * 2
+        table = np.histogram2d(a.ravel(), b.ravel(), bins)[0]
+        assert stats.chisquare(table.ravel()).pvalue > 1e-4, neighbour
+
+
+def test_more_points_leave_the_first_as_they_were():
+    assert (noise().normal(count=7)[:, :3] == noise().normal(count=3)).all()
