@@ -1,0 +1,35 @@
+"""Every error becomes a `Problem`, which never echoes the request."""
+
+from collections.abc import Sequence
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
+
+from optsweep.errors import Fault, OptsweepError, SpecError
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(OptsweepError)
+    async def refused(_: Request, error: OptsweepError) -> Response:
+        faults = error.faults if isinstance(error, SpecError) else ()
+        return _problem(getattr(error, "status", 422), str(error), faults)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        faults = [Fault(tuple(e["loc"][1:]), e["msg"]) for e in error.errors()[:10]]
+        return _problem(422, str(SpecError(*faults)), faults)
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(_: Request, error: ClientDisconnect) -> Response:
+        return _problem(400, "the request was cut short", ())
+
+
+def _problem(status: int, detail: str, faults: Sequence[Fault]) -> Response:
+    def text(part: object) -> object:  # A refused key may hold a lone surrogate.
+        return part.encode(errors="backslashreplace").decode() if isinstance(part, str) else part
+
+    causes = [{"place": list(map(text, place)), "cause": text(cause)} for place, cause in faults]
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"detail": text(detail), "faults": causes}, status, headers)

@@ -1,0 +1,110 @@
+"""Submit, follow, cancel, resume and delete sweeps."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+from fastapi.sse import EventSourceResponse
+
+from optsweep import limits
+from optsweep.schemas import Estimate, Page, Problem, SweepInfo, SweepSummary
+from optsweep.service_errors import ServiceError, TooLarge
+from optsweep.spec.reading import read_spec
+from optsweep_api.dependencies import Limit, Offset, TheService
+
+router = APIRouter(tags=["sweeps"])
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.SPEC_BYTES:
+            raise TooLarge(f"the spec is over the limit of {limits.SPEC_BYTES:,} bytes")
+    return bytes(body)
+
+
+# The library reads the body, as it reads a file: it takes YAML too, and refuses repeated keys.
+Body = Annotated[bytes, Depends(_body)]
+_SPEC = {"schema": {"$ref": "#/components/schemas/Spec"}}
+_TAKES_SPEC = {
+    "requestBody": {
+        "required": True,
+        "description": "The spec, as JSON or YAML.",
+        "content": {"application/json": _SPEC},
+    },
+    "responses": {"413": {"description": "The spec is too long."}},
+}
+Key = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=200,
+        pattern=r"^[ -~]*$",
+        description="Submitting again with the same key returns the first sweep.",
+    ),
+]
+
+
+@router.post(
+    "/sweeps", status_code=202, openapi_extra=_TAKES_SPEC, responses={409: {"model": Problem}}
+)
+def submit(
+    body: Body, service: TheService, response: Response, idempotency_key: Key = None
+) -> SweepInfo:
+    """Start a sweep. Runs that are stored already are reused."""
+    sweep = service.submit(read_spec(body), idempotency_key)
+    response.headers["Location"] = f"/v1/sweeps/{sweep.id}"
+    return sweep
+
+
+@router.post("/sweeps/estimate", openapi_extra=_TAKES_SPEC)
+def estimate(body: Body, service: TheService) -> Estimate:
+    """Check a spec and say what it would take. Nothing is stored."""
+    return service.estimate(read_spec(body))
+
+
+@router.get("/sweeps")
+def list_sweeps(service: TheService, limit: Limit = 100, offset: Offset = 0) -> Page[SweepSummary]:
+    """List sweeps, newest first."""
+    return service.sweeps(limit, offset)
+
+
+@router.get("/sweeps/{sweep}")
+def get_sweep(sweep: str, service: TheService) -> SweepInfo:
+    """Return a sweep's progress and its resolved spec."""
+    return service.sweep(sweep)
+
+
+@router.delete("/sweeps/{sweep}", status_code=204)
+def delete(sweep: str, service: TheService) -> None:
+    """Delete a sweep, and the runs of the cells that no other sweep uses."""
+    service.delete(sweep)
+
+
+@router.post("/sweeps/{sweep}/cancel")
+def cancel(sweep: str, service: TheService) -> SweepInfo:
+    """Stop computing and keep the finished runs. A sweep that has ended stays as it is."""
+    return service.cancel(sweep)
+
+
+@router.post("/sweeps/{sweep}/resume")
+def resume(sweep: str, service: TheService) -> SweepInfo:
+    """Carry on with a cancelled sweep, or try a failed one's cells again."""
+    return service.resume(sweep)
+
+
+def _existing(sweep: str, service: TheService) -> str:
+    return service.summary(sweep).id
+
+
+@router.get("/sweeps/{sweep}/events", response_class=EventSourceResponse)
+async def events(
+    id: Annotated[str, Depends(_existing)], service: TheService
+) -> AsyncIterator[SweepSummary]:
+    """Stream a sweep's progress as server-sent events, until it ends."""
+    # Too late for a status: the stream just ends, and the next request gets the error.
+    with suppress(ServiceError):
+        async for summary in service.follow(id):
+            yield summary

@@ -1,0 +1,34 @@
+"""Serve the application from a thread, which leaves the main one its signals."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from optsweep_api.app import create_app
+from optsweep_services.service import Service
+
+
+@contextmanager
+def serving(service: Service, listener: socket.socket, token: str) -> Iterator[None]:
+    config = uvicorn.Config(
+        create_app(service, token),
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # A URL might hold a token.
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=5,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        service.stopping.set()
+        server.should_exit = True
+        thread.join()

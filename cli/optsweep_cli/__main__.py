@@ -1,0 +1,3 @@
+from optsweep_cli.main import main
+
+main()

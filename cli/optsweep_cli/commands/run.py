@@ -1,0 +1,154 @@
+"""Run or submit a spec."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from optsweep import limits
+from optsweep.errors import OptsweepError, SpecError
+from optsweep.service_errors import SweepError
+from optsweep_cli.commands import results
+from optsweep_cli.connection import has_server, reading, settings_with
+from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, say
+
+if TYPE_CHECKING:
+    from optsweep.client import Client, Sweep
+    from optsweep.spec.model import Spec
+
+
+def run(
+    file: SpecFile,
+    as_json: Annotated[bool, typer.Option("--json", help="Print only the list of cells.")] = False,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the heatmap.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what it would take.")
+    ] = False,
+    plugin: Plugins = None,
+) -> None:
+    """Run a spec and print its success rates.
+
+    It uses the server that is running, and starts one for the while if there is none.
+    """
+    with _naming(file):
+        spec = _read(file)
+        if plot is not None:
+            results.check_plot(plot)
+        if dry_run:
+            _estimate(spec, plugin, as_json)
+            return
+        with computing(spec, plugin) as client:
+            sweep = client.submit(spec)
+            try:
+                follow(client, sweep)
+            except SweepError:
+                results.report(sweep, as_json, plot)
+                raise
+            results.report(sweep, as_json, plot)
+
+
+def submit(
+    file: SpecFile,
+    wait: Annotated[bool, typer.Option("--wait", help="Show progress until it is done.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Give a spec to the running server, and print the sweep's id."""
+    with _naming(file):
+        spec = _read(file)
+        from optsweep.client import Client
+
+        with Client() as client:
+            sweep = client.submit(spec)
+            print(sweep.info().model_dump_json() if as_json else sweep.id, flush=True)
+            if wait:
+                sweep.wait()
+
+
+def computing(spec: "Spec", plugins: list[Path] | None = None) -> "Client":
+    """A client of a server with workers. None is started for a spec that it would refuse."""
+    settings = settings_with(plugins)
+    if not has_server(settings):
+        from optsweep.plugins import load
+        from optsweep.spec.plan import plan
+
+        load(settings.plugins)
+        plan(spec)
+    from optsweep.client import Client
+
+    return Client() if settings.url else Client.local(plugins=settings.plugins)
+
+
+def follow(client: "Client", sweep: "Sweep") -> None:
+    """Show a sweep's progress until it ends, and cancel it on Ctrl-C."""
+    from optsweep.client.progress import duration
+
+    start = time.monotonic()
+    try:
+        say(f"Sweep {sweep.id}" + (f": {sweep.name}" if sweep.name else ""))
+        _announce_dashboard(client, sweep)
+        sweep.wait()
+    except KeyboardInterrupt:
+        with suppress(OptsweepError):
+            sweep.cancel()
+            say("Cancelled. The finished runs are kept, and running this spec again reuses them.")
+        raise typer.Exit(130) from None
+    say(f"Done in {duration(time.monotonic() - start)}")
+
+
+def _announce_dashboard(client: "Client", sweep: "Sweep") -> None:
+    with suppress(OptsweepError):  # `wait` knows what to do about these.
+        for count, state in enumerate(sweep.events()):
+            if (cluster := client.cluster()).nodes or state.finished:
+                break
+            if count == 0:
+                say("Starting Ray…")
+        else:
+            return
+        if cluster.dashboard_url:
+            say(f"Ray dashboard: {cluster.dashboard_url} (token: optsweep token --ray)")
+
+
+def _read(file: Path) -> "Spec":
+    from optsweep.spec.reading import read_spec
+
+    with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
+        return read_spec(source.read(limits.SPEC_BYTES + 1))
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except SpecError as error:
+        raise OptsweepError("\n".join(f"{file}: {fault}" for fault in error.faults)) from None
+
+
+def _estimate(spec: "Spec", plugins: list[Path] | None, as_json: bool) -> None:
+    from rich.filesize import decimal
+
+    from optsweep.client.progress import duration
+
+    with reading(settings_with(plugins)) as client:
+        estimate = client.estimate(spec)
+    if as_json:
+        print(estimate.model_dump_json())
+        return
+    now = (
+        ""
+        if estimate.seconds is None
+        else f", {duration(estimate.seconds)} on the workers there are"
+    )
+    rows = {
+        "cells": f"{estimate.cells:,}",
+        "runs": f"{estimate.runs:,} ({estimate.runs_reused:,} stored already)",
+        "time": f"roughly {duration(estimate.cpu_seconds)} of one CPU{now}",
+        "storage": f"at most {decimal(estimate.bytes)}",
+    }
+    print_table(("", ""), rows.items())
+
+
+COMMANDS = [run, submit]

@@ -1,0 +1,150 @@
+"""The commands that keep running: the server and the nodes of a Ray cluster."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from optsweep.errors import OptsweepError
+from optsweep.service_errors import Conflict
+from optsweep_cli.connection import listen, settings_with
+from optsweep_cli.terminal import Plugins, say
+
+if TYPE_CHECKING:
+    from optsweep.settings import Settings
+    from optsweep_workers.node import Head
+
+log = logging.getLogger("optsweep")
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 is any free port.")]
+Cpus = Annotated[int | None, typer.Option(min=0, help="The CPUs to compute on here.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Port = 8000,
+    cpus: Cpus = None,
+    plugin: Plugins = None,
+    temporary: Annotated[bool, typer.Option("--temporary", hidden=True)] = False,
+) -> None:
+    """Run the server, with a Ray of its own or the one at OPTSWEEP_RAY_ADDRESS."""
+    from optsweep import presence
+    from optsweep_workers.node import Head, Node
+
+    settings = settings_with(plugin, cpus)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    log.setLevel(logging.INFO)
+    _on_stop(signal.default_int_handler)
+    with ExitStack() as stack:
+        try:
+            publish = stack.enter_context(presence.occupy(settings, temporary))
+        except Conflict:
+            if temporary:  # Another client was quicker to start one.
+                return
+            raise
+        listener, url = listen(host, port)
+        publish(url)
+        # A server can only attach to a cluster through a node of its own, which need not compute.
+        own_cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
+        node = stack.enter_context(
+            Node(settings.cluster_token(), settings.ray_address or Head(), own_cpus)
+        )
+
+        # Ray takes seconds to start, and these imports pass the time.
+        from optsweep_api.server import serving
+        from optsweep_services.service import Service
+
+        service = stack.enter_context(Service(settings))
+        service.take_charge(node)
+        stack.enter_context(serving(service, listener, settings.api_token()))
+        _on_stop(lambda *_: service.stopping.set())
+        log.info("Serving at %s, with its data in %s", url, settings.home)
+        # A token that the operator chose is theirs to keep out of log files.
+        if not temporary and (settings.token is None or sys.stdout.isatty()):
+            print(f"Open {url}/#token={quote(settings.api_token(), safe='')}", flush=True)
+        while not service.stopping.wait(0.5):
+            if temporary and _abandoned(settings):
+                break
+        log.info("Stopping. Unfinished sweeps go on at the next start.")
+    if service.failure:
+        raise service.failure
+
+
+def worker(
+    address: Annotated[
+        str | None, typer.Argument(help="The head's HOST:PORT; by default OPTSWEEP_RAY_ADDRESS.")
+    ] = None,
+    cpus: Cpus = None,
+) -> None:
+    """Add this machine to a Ray cluster. It needs the head's token in OPTSWEEP_RAY_TOKEN."""
+    from optsweep.settings import Settings
+
+    settings = Settings.load(ray_address=address, cpus=cpus)
+    if settings.ray_address is None:
+        raise OptsweepError("give the head's address as HOST:PORT, or set OPTSWEEP_RAY_ADDRESS")
+    _hold_node(settings, settings.ray_address)
+
+
+def head(
+    host: Annotated[
+        str, typer.Option(help="The address that other machines reach this one at.")
+    ] = "127.0.0.1",
+    port: Port = 6379,
+    dashboard_host: Annotated[str, typer.Option(help="Where the dashboard listens.")] = "127.0.0.1",
+    dashboard_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8265.")
+    ] = None,
+    cpus: Cpus = None,
+) -> None:
+    """Start the head of a Ray cluster, for `serve` and `worker` to join."""
+    from optsweep.settings import Settings
+    from optsweep_workers.node import Head
+
+    _hold_node(Settings.load(cpus=cpus), Head(host, port, dashboard_host, dashboard_port))
+
+
+def token(
+    ray: Annotated[
+        bool, typer.Option("--ray", help="Print Ray's, for its dashboard and workers.")
+    ] = False,
+) -> None:
+    """Print the API's token."""
+    from optsweep.settings import Settings
+
+    settings = Settings.load()
+    print(settings.cluster_token() if ray else settings.api_token())
+
+
+def _hold_node(settings: "Settings", role: "Head | str") -> None:
+    from optsweep_workers.node import Node
+
+    _on_stop(signal.default_int_handler)
+    try:
+        with Node(settings.cluster_token(), role, settings.cpus) as node:
+            address, dashboard = node.ready()
+            say(f"Ray is running at {address}, with its dashboard at {dashboard}")
+            node.wait()
+    except KeyboardInterrupt:
+        return
+    raise OptsweepError("this Ray node has ended, perhaps because the head was lost")
+
+
+def _abandoned(settings: "Settings") -> bool:
+    from optsweep import presence
+    from optsweep.locks import exclusive
+
+    with exclusive(settings.path(presence.CLIENTS_LOCK), patience=0) as alone:
+        return alone is not None
+
+
+def _on_stop(handler: Callable[..., object]) -> None:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, handler)
+
+
+COMMANDS = [serve, worker, head, token]

@@ -1,0 +1,104 @@
+"""List, follow, cancel, resume and delete sweeps."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from optsweep_cli.connection import reading
+from optsweep_cli.terminal import AsJson, SweepId, print_table, say
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from optsweep.schemas import SweepSummary
+
+
+def list_(
+    limit: Annotated[int, typer.Option(min=1, help="The most sweeps to show.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List sweeps, newest first."""
+    with reading() as client:
+        sweeps = client.sweeps(limit)
+    if as_json:
+        print(f"[{','.join(sweep.model_dump_json() for sweep in sweeps)}]")
+        return
+    if not sweeps:
+        say("There are no sweeps yet. Start one with `optsweep run SPEC`.")
+        return
+    print_table(
+        ("id", "status", "runs", "created", "name"),
+        [
+            (s.id, s.status, f"{s.runs_done:,}/{s.runs_total:,}", _local(s.created), s.name or "")
+            for s in sweeps
+        ],
+    )
+
+
+def status(sweep: SweepId = "last", as_json: AsJson = False) -> None:
+    """Show how far a sweep has come."""
+    with reading() as client:
+        info = client.sweep(sweep).info()
+    if as_json:
+        print(info.model_dump_json())
+        return
+    _describe(info)
+
+
+def cancel(sweep: SweepId) -> None:
+    """Stop a sweep, and keep its finished runs."""
+    with reading(may_write=True) as client:
+        _describe(client.sweep(sweep).cancel().info())
+
+
+def resume(sweep: SweepId) -> None:
+    """Carry on with a cancelled sweep, or try a failed one's cells again.
+
+    With no server running, it starts one and stays until the sweep ends.
+    """
+    from optsweep import presence
+    from optsweep.client import Client
+    from optsweep.settings import Settings
+    from optsweep_cli.commands.run import follow
+
+    settings = Settings.load()
+    lasting = settings.url or ((server := presence.find(settings)) and not server.temporary)
+    with Client() if lasting else Client.local() as client:
+        resumed = client.sweep(sweep).resume()
+        if not lasting:
+            follow(client, resumed)
+        _describe(resumed.info())
+
+
+def delete(sweep: SweepId) -> None:
+    """Delete a sweep, and the runs that no other sweep uses."""
+    with reading(may_write=True) as client:
+        doomed = client.sweep(sweep)
+        doomed.delete()
+    say(f"Deleted sweep {doomed.id}")
+
+
+def _describe(sweep: "SweepSummary") -> None:
+    from optsweep.client.progress import duration, runs_so_far
+
+    failed = f" ({sweep.cells_failed:,} failed)" if sweep.cells_failed else ""
+    rows = {
+        "id": sweep.id,
+        "name": sweep.name,
+        "status": sweep.status,
+        "waiting": sweep.waiting,
+        "progress": runs_so_far(sweep),
+        "time left": None if sweep.seconds_left is None else duration(sweep.seconds_left),
+        "cells": f"{sweep.cells_total:,}{failed}",
+        "created": _local(sweep.created),
+        "finished": sweep.finished and _local(sweep.finished),
+        "error": sweep.error,
+    }
+    print_table(("", ""), [(name, value) for name, value in rows.items() if value])
+
+
+def _local(moment: "datetime") -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+COMMANDS = [list_, status, cancel, resume, delete]

@@ -1,0 +1,67 @@
+"""Reach the service, whether or not a server is running."""
+
+import secrets
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from optsweep.errors import OptsweepError
+
+if TYPE_CHECKING:
+    from optsweep.client import Client
+    from optsweep.settings import Settings
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """Open a port, and return it with its URL. Requests queue there until they can be served."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, UnicodeError) as error:
+        raise OptsweepError(f"cannot listen on {host}, port {port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return listener, f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+
+
+def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None) -> "Settings":
+    """The settings, with the files of `--plugin` added to those of the environment."""
+    from optsweep.settings import Settings
+
+    settings = Settings.load(cpus=cpus)
+    for path in plugins or ():
+        if not path.is_file():
+            raise OptsweepError(f"there is no plug-in file {path}")
+    if plugins and settings.url:
+        raise OptsweepError("whoever starts a server chooses its plug-ins; unset OPTSWEEP_URL")
+    return Settings.load(cpus=cpus, plugins=[*settings.plugins, *plugins]) if plugins else settings
+
+
+def has_server(settings: "Settings") -> bool:
+    from optsweep import presence
+
+    return bool(settings.url or presence.find(settings))
+
+
+@contextmanager
+def reading(settings: "Settings | None" = None, may_write: bool = False) -> Iterator["Client"]:
+    """Yield a client of the running server, or else of one inside this process that has no Ray."""
+    from optsweep.client import Client
+
+    settings = settings or settings_with()
+    if has_server(settings):
+        with Client() as client:
+            yield client
+        return
+
+    from optsweep_api.server import serving
+    from optsweep_services.service import Service
+
+    (listener, url), token = listen("127.0.0.1", 0), secrets.token_hex(32)
+    with Service(settings) as service:
+        if may_write:
+            service.take_charge(node=None)
+        with serving(service, listener, token), Client(url, token) as client:
+            yield client

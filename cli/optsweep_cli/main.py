@@ -1,0 +1,57 @@
+"""The `optsweep` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import optsweep
+from optsweep.errors import OptsweepError
+from optsweep_cli.commands import catalogue, results, run, serve, sweeps
+from optsweep_cli.terminal import complain
+
+MODULES = [
+    run,
+    sweeps,
+    results,
+    catalogue,
+    serve,
+]
+
+app = typer.Typer(
+    help=optsweep.__doc__,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in MODULES:
+    for command in module.COMMANDS:
+        app.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"optsweep {optsweep.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="optsweep")
+    except OptsweepError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

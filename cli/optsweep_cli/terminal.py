@@ -1,0 +1,67 @@
+"""Output and arguments that the commands share. Users' text is never read as markup."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    out: Console
+    err: Console
+
+SweepId = Annotated[str, typer.Argument(metavar="SWEEP", help='A sweep\'s id, or "last".')]
+SpecFile = Annotated[
+    Path, typer.Argument(metavar="SPEC", help="A YAML or JSON file, or - for standard input.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Load methods and functions from a Python file."),
+]
+
+
+@cache
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
+
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 200)  # A pipe has no edge to cut tables at.
+    return console
+
+
+def __getattr__(name: str) -> "Console":
+    """Make `out` and `err` on first use, since Rich is slow to import."""
+    if name not in ("out", "err"):
+        raise AttributeError(name)
+    return _console(stderr=name == "err")
+
+
+def printable(text: str) -> str:
+    """Keep an error's text, which may quote anything, from steering the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    say(f"Error: {message}")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, show_header=any(header))
+    for position, title in enumerate(header):
+        table.add_column(title, overflow="fold", no_wrap=position == 0)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    _console(stderr=False).print(table)

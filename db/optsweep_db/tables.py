@@ -1,0 +1,87 @@
+"""The tables. A change here needs a migration in `migrations/versions`."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+# SQLite numbers rows by itself only in a column of exactly this type, which has 64 bits there.
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+sweeps = sa.Table(
+    "sweeps",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("idempotency_key", sa.Text, unique=True),
+    sa.Column("name", sa.Text),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("runs_total", sa.BigInteger, nullable=False),
+    sa.Column("runs_done", sa.BigInteger, nullable=False),
+    sa.Column("runs_reused", sa.BigInteger, nullable=False),
+    sa.Column("cells_total", sa.Integer, nullable=False),
+    sa.Column("cells_failed", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),
+    # Seconds since the epoch, because SQLite drops time zones.
+    sa.Column("created", sa.Double, nullable=False, index=True),
+    sa.Column("finished", sa.Double),
+)
+
+#: What never changes about a sweep, and may be large. `entries` is JSON: [cell id, axes] pairs.
+plans = sa.Table(
+    "plans",
+    metadata,
+    sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("spec", sa.Text, nullable=False),
+    sa.Column("entries", sa.Text, nullable=False),
+)
+
+cells = sa.Table(
+    "cells",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("definition", sa.Text, nullable=False),
+)
+
+#: Each sweep's totals over the first `runs` runs of a cell, under its own success criterion.
+standings = sa.Table(
+    "standings",
+    metadata,
+    sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("cell", sa.ForeignKey(cells.c.id), primary_key=True, index=True),
+    sa.Column("wanted", sa.BigInteger, nullable=False),
+    sa.Column("reused", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("error", sa.Text),
+    sa.Column("runs", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("successes", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("diverged", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("reached", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("runtime_evaluations", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("runtime_gradients", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("steps", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("evaluations", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("gradients", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("cpu_seconds", sa.Double, nullable=False, server_default="0"),
+    sqlite_with_rowid=False,
+)
+
+#: `optsweep.codec.Batch`. A cell's batches always cover its runs from 0, with no gap or overlap.
+batches = sa.Table(
+    "batches",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("cell", sa.ForeignKey(cells.c.id, ondelete="CASCADE"), nullable=False),
+    sa.Column("first", sa.BigInteger, nullable=False),
+    sa.Column("stop", sa.BigInteger, nullable=False),
+    sa.Column("checkpoints", sa.Integer, nullable=False),
+    sa.Column("machine", sa.Text, nullable=False),
+    sa.Column("version", sa.Text, nullable=False),
+    # SQLite reads a row from its start, so the largest and least read array goes last.
+    sa.Column("metrics", sa.LargeBinary, nullable=False),
+    sa.Column("hits", sa.LargeBinary, nullable=False),
+    sa.Column("final_x", sa.LargeBinary, nullable=False),
+    sa.Column("trajectory", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("cell", "first"),
+    sqlite_autoincrement=True,
+)
+
+#: One row: the server that last took the database.
+owner = sa.Table("owner", metadata, sa.Column("server", sa.Text, primary_key=True))

@@ -1,0 +1,85 @@
+"""A server on the data folder for as long as any client needs one."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+from optsweep import presence
+from optsweep.errors import OptsweepError
+from optsweep.locks import exclusive, shared
+from optsweep.settings import Settings
+
+_STARTS = 4
+_LOG_BYTES = 2**20
+
+
+class LocalServer:
+    """Uses the folder's server, and starts a temporary one whenever there is none.
+
+    A temporary server is shared: the last client to leave stops it. It also stops by itself if
+    its clients are killed.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._plugins = {str(path.resolve()) for path in settings.plugins}
+        self._log = settings.path("server.log")
+        self._log_start = 0
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._lease = ExitStack()
+        self._lease.enter_context(shared(settings.path(presence.CLIENTS_LOCK), patience=None))
+        self._closed = False
+
+    def url(self) -> str:
+        if self._closed:
+            raise OptsweepError("this client is closed; read results inside its `with` block")
+        while (server := presence.find(self._settings)) is None:
+            status = self._children[-1].poll() if self._children else 0
+            if status == 1 or (status is not None and len(self._children) == _STARTS):
+                raise OptsweepError(self._last_words())
+            if status is not None:
+                self._start()
+            time.sleep(0.02)
+        if lacking := self._plugins.difference(server.plugins):
+            raise OptsweepError(
+                f"the server on this data folder was started without the plug-in {min(lacking)}; "
+                "restart it with --plugin, or set another OPTSWEEP_HOME"
+            )
+        return server.url
+
+    def close(self) -> None:
+        self._closed = True
+        self._lease.close()
+        with exclusive(self._settings.path(presence.CLIENTS_LOCK), patience=0) as last:
+            if not last:
+                return
+            if (server := presence.find(self._settings)) and server.temporary:
+                with suppress(ProcessLookupError):
+                    os.kill(server.pid, signal.SIGTERM)
+                while presence.find(self._settings) == server:
+                    time.sleep(0.02)
+            for child in self._children:
+                child.terminate()
+                child.wait()
+
+    def _start(self) -> None:
+        short = self._log.exists() and self._log.stat().st_size < _LOG_BYTES
+        with self._log.open("ab" if short else "wb") as log:
+            self._log_start = log.tell()
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "optsweep_cli", "serve", "--port=0", "--temporary"],
+                env=os.environ | self._settings.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C is for this client; others may need the server.
+            )
+        self._children.append(child)
+
+    def _last_words(self) -> str:
+        text = self._log.read_bytes()[self._log_start :].decode(errors="replace")
+        _, found, reason = text.rpartition("Error: ")
+        return reason.strip() if found else f"the server keeps stopping; see {self._log}"

@@ -1,0 +1,92 @@
+"""HTTP to the service, with its errors raised as the exceptions that they were."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import httpx
+
+from optsweep.errors import Fault, OptsweepError, SpecError
+from optsweep.service_errors import ServiceError, Unavailable
+
+_PAGE = 1000
+#: The pauses between tries. Every request can be repeated: a submission has its key.
+_PAUSES = (0.1, 0.3, 0.6, 1.0)
+_LOOPBACK = ("all://127.0.0.1", "all://localhost", "all://[::1]")
+
+
+class Transport:
+    """`locate` gives the server's address. It is asked each time, since a new server may move."""
+
+    def __init__(self, locate: Callable[[], str], token: str) -> None:
+        self.locate = locate
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(600, connect=5),
+            mounts=dict.fromkeys(_LOOPBACK),  # A proxy cannot reach these, and would see the token.
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(
+        self, method: str, path: str, params: dict[str, Any] | None = None, **options: Any
+    ) -> httpx.Response:
+        return self._send(method, path, params or {}, stream=False, **options)
+
+    def get(self, path: str, /, **params: Any) -> Any:
+        return self.request("GET", path, params).json()
+
+    def items(self, path: str, /, **params: Any) -> Iterator[Any]:
+        """Every item of a paged list."""
+        offset = 0
+        while True:
+            page = self.get(path, **params, limit=_PAGE, offset=offset)
+            yield from page["items"]
+            offset += len(page["items"])
+            if offset >= page["total"] or not page["items"]:
+                return
+
+    @contextmanager
+    def stream(self, path: str, /, **params: Any) -> Iterator[httpx.Response]:
+        with closing(self._send("GET", path, params, stream=True)) as response:
+            try:
+                yield response
+            except httpx.TransportError as error:
+                raise Unavailable(f"the connection to the server broke ({error})") from None
+
+    def _send(
+        self, method: str, path: str, params: dict[str, Any], stream: bool, **options: Any
+    ) -> httpx.Response:
+        given = {name: value for name, value in params.items() if value is not None}
+        for pause in (*_PAUSES, 0):
+            url = self.locate()
+            try:
+                request = self._http.build_request(method, url + path, params=given, **options)
+                response = self._http.send(request, stream=stream)
+                if response.is_success:
+                    return response
+                response.read()
+                failure = _error(response)
+            except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError) as error:
+                raise OptsweepError(f"cannot send a request to {url!r}: {error}") from None
+            except httpx.TransportError as error:
+                failure = Unavailable(f"cannot reach the server at {url} ({error})")
+            if not isinstance(failure, Unavailable):
+                break
+            time.sleep(pause)
+        raise failure
+
+
+def _error(response: httpx.Response) -> OptsweepError:
+    try:
+        body = response.json()
+        detail, faults = str(body["detail"]), body.get("faults")
+    except (ValueError, KeyError, TypeError):
+        detail, faults = f"the server answered {response.status_code} {response.reason_phrase}", []
+    if faults:
+        return SpecError(*(Fault(tuple(fault["place"]), fault["cause"]) for fault in faults))
+    kinds = {kind.status: kind for kind in ServiceError.__subclasses__()}
+    kinds[502] = kinds[504] = Unavailable  # From a proxy, while the server restarts.
+    return kinds.get(response.status_code, OptsweepError)(detail)

@@ -1,0 +1,105 @@
+"""The stored form of runs: four compressed arrays for each batch.
+
+Arrays are little-endian with the run index varying fastest, and metrics go column by column.
+Like numbers then lie together, which is what lets zstd shrink them.
+"""
+
+import threading
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from optsweep.runs import METRICS, TARGETS, Runs
+
+Part = Literal["metrics", "hits", "final_x", "trajectory"]
+PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
+
+#: The most that a batch holds before compression, unless it is a single run.
+BATCH_BYTES = 4 * 2**20
+
+_COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
+
+
+class Batch(NamedTuple):
+    """The runs `first` to `stop - 1` of a cell. A part that was not read is empty."""
+
+    cell: str
+    first: int
+    stop: int
+    checkpoints: int
+    machine: str
+    version: str
+    metrics: bytes = b""
+    hits: bytes = b""
+    final_x: bytes = b""
+    trajectory: bytes = b""
+
+    @property
+    def size(self) -> int:
+        return len(self.metrics) + len(self.hits) + len(self.final_x) + len(self.trajectory)
+
+
+class _Zstd(threading.local):
+    """Contexts are slow to make and cannot be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstd = _Zstd()
+
+
+def encode(cell: str, runs: Runs, machine: str, version: str) -> list[Batch]:
+    """Cut runs into batches of at most `BATCH_BYTES`, and compress them."""
+    total = sum(getattr(runs, part).nbytes for part in PARTS)
+    most = max(1, BATCH_BYTES * len(runs) // total)
+    pieces = (runs.part(slice(k, k + most), runs.first + k) for k in range(0, len(runs), most))
+    return [
+        Batch(
+            cell,
+            piece.first,
+            piece.first + len(piece),
+            piece.trajectory.shape[1],
+            machine,
+            version,
+            _zstd.compress(b"".join([piece.metrics[name].tobytes() for name, _ in _COLUMNS])),
+            _pack(piece.hits, "<u4"),
+            _pack(piece.final_x, "<f8"),
+            _pack(piece.trajectory, "<f8"),
+        )
+        for piece in pieces
+    ]
+
+
+def decode(batch: Batch, parts: tuple[Part, ...] = PARTS) -> Runs:
+    """Return a batch's runs. An array that is not among `parts` has no columns."""
+    count = batch.stop - batch.first
+
+    def unpack(part: Part, dtype: str, *shape: int) -> NDArray[Any]:
+        if part not in parts:
+            return np.empty((count, 0), dtype)
+        flat = np.frombuffer(_zstd.decompress(getattr(batch, part)), dtype)
+        return flat.reshape((count, *shape), order="F")
+
+    return Runs(
+        batch.first,
+        metrics=_metrics(batch.metrics, count) if "metrics" in parts else np.empty((count, 0)),
+        final_x=unpack("final_x", "<f8", -1),
+        hits=unpack("hits", "<u4", len(TARGETS), 2),
+        trajectory=unpack("trajectory", "<f8", batch.checkpoints, -1),
+    )
+
+
+def _pack(array: NDArray[Any], dtype: str) -> bytes:
+    return _zstd.compress(np.ascontiguousarray(array.T, dtype).data)
+
+
+def _metrics(packed: bytes, count: int) -> NDArray[Any]:
+    data, metrics, offset = _zstd.decompress(packed), np.empty(count, METRICS), 0
+    for name, dtype in _COLUMNS:
+        metrics[name] = np.frombuffer(data, dtype, count, offset)
+        offset += count * dtype.itemsize
+    return metrics

@@ -1,0 +1,39 @@
+"""Why the service could not do as asked. The client raises the same errors as the server."""
+
+from optsweep.errors import OptsweepError
+
+
+class ServiceError(OptsweepError):
+    """An error with an HTTP status of its own. Any other `OptsweepError` is a 422."""
+
+    status: int
+
+
+class Unauthorized(ServiceError):
+    status = 401
+
+
+class NotFound(ServiceError):
+    status = 404
+
+
+class Conflict(ServiceError):
+    status = 409
+
+
+class TooLarge(ServiceError):
+    status = 413
+
+
+class Unavailable(ServiceError):
+    """The server or its database cannot be reached. Trying again later may work."""
+
+    status = 503
+
+
+class DiskFull(ServiceError):
+    status = 507
+
+
+class SweepError(OptsweepError):
+    """A sweep that was waited for failed or was cancelled. Its finished runs can still be read."""

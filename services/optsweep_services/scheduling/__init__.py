@@ -1,0 +1,1 @@
+"""Turning sweeps into tasks, and their results into stored runs."""

@@ -1,0 +1,213 @@
+"""The thread that keeps the workers busy and the database current.
+
+All of the scheduling state belongs to this one thread. Others hand it functions to call.
+"""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+
+from optsweep.service_errors import DiskFull, NotFound, Unavailable
+from optsweep_db.store import Store
+from optsweep_services.scheduling.books import Books
+from optsweep_services.scheduling.packing import Task
+from optsweep_services.scheduling.sweep import ActiveSweep
+from optsweep_workers.pool import Loss, Pool
+from optsweep_workers.task import Outcome
+
+log = logging.getLogger("optsweep")
+
+#: A task that no sweep wants has this long to end by itself, which spares its worker a restart.
+_GRACE_SECONDS = 1.0
+#: At shutdown, running tasks have this long to deliver.
+_DRAIN_SECONDS = 2.0
+#: A task is hung only after this many times its expected length, whatever the time limit.
+_OVERRUN = 100
+
+
+@dataclass
+class _Flight:
+    task: Task
+    kill: Callable[[], None]
+    sent: float
+    time_limit: float
+    #: When to kill it, if it is no longer wanted.
+    doom: float | None = None
+
+
+class Scheduler:
+    """Without a pool, it starts nothing, but can still cancel and delete."""
+
+    def __init__(
+        self,
+        store: Store,
+        pool: Pool | None,
+        time_limit: float,
+        on_end: Callable[[str], None],
+        on_failure: Callable[[Exception], None],
+    ) -> None:
+        self.books = Books(store)
+        self.flights: dict[int, _Flight] = {}
+        #: Why results cannot be stored just now.
+        self.trouble: str | None = None
+        self._store, self._pool, self._time_limit = store, pool, time_limit
+        self._on_end, self._on_failure = on_end, on_failure
+        self._calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._recovered = pool is None
+        self._stop_at: float | None = None
+        self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
+        self._thread.start()
+
+    def admit(self, sweep: ActiveSweep) -> None:
+        def admit() -> None:
+            self._save()
+            self.books.admit(sweep)
+            self._dispatch()
+            self._save()
+
+        self._call(admit)
+
+    def cancel(self, sweep: str) -> None:
+        def cancel() -> None:
+            if not self.trouble:
+                self._save()
+            self._store.cancel(sweep)
+            self._dismiss(sweep)
+
+        self._call(cancel)
+
+    def delete(self, sweep: str) -> None:
+        def delete() -> None:
+            self.books.forget(set(self._store.delete(sweep)))
+            self._dismiss(sweep)
+
+        self._call(delete)
+
+    def recover(self) -> None:
+        """Bring memory in line with the database, after a write whose fate is unknown."""
+        self._calls.put(lambda: setattr(self, "_recovered", self._pool is None))
+
+    def wake(self) -> None:
+        self._calls.put(lambda: None)
+
+    def close(self) -> None:
+        self._stop_at = time.monotonic() + _DRAIN_SECONDS
+        self.wake()
+        self._thread.join()
+
+    def _call(self, function: Callable[[], None]) -> None:
+        done: Future[None] = Future()
+
+        def attempt() -> None:
+            try:
+                function()
+                done.set_result(None)
+            except Exception as error:
+                done.set_exception(error)
+
+        self._calls.put(attempt)
+        while self._thread.is_alive() or done.done():
+            try:
+                return done.result(timeout=1)
+            except TimeoutError:
+                continue
+        raise Unavailable("the server is stopping")
+
+    def _run(self) -> None:
+        try:
+            while self._stop_at is None or (self._busy() and time.monotonic() < self._stop_at):
+                self._step()
+        except Exception as error:
+            self._on_failure(error)
+
+    def _busy(self) -> bool:
+        return any(flight.doom is None for flight in self.flights.values())
+
+    def _step(self) -> None:
+        try:
+            self._calls.get(timeout=0.25 if self.flights else 1)()
+            for _ in range(self._calls.qsize()):
+                self._calls.get()()
+        except queue.Empty:
+            pass
+        self._dispatch()
+        for key, flight in list(self.flights.items()):
+            if flight.doom is not None and time.monotonic() > flight.doom:
+                self.flights.pop(key).kill()
+        try:
+            self._save()
+            if not self._recovered:
+                self._recover()
+        except (Unavailable, DiskFull) as error:
+            if str(error) != self.trouble:
+                log.error("Sweeps are paused: %s", error)
+            self.trouble = str(error)
+        else:
+            if self.trouble:
+                log.info("The database works again")
+                self.wake()
+            self.trouble = None
+
+    def _save(self) -> None:
+        for sweep in self.books.save():
+            self._on_end(sweep)
+        self._withdraw_unwanted()
+
+    def _recover(self) -> None:
+        """What is left to do is what the database lacks: this is also the normal start."""
+        unfinished = self._store.unfinished()
+        for id in self.books.sweeps.keys() - unfinished:
+            self._dismiss(id)
+        for id in unfinished:
+            if id not in self.books.sweeps:
+                log.info("Sweep %s: continuing", id)
+                try:
+                    self.books.admit(
+                        ActiveSweep(id, self._store.plan(id), self._store.standings(id))
+                    )
+                except NotFound:
+                    continue
+        self._recovered = True
+        self.wake()
+
+    def _dismiss(self, sweep: str) -> None:
+        self.books.dismiss(sweep)
+        self._withdraw_unwanted()
+        self._on_end(sweep)
+
+    def _withdraw_unwanted(self) -> None:
+        for flight in self.flights.values():
+            if flight.doom is None and not self.books.wanted(flight.task):
+                flight.doom = time.monotonic() + _GRACE_SECONDS
+                self.books.withdraw(flight.task)
+
+    def _dispatch(self) -> None:
+        pool = self._pool
+        if not (pool and pool.cluster and pool.cluster.cpus) or self.trouble or self._stop_at:
+            return
+        cpus = pool.cluster.cpus
+        # A few more tasks than CPUs, so that a worker finds its next one waiting.
+        while len(self.flights) < cpus + 1 + cpus // 8 and (task := self.books.next_task(cpus)):
+            limit = max(self._time_limit, _OVERRUN * task.seconds)
+            kill = pool.send(task.jobs, task.sources, limit, partial(self._report, task))
+            self.flights[id(task)] = _Flight(task, kill, time.monotonic(), limit)
+
+    def _report(self, task: Task, result: Outcome | Loss) -> None:
+        self._calls.put(partial(self._land, task, result))
+
+    def _land(self, task: Task, result: Outcome | Loss) -> None:
+        flight = self.flights.pop(id(task), None)
+        if flight is None or flight.doom is not None:
+            return
+        if isinstance(result, Outcome):
+            self.books.settle(task, result)
+        elif result.suspect and time.monotonic() - flight.sent >= flight.time_limit:
+            reason = f"it passed the time limit of {flight.time_limit:.0f} s (OPTSWEEP_TIME_LIMIT)"
+            self.books.lose(task, Loss(reason, suspect=True), final=True)
+        else:
+            self.books.lose(task, result, final=False)

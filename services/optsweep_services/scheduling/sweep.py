@@ -1,0 +1,167 @@
+"""An unfinished sweep in memory: what it has of each cell, and what it still wants."""
+
+import time
+from collections import Counter, deque
+from typing import Any
+
+from optsweep import cost, plugins
+from optsweep.cell import Cell
+from optsweep.runs import Runs
+from optsweep.spec.model import AdaptiveRuns
+from optsweep.spec.plan import Plan
+from optsweep.statistics.adaptive import runs_wanted
+from optsweep.statistics.tally import tally
+from optsweep_db.store import Standing, Store
+from optsweep_services.reading import read_runs
+from optsweep_services.scheduling.work import Work
+
+
+class Group:
+    """A sweep's cells of one shape. They share batches, and cost the same per run."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.missing = 0
+        self.waiting: deque[Stake] = deque()
+        self.error: str | None = None
+        try:
+            self.sources = plugins.sources_for(cell)
+        except plugins.PluginError as error:  # Its code has gone since the sweep was submitted.
+            self.error, self.rate = str(error), 0.0
+            return
+        self.granule = cost.granule(cell)
+        self.block = cost.block(cell)
+        self.run_bytes = cost.bytes_per_run(cell)
+        #: Seconds per run: a guess until it is `timed`.
+        self.rate = cost.seconds_per_run(cell)
+        self.timed = False
+        #: What a batch costs however few runs it has: the Python of each step.
+        self.overhead = 5e-4 + 3e-5 * cell.steps
+
+
+class Stake:
+    """One sweep's claim on one cell."""
+
+    work: Work
+    group: Group
+
+    def __init__(self, sweep: "ActiveSweep", cell: Cell, standing: Standing) -> None:
+        self.sweep = sweep
+        self.cell = cell
+        self.wanted, self.reused, self.error, self.tally = standing
+        self.queued = False
+
+    @property
+    def missing(self) -> int:
+        return 0 if self.error else self.wanted - self.tally.runs
+
+    def standing(self) -> Standing:
+        return Standing(self.wanted, self.reused, self.error, self.tally)
+
+    def absorb(self, runs: Runs, reused: bool) -> None:
+        """Count those of `runs` that come next and are wanted."""
+        spec = self.sweep.spec
+        self.sweep.count(self, -1)
+        while self.missing and 0 <= (start := self.tally.runs - runs.first) < len(runs):
+            rows = slice(start, start + self.missing)
+            part = tally(runs.part(rows, self.tally.runs), spec.success, self.cell.landscape)
+            self.tally = self.tally.plus(part)
+            self.reused += part.runs * reused
+            if not self.missing and isinstance(spec.runs, AdaptiveRuns):
+                self.wanted = runs_wanted(spec.runs, self.tally.runs, self.tally.successes)
+        self.sweep.count(self, +1)
+
+    def fail(self, error: str) -> None:
+        self.sweep.count(self, -1)
+        self.error = error
+        self.sweep.count(self, +1)
+
+    def wake(self) -> None:
+        """Queue for tasks, if there is anything to start."""
+        if self.missing and not self.queued and self.work.available(self.wanted):
+            if not self.group.waiting:
+                self.sweep.waiting.append(self.group)
+            self.group.waiting.append(self)
+            self.queued = True
+
+
+class ActiveSweep:
+    """Totals are kept up as stakes change, so that no step takes longer with more cells."""
+
+    def __init__(self, id: str, plan: Plan, standings: dict[str, Standing]) -> None:
+        self.id = id
+        self.spec = plan.spec
+        self.waiting: deque[Group] = deque()
+        self.changed: dict[str, Stake] = {}
+        self.started = False
+        #: Estimated CPU seconds: of all that is missing, and of the part of that in tasks now.
+        self.backlog = self.flying = 0.0
+        #: Advances by the CPU seconds that it is given. The sweep furthest behind goes next.
+        self.clock = 0.0
+        self.open = self._total = self._done = self._reused = self._failed = 0
+        self._error: str | None = None
+        self.stakes: dict[str, Stake] = {}
+        groups: dict[str, Group] = {}
+        for cell in _interleaved(plan):
+            stake = self.stakes[cell.id] = Stake(self, cell, standings[cell.id])
+            if cell.shape not in groups:
+                groups[cell.shape] = Group(cell)
+            stake.group = groups[cell.shape]
+            self.count(stake, +1)
+        self.changed.clear()
+
+    def catch_up(self, store: Store) -> None:
+        """Count the runs that the database has and this sweep has not seen."""
+        stored = store.stored(id for id, stake in self.stakes.items() if stake.missing)
+        # Adaptive repeats want more only after each look, so this may take several rounds.
+        while spans := {
+            id: range(stake.tally.runs, min(stake.wanted, count))
+            for id, count in stored.items()
+            if (stake := self.stakes[id]).missing and stake.tally.runs < count
+        }:
+            for found in read_runs(store, spans, ("metrics", "hits")):
+                self.stakes[found.cell].absorb(found.runs, reused=True)
+
+    def count(self, stake: Stake, sign: int) -> None:
+        """Add a stake to the totals, or take it out of them."""
+        missing = stake.missing
+        self.open += sign * bool(missing)
+        self.backlog += sign * missing * stake.group.rate
+        stake.group.missing += sign * missing
+        self._total += sign * (self.spec.most_runs if missing or stake.error else stake.wanted)
+        self._done += sign * stake.tally.runs
+        self._reused += sign * stake.reused
+        self._failed += sign * bool(stake.error)
+        if stake.error and not self._error:
+            self._error = f"{stake.cell.method} at m = {stake.cell.landscape.m}: {stake.error}"
+        self.changed[stake.cell.id] = stake
+
+    def time(self, group: Group, rate: float) -> None:
+        rate = (rate + group.rate) / 2 if group.timed else rate
+        self.backlog += group.missing * (rate - group.rate)
+        group.rate, group.timed = rate, True
+
+    def summary(self) -> dict[str, Any]:
+        if self.open:
+            status = "running" if self.started or self._done > self._reused else "queued"
+        else:
+            status = "failed" if self._failed else "done"
+        return {
+            "status": status,
+            "runs_total": self._total,
+            "runs_done": self._done,
+            "runs_reused": self._reused,
+            "cells_failed": self._failed,
+            "error": self._error,
+            "finished": None if self.open else time.time(),
+        }
+
+
+def _interleaved(plan: Plan) -> list[Cell]:
+    """The distinct cells, with the methods taking turns, so that each has results early."""
+    turns: Counter[str] = Counter()
+
+    def turn(cell: Cell) -> int:
+        turns[cell.method] += 1
+        return turns[cell.method]
+
+    return sorted({entry.cell.id: entry.cell for entry in plan.entries}.values(), key=turn)

@@ -1,0 +1,67 @@
+"""One live server with a real Ray, and one Postgres, for the whole session."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from tests.servers import Postgres, Server, command
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_settings(tmp_path_factory):
+    """Keep every test away from the data and the server of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("OPTSWEEP_") and name != "OPTSWEEP_CACHE":
+                patch.delenv(name)
+        patch.setenv("OPTSWEEP_HOME", str(tmp_path_factory.mktemp("unused")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def troubles():
+    return Path(__file__).with_name("troubles.py")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, troubles):
+    """Tests share its cells: one that counts reused runs needs a seed of its own."""
+    with Server(tmp_path_factory.mktemp("server"), cpus=2, plugins=troubles) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with server.client() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    with server.http() as http:
+        yield http
+
+
+@pytest.fixture(scope="session")
+def cli(server):
+    """Run `optsweep` on the server's data folder."""
+    return partial(command, server.env)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if Postgres.binaries() is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("Postgres is not installed")
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/a 100%? test.db"
+    return request.getfixturevalue("postgres").new_database()

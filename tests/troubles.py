@@ -1,0 +1,36 @@
+"""A plug-in of functions that misbehave, each in its own way. The test servers load it."""
+
+import os
+import signal
+import time
+
+import optsweep
+
+declare = optsweep.function(bounds=(-1, 1), minimum=0, minimizer=0, gradient=True, vectorized=True)
+
+
+def _bowl(x):
+    return (x**2).sum(axis=1), 2 * x
+
+
+@declare
+def raises(x):
+    raise ArithmeticError("no such number \0 \udc80")
+
+
+@declare
+def raises_far_out(x):
+    if abs(x).max() > 1e3:
+        raise ArithmeticError("too far out")
+    return _bowl(x)
+
+
+@declare
+def kills_its_worker(x):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@declare
+def sleeps(x, seconds=0.01):
+    time.sleep(seconds)
+    return _bowl(x)

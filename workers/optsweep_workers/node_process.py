@@ -1,0 +1,93 @@
+"""The process that holds a Ray node. Only `optsweep_workers.node` runs it.
+
+It reports on standard output once, and ends when its standard input closes or the node dies.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+
+
+def private_home(folder: Path) -> Path:
+    """Make a home folder in which Ray's dashboard does not query cloud metadata services.
+
+    It does so even with usage statistics off, unless it finds this file.
+    """
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    return folder
+
+
+def _start(parameters: dict[str, Any]) -> Any:
+    real_home = str(Path.home())
+    os.environ["HOME"] = str(private_home(Path(parameters["temp_dir"])))
+
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    head = "gcs_address" not in parameters
+    settings = RayParams(
+        **parameters,
+        env_vars={"HOME": real_home},  # For the workers, whose kernels are cached there.
+        # Stating these keeps Ray from probing for accelerators, over the network for TPUs.
+        resources={"TPU": 0},
+        num_gpus=0,
+        object_store_memory=512 * 2**20,
+        include_log_monitor=False,
+        no_monitor=True,
+    )
+    node = Node(settings, head=head, shutdown_at_exit=False, spawn_reaper=True)
+    if not head:
+        node.check_version_info()
+    return node
+
+
+def _end(folder: str) -> NoReturn:
+    # Nothing in a node outlives it usefully, so there is nothing to wait for.
+    while children := psutil.Process().children(recursive=True):
+        for child in children:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.kill()
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(-1, 0)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def main() -> None:
+    parameters = json.loads(sys.argv[1])
+    folder = parameters["temp_dir"]
+    report = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    # Ray's children inherit this, and must not keep the parent's pipe for themselves.
+    parent = os.fdopen(os.dup(0), "rb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=lambda: (parent.read(), _end(folder)), daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: _end(folder))
+    try:
+        node = _start(parameters)
+        print(json.dumps({"address": node.gcs_address, "dashboard": node.webui_url}), file=report)
+        vital = [node.all_processes.get(kind, []) for kind in ("raylet", "gcs_server")]
+        while all(info.process.poll() is None for infos in vital for info in infos):
+            time.sleep(0.5)
+    except Exception as error:
+        cause = str(error).strip() or repr(error)
+        if type(error).__name__ == "AuthenticationError":
+            cause = (
+                "the head refused the token; set OPTSWEEP_RAY_TOKEN to its `optsweep token --ray`"
+            )
+        print(json.dumps({"error": cause}), file=report)
+    finally:
+        _end(folder)
+
+
+if __name__ == "__main__":
+    main()

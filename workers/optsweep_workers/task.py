@@ -1,0 +1,100 @@
+"""What a Ray task does: compute some jobs, and encode their runs for the database."""
+
+import faulthandler
+import sys
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import optsweep
+from optsweep import catalogue, plugins, provenance
+from optsweep.cell import Cell, Job
+from optsweep.codec import Batch, encode
+from optsweep.errors import OptsweepError
+
+_TRACEBACK_LENGTH = 8000
+
+
+class Outcome(NamedTuple):
+    #: For each job, its batches or the text of its error.
+    results: list[list[Batch] | str]
+    #: The time spent on each shape of cell, without compiling.
+    seconds: dict[str, float]
+
+
+def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: float) -> Outcome:
+    """Compute jobs. One that raises does not disturb the others.
+
+    `sources` are the plug-in files that the jobs need: workers never read those from a disk.
+    """
+    # Ending the process is the one way to stop native code, and logs where it was stuck.
+    faulthandler.dump_traceback_later(time_limit, exit=True, file=sys.__stderr__ or 2)
+    by_shape = defaultdict(list)
+    for position, job in enumerate(jobs):
+        by_shape[job.cell.shape].append(position)
+    results: dict[int, list[Batch] | str] = {}
+    seconds: dict[str, float] = {}
+    try:
+        for positions in by_shape.values():
+            alike = [jobs[position] for position in positions]
+            results.update(zip(positions, _isolated(alike, sources, seconds), strict=True))
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+    return Outcome([results[position] for position in range(len(jobs))], seconds)
+
+
+def prepare() -> None:
+    """Do the slow imports, so that a worker's first task does not wait for them."""
+    import optsweep.engine.run  # noqa: F401
+
+    provenance.machine()
+
+
+def _isolated(
+    jobs: list[Job], sources: Sequence[plugins.Source], seconds: dict[str, float]
+) -> list[list[Batch] | str]:
+    """Compute jobs of one shape together, and if that raises, halve them to find the culprits."""
+    from optsweep.engine.run import run, warm_up
+
+    cell = jobs[0].cell
+    try:
+        plugins.install(sources)
+        _check_code(cell)
+        warm_up([cell])
+        start = time.perf_counter()
+        results: list[list[Batch] | str] = [
+            encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
+            for job, runs in zip(jobs, run(jobs), strict=True)
+        ]
+        seconds[cell.shape] = seconds.get(cell.shape, 0) + time.perf_counter() - start
+        return results
+    except (Exception, SystemExit) as error:
+        if len(jobs) == 1:
+            return [_describe(error)]
+    half = len(jobs) // 2
+    return _isolated(jobs[:half], sources, seconds) + _isolated(jobs[half:], sources, seconds)
+
+
+def _check_code(cell: Cell) -> None:
+    """Never store, under a cell's id, runs that other code computed."""
+    if (
+        Cell(**dict(cell)).id != cell.id
+        or catalogue.version_of(catalogue.method_of(cell)) != cell.version
+        or catalogue.function_of(cell.landscape).version != cell.landscape.version
+    ):
+        raise OptsweepError(
+            "a worker's code differs from the code that this sweep was submitted to. Give the "
+            "server and all workers the same version and plug-ins, and submit the spec again"
+        )
+
+
+def _describe(error: BaseException) -> str:
+    text = (
+        str(error)
+        if isinstance(error, OptsweepError)
+        else "".join(traceback.format_exception(error))
+    )
+    # Databases refuse NUL and lone surrogates.
+    return text.strip()[-_TRACEBACK_LENGTH:].replace("\0", "").encode(errors="replace").decode()
