@@ -24,9 +24,8 @@ def empty(*shape: int) -> Array:
     if size < 8192:
         return np.empty(shape)
     memory = np.empty(size + LANES)
-    return np.ndarray(
-        shape, buffer=memory, offset=-ctypes.addressof(ctypes.c_char.from_buffer(memory)) % 64
-    )
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # Quicker than `.ctypes`.
+    return np.ndarray(shape, buffer=memory, offset=-address % 64)
 
 
 def packed(array: Any, runs: int) -> Array:
@@ -46,6 +45,6 @@ def unpacked(array: Array) -> Array:
     return array.transpose(2, 0, 1)
 
 
-def take(array: NDArray[np.generic], runs: NDArray[np.intp]) -> Array:
+def take(array: NDArray[Any], runs: NDArray[np.intp]) -> NDArray[Any]:
     """Select runs, and keep them the fastest axis."""
-    return np.moveaxis(np.take(np.moveaxis(array, 0, -1), runs, axis=-1), -1, 0)  # type: ignore[return-value]
+    return np.moveaxis(np.take(np.moveaxis(array, 0, -1), runs, axis=-1), -1, 0)

@@ -110,7 +110,7 @@ class Batch:
             self._end(ledger.active, state)
         elif self.cell.stop_move is not None and state is not before:
             self._end(ledger.active & self._at_rest(before, state, self.cell.stop_move), state)
-        return np.count_nonzero(ledger.active)
+        return int(np.count_nonzero(ledger.active))
 
     def _at_rest(self, before: State, state: State, move: float) -> NDArray[np.bool_]:
         resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(
@@ -133,7 +133,7 @@ class Batch:
 
     def _drop_idle_lanes(self, state: State) -> State:
         active = self.ledger.active
-        lanes = np.argsort(~active, kind="stable")[: _whole_groups(np.count_nonzero(active))]
+        lanes = np.argsort(~active, kind="stable")[: _whole_groups(int(active.sum()))]
         self._set_numbers(self._numbers, lanes)
         self.ledger.keep(lanes)
         self.problem.keep(lanes)

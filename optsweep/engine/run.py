@@ -25,7 +25,7 @@ def run(jobs: Sequence[Job]) -> list[Runs]:
     by_shape = defaultdict(list)
     for position, job in enumerate(jobs):
         by_shape[job.cell.shape].append(position)
-    results = {}
+    results: dict[int, Runs] = {}
     for positions in by_shape.values():
         alike = [jobs[position] for position in positions]
         function = catalogue.function_of(alike[0].cell.landscape)

@@ -1,9 +1,9 @@
 """Write a formula's graph as the source of a kernel that serves every m.
 
 Nodes are put in stages: a reduction comes one stage after its vector, and all that does not vary
-with x comes before all that does, so that it is computed once. Each stage computes its numbers, then
-runs one loop over the coordinates for each length of vector. A vector that a later loop needs is
-computed again if that is cheap, and else kept in a row of `scratch`.
+with x comes before all that does, so that it is computed once. Each stage computes its numbers,
+then runs one loop over the coordinates for each length of vector. A vector that a later loop needs
+is computed again if that is cheap, and else kept in a row of `scratch`.
 """
 
 from collections import defaultdict
@@ -30,7 +30,7 @@ Loop = tuple[int, int]  # stage, trim
 
 
 def generate(root: Node, with_gradient: bool) -> str:
-    """Return a module with `evaluate` and `SCRATCH`, the number of rows of scratch that it needs."""
+    """Return a module with `evaluate` and `SCRATCH`, the rows of scratch that it needs."""
     return _Writer(root, gradient(root) if with_gradient else None).module()
 
 

@@ -130,7 +130,7 @@ def _summarize(out: Array, x: Array, values: Array, optimum: Array) -> None:
 
 
 def summarize(x: Array, values: Array, optimum: Array) -> tuple[Array, Array, Array]:
-    """Of each run's finite points, return the lowest value, the least distance, the lowest point."""
+    """Of each run's finite points, return the least value and distance, and the lowest point."""
     runs = len(x)
     out = np.empty((3, runs))
     _summarize(out, packed(x, runs), packed(values, runs), packed(optimum, runs))

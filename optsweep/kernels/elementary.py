@@ -59,7 +59,7 @@ _sin, _cos = libm("sin"), libm("cos")
 
 @inline
 def _polynomial(x: Reals, coefficients: tuple[float, ...]) -> Reals:
-    """Horner's rule on the even and the odd terms at once, which halves the wait for each result."""
+    """Horner's rule on the even and the odd terms at once, which halves the wait for a result."""
     last = len(coefficients) - 1
     x2, leading, trailing = x * x, reals(coefficients[last]), reals(coefficients[last - 1])
     for k in range(last - 2, -1, -1):

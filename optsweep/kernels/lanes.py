@@ -6,7 +6,7 @@ The usual operators work on them, and a plain number stands for itself in every 
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -16,7 +16,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from optsweep.arrays import LANES
 
 #: For annotations. These values exist only in compiled code.
-Reals = Words = Flags = Any
+Reals: TypeAlias = Any
+Words: TypeAlias = Any
 
 
 class Lanes(types.Type):

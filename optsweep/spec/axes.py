@@ -28,7 +28,7 @@ class Range(Section):
         return self
 
     def values(self) -> list[float]:
-        # Decimal arithmetic gives the numbers that a person would list: 0.9, not 0.9000000000000001.
+        # Decimal arithmetic gives the numbers that a person lists: 0.9, not 0.9000000000000001.
         a, b = (Decimal(repr(end)) for end in self.linear or self.log or ())
         gaps = self.num - 1 if self.num else self._steps_between(a, b)
         if gaps >= limits.CELLS:

@@ -50,10 +50,9 @@ def evaluate(name, x, **options):
     """Values and gradients at one point for each of 8 runs."""
     landscape = cell(function={"name": name, "shift": "none"} | options, m=x.shape[1]).landscape
     instances = Instances(catalogue.functions()[name], landscape, 0, np.arange(8, dtype=np.uint64))
-    values, gradients = instances.evaluate(x[:, None], True, np.ones((8, 1, 1), bool))
-    np.testing.assert_equal(
-        instances.evaluate(x[:, None], False, np.ones((8, 1, 1), bool))[0], values
-    )
+    wanted = np.ones((8, 1, 1), bool)
+    values, gradients = instances.evaluate(x[:, None], True, wanted)
+    np.testing.assert_equal(instances.evaluate(x[:, None], False, wanted)[0], values)
     return values.ravel(), gradients[:, 0]
 
 

@@ -1,0 +1,3 @@
+from benchmarks.baselines.gd import run
+
+__all__ = ["run"]

@@ -1,0 +1,63 @@
+"""What the benchmarks share: a warm service, a quiet process for a baseline, and the report."""
+
+import itertools
+import multiprocessing
+import os
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+
+from optsweep import Client
+
+CORES = len(psutil.Process().cpu_affinity())
+_seeds = itertools.count(1)
+
+
+@contextmanager
+def service(**settings):
+    """Run a server on an empty data folder, and yield its client."""
+    with tempfile.TemporaryDirectory() as home, Client.local(home=home, **settings) as client:
+        yield client
+
+
+def sweep_seconds(client, **spec):
+    """Time a sweep from submission to stored result, on a new seed so that nothing is reused."""
+    began = time.perf_counter()
+    sweep = client.submit(**spec, seed=next(_seeds)).wait(progress=False)
+    return time.perf_counter() - began, sweep
+
+
+@contextmanager
+def one_core():
+    """Yield a function that calls another in a fresh process, which is confined to one core."""
+    context = multiprocessing.get_context("spawn")
+    usual = psutil.Process().cpu_affinity()
+    psutil.Process().cpu_affinity(usual[-1:])  # Inherited, so libraries size their pools by it.
+    with ProcessPoolExecutor(1, context) as pool:
+        pool.submit(os.getpid).result()
+        psutil.Process().cpu_affinity(usual)
+        yield lambda function, *args: pool.submit(function, *args).result()
+
+
+def largest_process_megabytes():
+    """The peak resident memory of the largest process that this one has started."""
+
+    def peak(process):
+        with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
+            return max([int(line.split()[1]) for line in status if "VmHWM" in line], default=0)
+
+    return max(map(peak, psutil.Process().children(recursive=True))) / 1000
+
+
+def table(title, *columns):
+    """Start a Markdown table."""
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
