@@ -105,6 +105,9 @@ class _Writer:
         ]
         lines = [
             "from math import inf, nan",
+            "from optsweep.arrays import LANES",
+            "from optsweep.kernels.compiling import kernel",
+            "from optsweep.kernels.lanes import load, reals, select, store",
             "from optsweep.kernels.operations import *",
             f"SCRATCH = {len(self.kept)}",
             "@kernel",

@@ -1,19 +1,13 @@
 """The names that a formula's kernel uses: each operation of `optsweep.formula.graph`, on lanes."""
 
+from optsweep.kernels import elementary, lanes
 from optsweep.kernels.compiling import inline
-from optsweep.kernels.lanes import (
-    Reals,
-    libm,
-    select,
-)
+from optsweep.kernels.lanes import Reals, libm, select
 
-__all__ = [
-    *("LANES", "kernel", "load", "reals", "select", "store"),
-    *("absolute", "floor", "maximum", "minimum", "negative", "power", "rint", "sign", "sqrt"),
-    *("exp", "expm1", "log", "log1p", "sincos", "sincos_turns"),
-    *("acos", "asin", "atan", "cosh", "sinh", "tan", "tanh"),
-]
-
+absolute, negative, sqrt = lanes.absolute, lanes.negative, lanes.sqrt
+floor, rint = lanes.floor, lanes.rint
+exp, log = elementary.exp, elementary.log
+sincos, sincos_turns = elementary.sincos, elementary.sincos_turns
 tan, asin, acos, atan = map(libm, ("tan", "asin", "acos", "atan"))
 sinh, cosh, tanh = map(libm, ("sinh", "cosh", "tanh"))
 log1p, expm1, power = libm("log1p"), libm("expm1"), libm("pow", 2)
