@@ -1,3 +1,3 @@
 """Views of a sweep's runs: what can be asked (`queries`), the answers (`models`), and one module
-that computes each from a `Selection`. The first two import nothing heavier than pydantic.
+that computes each from a `Selection`. Those two import nothing heavier than pydantic.
 """

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from optsweep.analysis.choices import Quantity
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.models import Convergence, ConvergenceSeries, finite
-from optsweep.analysis.queries import ConvergenceQuery, Quantity
+from optsweep.analysis.queries import ConvergenceQuery
 from optsweep.analysis.selection import Batch, Member, Selection
 from optsweep.analysis.tuning import select
 from optsweep.errors import SpecError

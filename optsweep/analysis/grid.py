@@ -4,6 +4,7 @@ import math
 from typing import Any, TypeVar
 
 from optsweep.analysis import measures
+from optsweep.analysis.choices import Metric
 from optsweep.analysis.layout import (
     Group,
     arrange,
@@ -15,7 +16,7 @@ from optsweep.analysis.layout import (
 )
 from optsweep.analysis.measures import Measure
 from optsweep.analysis.models import Blank, Curves, Grid, Panel, finite
-from optsweep.analysis.queries import GridQuery, Metric, Query, SeriesQuery
+from optsweep.analysis.queries import GridQuery, Query, SeriesQuery
 from optsweep.analysis.selection import Member, Selection
 from optsweep.analysis.tuning import select
 from optsweep.errors import SpecError

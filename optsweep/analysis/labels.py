@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from optsweep.analysis.choices import Metric
 from optsweep.analysis.models import Blank, CellRow, Panel, Square
-from optsweep.analysis.queries import Metric
 from optsweep.cell import Value
 
 RATES: tuple[Metric, ...] = ("success_rate", "divergence_rate")

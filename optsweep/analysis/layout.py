@@ -73,10 +73,17 @@ def arrange(selection: Selection, inside: Sequence[str]) -> list[Group]:
         parts = [tuple(pair for pair in key if pair[0] in less) for less in shapes if less < shape]
         absorbed.update(parts)
         panels[key] = members + [member for part in parts for member in groups.get(part, ())]
+    position = {id(member): place for place, member in enumerate(selection.members)}
     found = [
         _group(key, panels[key], inside, selection.tuned) for key in panels if key not in absorbed
     ]
-    # Values that agree to six digits are written alike, but a title must name one panel.
+    for group in found:
+        group.members.sort(key=lambda member: position[id(member)])
+    return _titled_apart(found)
+
+
+def _titled_apart(found: list[Group]) -> list[Group]:
+    """Values that agree to six digits are written alike, but a title must name one panel."""
     seen: Counter[str] = Counter()
     for position, group in enumerate(found):
         seen[group.title] += 1

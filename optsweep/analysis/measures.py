@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optsweep.analysis.queries import Metric
+from optsweep.analysis.choices import Metric
 from optsweep.analysis.selection import Batch, Member, Selection
 from optsweep.statistics import wilson
 from optsweep.statistics.quantiles import median_interval

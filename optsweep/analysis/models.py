@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from optsweep.analysis.queries import Metric, Quantity
+from optsweep.analysis.choices import Metric, Quantity
 from optsweep.cell import Value
 from optsweep.schemas import Schema
 

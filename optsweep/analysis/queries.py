@@ -5,26 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from optsweep import limits
+from optsweep.analysis.choices import ChartFormat, ExportFormat, Metric, Outcome, Quantity, Table
 from optsweep.spec.model import Success
 from optsweep.spec.values import NonNegative, Positive, Real, real
-
-Metric = Literal[
-    "success_rate",
-    "ert",
-    "final_gap",
-    "final_value",
-    "steps",
-    "evaluations",
-    "cpu_seconds",
-    "divergence_rate",
-]
-Quantity = Literal["best_gap", "gap", "distance", "ess"]
-Outcome = Literal["success", "failure", "diverged"]
-ChartKind = Literal["heatmap", "curves", "scaling", "ecdf", "convergence", "comparison"]
-RunChartKind = Literal["paths", "trajectory"]
-ChartFormat = Literal["json", "png", "svg", "pdf"]
-ExportFormat = Literal["csv", "parquet", "latex", "iohprofiler", "html"]
-Table = Literal["cells", "runs", "trajectories"]
 
 
 def _weight(value: Any) -> float | str:
@@ -143,3 +126,9 @@ class ExportQuery(GridQuery):
     format: ExportFormat = "csv"
     table: Table = "cells"
     """What a CSV or Parquet file holds."""
+
+    @model_validator(mode="after")
+    def _table_applies(self) -> Self:
+        if self.table != "cells" and self.format not in ("csv", "parquet"):
+            raise ValueError("table applies only to csv and parquet")
+        return self

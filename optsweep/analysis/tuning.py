@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from optsweep.analysis.choices import Metric
 from optsweep.analysis.layout import arrange
 from optsweep.analysis.measures import measure
-from optsweep.analysis.queries import Metric, Query
+from optsweep.analysis.queries import Query
 from optsweep.analysis.selection import Member, Selection
 from optsweep.errors import SpecError
 

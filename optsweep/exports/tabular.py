@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from optsweep.analysis.queries import Table
+from optsweep.analysis.choices import Table
 from optsweep.analysis.selection import Selection
 from optsweep.exports.spool import Spool
 from optsweep.exports.tables import TABLES, Chunk

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
-from optsweep.analysis import comparison, convergence, ecdf, grid, models, queries
+from optsweep.analysis import choices, comparison, convergence, ecdf, grid, models, queries
 from optsweep.charts.pictures import MEDIA_TYPES
 from optsweep.exports import FORMATS
 from optsweep.schemas import Page
@@ -77,7 +77,7 @@ def get_comparison(sweep: Sweep, query: SeriesQuery) -> models.Comparison:
 
 @router.get("/charts/{kind}", **_offers(*MEDIA_TYPES.values()))
 def get_chart(
-    sweep: Sweep, kind: queries.ChartKind, query: Annotated[queries.ChartQuery, Query()]
+    sweep: Sweep, kind: choices.ChartKind, query: Annotated[queries.ChartQuery, Query()]
 ) -> Response:
     """The chart of a view, as Vega-Lite or a picture."""
     return Response(files.chart(sweep, kind, query), media_type=MEDIA_TYPES[query.format])
@@ -124,7 +124,7 @@ def get_run_chart(
     sweep: Sweep,
     cell: str,
     index: int,
-    kind: queries.RunChartKind,
+    kind: choices.RunChartKind,
     query: Annotated[queries.RunChartQuery, Query()],
 ) -> Response:
     """The run's paths over its function, or its stored trajectory."""

@@ -1,17 +1,13 @@
 """Commands that show a sweep's cells. None needs a running server."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from optsweep.analysis.models import CellRow, Drawable
 from optsweep.charts.pictures import format_of
 from optsweep.errors import OptsweepError
-from optsweep_cli.commands import results_tables as tables
-from optsweep_cli.commands.results_grid import print_grid
 from optsweep_cli.commands.results_options import (
     BestOver,
     By,
@@ -29,9 +25,10 @@ from optsweep_cli.commands.results_options import (
     asked,
 )
 from optsweep_cli.connection import reading
-from optsweep_cli.terminal import SweepId, err
+from optsweep_cli.terminal import SweepId, say
 
 if TYPE_CHECKING:
+    from optsweep.analysis.models import Drawable
     from optsweep.client.results import Results
 
 
@@ -54,7 +51,7 @@ def grid(
     """Print a metric over two axes, with a panel for each combination of the others."""
     with reading() as client:
         view = client.sweep(sweep).grid(**asked(context, "intervals"))
-    show(view, lambda view: print_grid(view, intervals), as_json, plot)
+    show(view, as_json, plot, intervals=intervals)
 
 
 def cells(
@@ -74,7 +71,9 @@ def cells(
     if as_json:
         print(json.dumps(records))
     else:
-        tables.print_cells([CellRow(**record) for record in records])
+        from optsweep_cli.commands.results_tables import print_cells
+
+        print_cells(records)
 
 
 def compare(
@@ -93,7 +92,7 @@ def compare(
     """Test which differences in success between methods are real, on paired runs."""
     with reading() as client:
         view = client.sweep(sweep).compare(**asked(context))
-    show(view, tables.print_comparison, as_json, plot)
+    show(view, as_json, plot)
 
 
 def ecdf(
@@ -110,7 +109,7 @@ def ecdf(
     """Print the cost of reaching a share of the targets: the runtime distribution."""
     with reading() as client:
         view = client.sweep(sweep).ecdf(**asked(context))
-    show(view, tables.print_ecdf, as_json, plot)
+    show(view, as_json, plot)
 
 
 def convergence(
@@ -130,25 +129,26 @@ def convergence(
     """Print where runs end, by quantile. The chart and the JSON hold the whole curves."""
     with reading() as client:
         view = client.sweep(sweep).convergence(**asked(context))
-    show(view, tables.print_convergence, as_json, plot)
+    show(view, as_json, plot)
 
 
-def show(
-    answer: Drawable, describe: Callable[[Any], None], as_json: bool, plot: Path | None
-) -> None:
+def show(answer: "Drawable", as_json: bool, plot: Path | None, **options: Any) -> None:
     """Print an answer, and save its chart if asked to."""
     check_plot(plot)
     if as_json:
         print(answer.model_dump_json())
     else:
-        describe(answer)
+        # Rich is slow to import, and `--help` must not wait for it.
+        from optsweep_cli.commands.results_tables import PRINTERS
+
+        PRINTERS[type(answer)](answer, **options)
     if plot:
         save(answer, plot)
 
 
-def save(answer: Drawable, path: Path, **options: Any) -> None:
+def save(answer: "Drawable", path: Path, **options: Any) -> None:
     answer.save(path, **options)
-    err.print(f"Saved {path}", soft_wrap=True)
+    say(f"Saved {path}")
 
 
 def check_plot(path: Path | None) -> None:
@@ -170,7 +170,7 @@ def report(sweep: "Results", as_json: bool, plot: Path | None) -> None:
     if as_json:
         print(json.dumps(sweep.cell_records()))
     else:
-        print_grid(sweep.grid())
+        show(sweep.grid(), as_json=False, plot=None)
     if plot:
         save(sweep.grid(), plot)
 

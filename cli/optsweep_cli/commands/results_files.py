@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from optsweep.analysis import queries
+from optsweep.analysis import choices
 from optsweep.errors import OptsweepError
 from optsweep_cli.commands.results import check_folder, check_plot, save
 from optsweep_cli.commands.results_options import (
@@ -22,9 +22,9 @@ from optsweep_cli.commands.results_options import (
     asked,
 )
 from optsweep_cli.connection import reading
-from optsweep_cli.terminal import SweepId, err
+from optsweep_cli.terminal import SweepId, say
 
-Metric = Annotated[queries.Metric | None, typer.Option(help="By default, success_rate.")]
+Metric = Annotated[choices.Metric | None, typer.Option(help="By default, success_rate.")]
 
 #: The client's method for each chart, and the options that are its own.
 CHARTS = {
@@ -46,14 +46,14 @@ def plot(
         Path | None, typer.Option("--out", "-o", help="A .png, .svg or .pdf; by default KIND.png.")
     ] = None,
     kind: Annotated[
-        Literal[queries.ChartKind, queries.RunChartKind],
+        Literal[choices.ChartKind, choices.RunChartKind],
         typer.Option(help="Paths and trajectory are of one run: choose its cell with --where."),
     ] = "heatmap",
     x: X = None,
     y: Y = None,
     metric: Metric = None,
     by: By = None,
-    quantity: Annotated[queries.Quantity | None, typer.Option(help="By default, best_gap.")] = None,
+    quantity: Annotated[choices.Quantity | None, typer.Option(help="By default, best_gap.")] = None,
     index: Annotated[int | None, typer.Option(help="Which run; by default, 0.")] = None,
     columns: Annotated[int, typer.Option(min=1, help="Panels in a row.")] = 3,
     where: Where = None,
@@ -83,11 +83,11 @@ def export(
         Path | None, typer.Option("--out", "-o", help="The file; by default, standard output.")
     ] = None,
     format: Annotated[
-        queries.ExportFormat | None,
+        choices.ExportFormat | None,
         typer.Option(help="By default the one that the file's suffix names, or csv."),
     ] = None,
     table: Annotated[
-        queries.Table, typer.Option(help="What a CSV or Parquet file holds.")
+        choices.Table, typer.Option(help="What a CSV or Parquet file holds.")
     ] = "cells",
     x: X = None,
     y: Y = None,
@@ -109,7 +109,7 @@ def export(
         if out is None:
             sys.stdout.buffer.writelines(results.stream(**query))
         else:
-            err.print(f"Saved {results.export(out, **query)}", soft_wrap=True)
+            say(f"Saved {results.export(out, **query)}")
 
 
 COMMANDS = [plot, export]

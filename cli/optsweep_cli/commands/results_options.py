@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from optsweep.analysis import queries
+from optsweep.analysis import choices
 
 _JUDGING = "Judging runs"
 
 X = Annotated[str | None, Option("--x", "-x", help="The axis of the columns.")]
 Y = Annotated[str | None, Option("--y", "-y", help="The axis of the rows.")]
 By = Annotated[str | None, Option(help="The axis to set side by side; by default the method.")]
-Metric = Annotated[queries.Metric, Option(help="What a square shows.")]
-Quantity = Annotated[queries.Quantity, Option(help="What a convergence curve follows.")]
+Metric = Annotated[choices.Metric, Option(help="What a square shows.")]
+Quantity = Annotated[choices.Quantity, Option(help="What a convergence curve follows.")]
 Where = Annotated[
     list[str] | None,
     Option("--where", "-w", metavar="AXIS=VALUE", help="Keep only these cells. Can be repeated."),

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optsweep.analysis.models import Replay
-from optsweep.analysis.queries import Outcome
-from optsweep_cli.commands import results_tables as tables
+from optsweep.analysis.choices import Outcome
 from optsweep_cli.commands.results import show
 from optsweep_cli.commands.results_options import (
     Cell,
@@ -22,7 +20,7 @@ from optsweep_cli.commands.results_options import (
     asked,
 )
 from optsweep_cli.connection import reading
-from optsweep_cli.terminal import SweepId, out
+from optsweep_cli.terminal import SweepId
 
 
 def runs(
@@ -45,7 +43,9 @@ def runs(
     if as_json:
         print(json.dumps(page))
     else:
-        tables.print_runs(page["items"], page["total"])
+        from optsweep_cli.commands.results_tables import print_runs
+
+        print_runs(page["items"], page["total"])
 
 
 def trajectory(
@@ -60,7 +60,7 @@ def trajectory(
     """Print the stored checkpoints of a run."""
     with reading() as client:
         run = client.sweep(sweep).run(**asked(context))
-    show(run, tables.print_trajectory, as_json, plot)
+    show(run, as_json, plot)
 
 
 def replay(
@@ -76,20 +76,12 @@ def replay(
     plot: Plot = None,
 ) -> None:
     """Compute a run again, check it against what was stored, and draw its paths."""
-    query = asked(context) | ({} if as_json else {"coordinates": 2})
+    query = asked(context)
+    if not as_json:
+        query["coordinates"] = 2
     with reading() as client:
         replayed = client.sweep(sweep).replay(**query)
-    show(replayed, _print_verdict, as_json, plot)
-
-
-def _print_verdict(replay: Replay) -> None:
-    out.print(f"{replay.title}, {replay.settings}", style="bold")
-    if replay.exact:
-        out.print(f"Exact: after {len(replay.x) - 1:,} steps, every stored number is the same.")
-        return
-    size = f", by up to {replay.difference:.3g}" if replay.difference else ""
-    out.print(f"Differs in {', '.join(replay.differs_in)}{size}.")
-    out.print(f"Stored by {replay.stored_by}; replayed by {replay.replayed_by}.")
+    show(replayed, as_json, plot)
 
 
 COMMANDS = [runs, trajectory, replay]

@@ -1,18 +1,29 @@
 """Cells, runs and the other views as tables of text."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from optsweep.analysis import labels
-from optsweep.analysis.models import CellRow, Comparison, Convergence, Ecdf, Run, Series, View
+from optsweep.analysis.models import (
+    CellRow,
+    Comparison,
+    Convergence,
+    Ecdf,
+    Grid,
+    Replay,
+    Run,
+    Series,
+    View,
+)
+from optsweep_cli.commands.results_grid import print_grid
 from optsweep_cli.terminal import out
 
 
-def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
+def _print_lines(heads: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
     """Print whole lines, since a cut id or number is of no use. The first columns are `names`."""
     table = [heads, *rows]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
@@ -40,7 +51,19 @@ def _print_notes(view: View) -> None:
     out.print(Text("\n" + ". ".join(view.notes) + ".", style="dim"))
 
 
-def print_cells(cells: list[CellRow]) -> None:
+def print_cells(records: list[dict[str, Any]]) -> None:
+    cells = [CellRow(**record) for record in records]
+    firsts = {cell.method_label: cell.axes for cell in cells}
+    varied = {"method", "function", "m", "N"} | {
+        name
+        for cell in cells
+        for name, value in cell.axes.items()
+        if value != firsts[cell.method_label].get(name)
+    }
+
+    def place(cell: CellRow) -> str:
+        return labels.describe({name: value for name, value in cell.axes.items() if name in varied})
+
     def figures(cell: CellRow) -> list[str]:
         if cell.error or not cell.runs:
             return [labels.BLANKS["error" if cell.error else "missing"], *[""] * 6]
@@ -57,7 +80,7 @@ def print_cells(cells: list[CellRow]) -> None:
         "target",
         "CPU s",
     ]
-    print_table(heads, ([c.id, labels.describe(c.axes), *figures(c)] for c in cells), names=2)
+    _print_lines(heads, ([c.id, place(c), *figures(c)] for c in cells), names=2)
     if tuned := cells[0].tuned:
         out.print(Text(f"\n{labels.tuning_note(tuned)}.", style="dim"))
 
@@ -69,7 +92,7 @@ def print_runs(runs: list[dict[str, Any]], total: int) -> None:
         + [_text(run[name]) for name in fields]
         for run in runs
     )
-    print_table(["index", "outcome", *fields], rows, names=2)
+    _print_lines(["index", "outcome", *fields], rows, names=2)
     if len(runs) < total:
         out.print(
             Text(f"\n{len(runs):,} of {total:,} runs; see --limit and --offset.", style="dim")
@@ -85,7 +108,7 @@ def print_trajectory(run: Run) -> None:
     )
     points = [dict(point) for point in run.trajectory]
     fields = [name for name in points[0] if any(p[name] not in (None, []) for p in points)]
-    print_table(fields, ([_text(point[name]) for name in fields] for point in points), names=0)
+    _print_lines(fields, ([_text(point[name]) for name in fields] for point in points), names=0)
 
 
 def _names(view: Ecdf | Convergence, series: Series) -> list[str]:
@@ -103,7 +126,7 @@ def print_ecdf(view: Ecdf) -> None:
         return [*needed, labels.percent(max(series.share, default=0.0))]
 
     heads = ["", view.by, "runs", *(f"cost of {share:.0%}" for share in shares), "reached"]
-    print_table(heads, (_names(view, one) + figures(one) for one in view.series), names=2)
+    _print_lines(heads, (_names(view, one) + figures(one) for one in view.series), names=2)
     _print_notes(view)
 
 
@@ -114,7 +137,7 @@ def print_convergence(view: Convergence) -> None:
         for one in view.series
     )
     out.print(Text(f"{view.title}, at the end of the runs\n", style="bold"))
-    print_table(["", view.by, "runs", *fields], rows, names=2)
+    _print_lines(["", view.by, "runs", *fields], rows, names=2)
     _print_notes(view)
 
 
@@ -134,5 +157,25 @@ def print_comparison(view: Comparison) -> None:
         ]
         for pair in view.pairs
     )
-    print_table(heads, rows, names=3)
+    _print_lines(heads, rows, names=3)
     _print_notes(view)
+
+
+def print_replay(replay: Replay) -> None:
+    out.print(f"{replay.title}, {replay.settings}", style="bold")
+    if replay.exact:
+        out.print(f"Exact: after {len(replay.x) - 1:,} steps, every stored number is the same.")
+        return
+    size = f", by up to {replay.difference:.3g}" if replay.difference else ""
+    out.print(f"Differs in {', '.join(replay.differs_in)}{size}.")
+    out.print(f"Stored by {replay.stored_by}; replayed by {replay.replayed_by}.")
+
+
+PRINTERS: dict[type, Callable[..., None]] = {
+    Grid: print_grid,
+    Ecdf: print_ecdf,
+    Convergence: print_convergence,
+    Comparison: print_comparison,
+    Run: print_trajectory,
+    Replay: print_replay,
+}

@@ -3,20 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from optsweep.analysis.choices import ChartFormat, ChartKind, ExportFormat, RunChartKind
 from optsweep.analysis.comparison import compare
 from optsweep.analysis.convergence import convergence
 from optsweep.analysis.ecdf import ecdf
 from optsweep.analysis.grid import curves, grid, scaling
 from optsweep.analysis.models import Drawable, View
-from optsweep.analysis.queries import (
-    ChartFormat,
-    ChartKind,
-    ChartQuery,
-    ExportFormat,
-    ExportQuery,
-    RunChartKind,
-    RunChartQuery,
-)
+from optsweep.analysis.queries import ChartQuery, ExportQuery, RunChartQuery
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
 from optsweep.charts import pictures

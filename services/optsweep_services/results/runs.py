@@ -3,8 +3,9 @@
 import numpy as np
 
 from optsweep.analysis.cells import cell_rows
+from optsweep.analysis.choices import Outcome
 from optsweep.analysis.models import CellRow, Replay, Run, RunRow
-from optsweep.analysis.queries import Criterion, Outcome, RunsQuery
+from optsweep.analysis.queries import Criterion, RunsQuery
 from optsweep.analysis.runs import run_rows, run_with_trajectory
 from optsweep.analysis.selection import Member, Selection
 from optsweep.schemas import Page

@@ -1,0 +1,55 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from optsweep.analysis.replay import replay
+from tests.library.sweeps import computed, runs_of
+
+
+def second_run(**spec):
+    sweep = computed(
+        **{"method": "peds", "function": "ackley", "N": 4, "steps": 30, "runs": 3} | spec
+    )
+    return sweep.members[0], runs_of(sweep, sweep.members[0]).part(slice(2, 3), 2)
+
+
+def test_a_replay_is_exact_and_passes_through_the_stored_checkpoints():
+    member, stored = second_run(m=3, record={"points": 4})
+    again = replay(member, stored, "then")
+    assert (again.exact, again.difference, np.shape(again.x)) == (True, 0, (31, 4, 3))
+    for step, _, _, value, *_ in stored.trajectory[0]:
+        assert min(again.values[int(step)]) == value
+
+
+def test_a_replay_says_by_how_much_it_differs():
+    member, stored = second_run(m=2)
+    again = replay(member, dataclasses.replace(stored, final_x=stored.final_x + 1e-6), "then")
+    assert (again.exact, again.differs_in) == (False, ["final_x"])
+    assert again.difference == pytest.approx(1e-6)
+
+
+def test_the_surface_is_the_runs_own_instance():
+    member, stored = second_run(m=3, function="rastrigin")
+    again = replay(member, stored, "then")
+    surface = again.surface
+    x, y = np.meshgrid(
+        surface.x - np.array(surface.minimizer[0]), surface.y - np.array(surface.minimizer[1])
+    )
+    expected = 20 + x**2 + y**2 - 10 * np.cos(2 * np.pi * x) - 10 * np.cos(2 * np.pi * y)
+    assert np.array(surface.values) == pytest.approx(expected)
+    nearest = np.linalg.norm(np.array(again.x[-1]) - surface.minimizer, axis=1).min()
+    assert nearest == pytest.approx(stored.metrics["final_distance"][0])
+
+
+@pytest.mark.parametrize("m", [1, 2])
+def test_a_diverged_run_replays_and_draws(m, tmp_path):
+    member, stored = second_run(
+        m=m, function="styblinski_tang", grid={"lr": 10, "optimizer": "sgd"}
+    )
+    assert stored.metrics["diverged"][0]
+    again = replay(member, stored, "then")
+    assert again.exact
+    assert np.ptp(again.surface.x) < 50
+    again.save(tmp_path / "run.svg")
+    assert "minimizer" in (tmp_path / "run.svg").read_text()

@@ -1,0 +1,106 @@
+"""Runtime distributions, convergence and comparisons, against plain loops over real runs."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from optsweep.analysis.comparison import compare
+from optsweep.analysis.convergence import convergence
+from optsweep.analysis.ecdf import ecdf
+from optsweep.analysis.queries import ConvergenceQuery, SeriesQuery
+from optsweep.errors import SpecError
+from tests.library.sweeps import computed, held, invented, runs_of
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    return computed(
+        method=["restart", "sa_peds"],
+        function=["ackley", "rastrigin"],
+        m=[1, 2],
+        N=8,
+        runs=24,
+        steps=200,
+        stop={"gap": 0.01},
+    )
+
+
+def stored(sweep, cells):
+    return [runs_of(sweep, member) for member in sweep.members if member.id in cells]
+
+
+def test_ecdf_pools_functions_and_never_m(sweep):
+    found = ecdf(sweep, SeriesQuery(gradient_weight="m"))
+    places = [(one.axes["m"], one.label, one.runs) for one in found.series]
+    assert places == [(m, method, 48) for m in (1, 2) for method in ("restart", "sa_peds")]
+    for one in found.series:
+        hits = np.concatenate([runs.hits for runs in stored(sweep, one.cells)])
+        costs = hits[..., 0] + one.axes["m"] * hits[..., 1]
+        assert one.share == pytest.approx([np.mean((costs > 0) & (costs <= c)) for c in one.cost])
+        assert 0 < one.share[-1] < 1
+
+
+def test_ecdf_of_one_target(sweep):
+    found = ecdf(sweep, SeriesQuery(gap=1, function="ackley", m=1))
+    (runs,) = stored(sweep, found.series[0].cells)
+    assert found.targets == [1]
+    assert found.series[0].share[-1] == pytest.approx(np.mean(runs.metrics["best_value"] <= 1))
+
+
+def test_functions_of_different_fixed_dimensions_are_not_pooled():
+    spec = {"method": "gd", "function": ["ripple", "pavanelli"], "success": {"gap": 1}}
+    found = ecdf(held(spec, lambda _: invented([1], hits=[(1, 0)])), SeriesQuery())
+    assert sorted(one.axes["m"] for one in found.series) == [1, 2]
+
+
+def test_ecdf_needs_a_minimum():
+    function = {"expression": "sum(x)", "bounds": [0, 1]}
+    spec = {"method": "gd", "function": function, "m": 1, "success": {"value": 0}}
+    with pytest.raises(SpecError, match="minimum is known"):
+        ecdf(held(spec, lambda _: None), SeriesQuery())
+
+
+def test_convergence_equals_a_plain_loop(sweep):
+    ended_early = 0
+    for one in convergence(sweep, ConvergenceQuery(quantity="distance")).series:
+        (runs,) = stored(sweep, one.cells)
+        ended_early += (runs.metrics["steps"] < 200).sum()
+        for k, cost in enumerate(one.cost):
+            latest = sorted(
+                [row[5] for row in rows if row[1] + row[2] <= cost][-1] for rows in runs.trajectory
+            )
+            assert (one.q10[k], one.median[k], one.q75[k]) == (latest[2], latest[11], latest[17])
+    assert ended_early > 10
+
+
+def test_comparisons_are_paired_and_corrected(sweep):
+    pairs = compare(sweep, SeriesQuery()).pairs
+    assert [(pair.first, pair.second) for pair in pairs] == [("restart", "sa_peds")] * 4
+    for pair in pairs:
+        cells = stored(sweep, [pair.first_cell, pair.second_cell])
+        first, second = (runs.metrics["final_distance"] <= 0.5 for runs in cells)
+        only = int((first & ~second).sum()), int((second & ~first).sum())
+        assert (pair.only_first, pair.only_second) == only
+        assert pair.p_value == pytest.approx(
+            stats.binomtest(only[0], sum(only)).pvalue if any(only) else 1
+        )
+        assert pair.difference == pytest.approx(first.mean() - second.mean())
+    least = min(pairs, key=lambda pair: pair.p_value)
+    assert least.p_holm == pytest.approx(min(4 * least.p_value, 1))
+
+
+def test_a_pair_shares_the_shorter_count_and_is_tested_once():
+    methods = [
+        {"name": "gd", "label": "a"},
+        {"name": "gd", "label": "b", "grid": {"lr": 7}},
+        "peds",
+    ]
+    spec = {"method": methods, "function": "ackley", "m": 2, "N": [2, 3]}
+    outcomes = {"a": [1] * 30, "b": [0] * 10, "peds": [1] * 30}
+    pairs = compare(held(spec, lambda e: invented(outcomes[e.axes["method"]])), SeriesQuery()).pairs
+    assert len(pairs) == 5
+    assert (pairs[0].runs, pairs[0].p_value, pairs[0].significant) == (
+        10,
+        pytest.approx(2 / 1024),
+        True,
+    )

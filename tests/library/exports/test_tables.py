@@ -1,0 +1,106 @@
+import csv as plain_csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from optsweep.analysis.grid import grid
+from optsweep.analysis.queries import GridQuery, Query
+from optsweep.analysis.tuning import select
+from optsweep.exports import tables
+from optsweep.exports.latex import escape, latex
+from optsweep.exports.tabular import csv, parquet
+from tests.library.sweeps import HOSTILE, computed, held, invented, runs_of
+
+SPEC = {
+    "method": ["gd", "restart"],
+    "function": "styblinski_tang",
+    "m": [1, 3],
+    "N": 3,
+    "grid": {"lr": [0.01, 1 / 3], "optimizer": "sgd"},
+    "steps": 40,
+    "runs": 10,
+    "stop": {"gap": 0.1},
+}
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    return computed(**SPEC)
+
+
+def load(write, selection, table):
+    file = io.BytesIO(b"".join(write(selection, table)))
+    return pd.read_csv(file) if write is csv else pd.read_parquet(file)
+
+
+@pytest.mark.parametrize("write", [csv, parquet])
+@pytest.mark.parametrize("chunk", [100, 500_000])
+def test_every_run_and_checkpoint_keeps_every_bit(sweep, write, chunk, monkeypatch):
+    monkeypatch.setattr(tables, "CHUNK_NUMBERS", chunk)
+    all_runs, all_points = (load(write, sweep, table) for table in ("runs", "trajectories"))
+    assert len(all_runs) == 80
+    assert 0 < all_runs["diverged"].sum() < 80
+    for member in sweep.members:
+        stored, m = runs_of(sweep, member), member.cell.landscape.m
+        rows, points = (table[table["cell"] == member.id] for table in (all_runs, all_points))
+        assert rows["index"].tolist() == list(range(10))
+        assert set(rows["lr"]) == {member.axes["lr"]}
+        np.testing.assert_array_equal(rows["final_value"], stored.metrics["final_value"])
+        ends = (
+            rows.filter(like="final_x").iloc[:, :m] if write is csv else np.stack(rows["final_x"])
+        )
+        np.testing.assert_array_equal(ends, stored.final_x)
+        recorded = stored.trajectory[~np.isnan(stored.trajectory[..., 0])]
+        np.testing.assert_array_equal(points[["step", "value"]], recorded[:, [0, 3]])
+
+
+@pytest.mark.parametrize("write", [csv, parquet])
+def test_cells_tell_infinite_from_missing(write):
+    some = held(SPEC, lambda entry: invented([0, 1]) if entry.axes["m"] == 1 else None)
+    cells = load(write, some, "cells").groupby("m")
+    assert cells["ert"].max()[1] == np.inf
+    assert cells["success_rate"].max()[1] == 0.5
+    assert cells[["ert", "success_rate"]].count().loc[3].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("write", [csv, parquet])
+@pytest.mark.parametrize("table", ["runs", "trajectories"])
+def test_a_table_with_no_runs_has_its_columns(sweep, write, table):
+    empty = load(write, held(SPEC, lambda _: None), table)
+    assert (len(empty), list(empty)) == (0, list(load(write, sweep, table)))
+
+
+def test_a_tuned_export_holds_the_held_out_runs(sweep):
+    assert set(load(csv, select(sweep, Query(best_over="lr")), "runs")["index"]) == {1, 3, 5, 7, 9}
+
+
+def test_parquet_carries_the_spec(sweep):
+    schema = pq.read_schema(io.BytesIO(b"".join(parquet(sweep, "cells"))))
+    assert json.loads(schema.metadata[b"optsweep.spec"])["runs"] == 10
+
+
+def labelled(labels):
+    methods = [{"name": "gd", "label": label} for label in labels]
+    return held({"method": methods, "function": "ackley", "m": 2}, lambda _: invented([1, 0]))
+
+
+@pytest.mark.parametrize("table", ["cells", "runs", "trajectories"])
+def test_labels_stay_text_in_csv_and_unchanged_in_parquet(table):
+    labels = [*HOSTILE, "-a", "+a", "@a", 'a,"b"']
+    text = b"".join(csv(labelled(labels), table)).decode()
+    found = {row["method_label"] for row in plain_csv.DictReader(io.StringIO(text))}
+    assert found == {f"'{label}" if label[0] in "=-+@" else label for label in labels}
+    assert set(load(parquet, labelled(labels), table)["method_label"]) == set(labels)
+
+
+def test_latex_escapes_labels_and_states_its_terms():
+    text = b"".join(latex(grid(labelled(HOSTILE), GridQuery()))).decode()
+    assert r"50\%\_a\&b & 50\% \\" in text
+    assert r"\tiny 9.5--90.5\%" in text
+    assert r"final distance $\le$ 0.5. 2 runs a cell" in text
+    assert escape(r"[\input{x}]") == r"{[}\textbackslash{}input\{x\}{]}"
+    assert text.isascii()
