@@ -1,0 +1,139 @@
+"""Reading results: every view, chart and export, on a small sweep and on one of a million runs.
+
+`python -m benchmarks.analysis [sqlite] [postgres] [adaptive]` runs only those parts.
+"""
+
+import contextlib
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness import row, service, table
+from optsweep.statistics import wilson
+from tests.servers import Postgres, Server
+
+#: 100 cells. On the quadratic most runs reach most targets, which is the ECDF's worst case.
+SPEC = {
+    "method": ["restart", "sa_peds"],
+    "function": ["ackley", "quadratic"],
+    "m": [1, 2, 3, 4, 5],
+    "N": [1, 2, 3, 4, 5],
+    "grid": {"optimizer": "sgd", "lr": 0.5},
+    "steps": 40,
+}
+SMALL, LARGE = 100, 10_000
+ONE_PANEL_ROW = "N=4&function=quadratic"
+RUN = "cells/{cell}/runs/7"
+
+VIEWS = {
+    "success grid": "grid",
+    "cells": "cells",
+    "grid, changed criterion": "grid?gap=0.001",
+    "cells, changed criterion": "cells?gap=0.001",
+    "ERT grid with bootstrap": "grid?metric=ert",
+    "median gap grid": "grid?metric=final_gap",
+    "grid, best over N": "grid?best_over=N",
+    "ECDF": "ecdf",
+    "convergence": "convergence",
+    "comparison": "comparison",
+    "100 failed runs": "cells/{cell}/runs?outcome=failure",
+    "a run": RUN,
+    "replay": f"{RUN}/replay",
+    "heatmap chart": "charts/heatmap",
+    "curves chart": "charts/curves",
+    "scaling chart": "charts/scaling",
+    "ECDF chart": "charts/ecdf",
+    "convergence chart": f"charts/convergence?{ONE_PANEL_ROW}",
+    "comparison chart": "charts/comparison",
+    "paths chart": f"{RUN}/charts/paths",
+    "trajectory chart": f"{RUN}/charts/trajectory",
+}
+EXPORTS = {
+    "cells, CSV": "export?format=csv",
+    "cells, Parquet": "export?format=parquet",
+    "runs, CSV": "export?format=csv&table=runs",
+    "runs, Parquet": "export?format=parquet&table=runs",
+    "trajectories, CSV": "export?format=csv&table=trajectories",
+    "trajectories, Parquet": "export?format=parquet&table=trajectories",
+    "IOHprofiler": "export?format=iohprofiler",
+    "LaTeX": "export?format=latex",
+    "HTML report": "export?format=html",
+    "heatmap, PNG": "charts/heatmap?format=png",
+}
+
+
+def fetch(http, sweep, cell, path):
+    """Return the seconds that a download takes, and its bytes."""
+    began = time.perf_counter()
+    with http.stream("GET", f"/v1/sweeps/{sweep}/{path.format(cell=cell)}") as response:
+        size = sum(map(len, response.raise_for_status().iter_raw()))
+    return time.perf_counter() - began, size
+
+
+@contextlib.contextmanager
+def growth(process):
+    """Yield a list that holds the most megabytes that a process has gained so far."""
+    start, most, done = process.memory_info().rss, [0.0], threading.Event()
+
+    def watch():
+        while not done.wait(0.02):
+            most[0] = max(most[0], (process.memory_info().rss - start) / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield most
+    done.set()
+
+
+def reading(name, **settings):
+    with tempfile.TemporaryDirectory() as home:
+        with Server(home, **settings) as server, server.client() as client:
+            sweeps = [client.submit(**SPEC, runs=n).wait(progress=False) for n in (SMALL, LARGE)]
+            places = [(sweep.id, sweep.cell_records()[0]["id"]) for sweep in sweeps]
+        sizes = [f"{100 * runs:,} runs" for runs in (SMALL, LARGE)]
+        # A new server has neither libraries loaded nor freed memory that could hide an export's.
+        with Server(home, **settings) as server, server.http() as http:
+            table(f"Exports, {name}", "export", *sizes, "size", "server's growth so far")
+            with growth(psutil.Process(server.process.pid)) as grown:
+                for label, path in EXPORTS.items():
+                    (small, _), (large, size) = (fetch(http, *place, path) for place in places)
+                    figures = f"{size / 1e6:,.2f} MB", f"{grown[0]:.0f} MB"
+                    row(label, f"{small:.2f} s", f"{large:.2f} s", *figures)
+            table(f"Views, {name} (median of 3)", "view", *sizes)
+            for label, path in VIEWS.items():
+                times = [[fetch(http, *place, path)[0] for _ in range(3)] for place in places]
+                row(label, *(f"{1000 * statistics.median(some):,.0f} ms" for some in times))
+
+
+def adaptive():
+    """Compare with 1,000 runs a cell at the CPU time that each cell's runs took."""
+    from optsweep.spec.reading import read_spec
+
+    slides = read_spec((Path(__file__).parents[1] / "examples/slides.yaml").read_bytes())
+    spec = slides.model_dump(exclude_unset=True) | {"runs": {"max": 1000, "ci_width": 0.06}}
+    with service() as client:
+        cells = client.submit(spec).wait(progress=False).cells()
+    used, fixed = cells.cpu_seconds.sum(), (1000 * cells.cpu_seconds / cells.runs).sum()
+    low, high = wilson(500, 1000)
+    table("Adaptive repeats on the slides' experiment", "", "runs", "CPU time", "widest interval")
+    row("1,000 runs, projected", f"{1000 * len(cells):,}", f"{fixed:.0f} s", f"{high - low:.4f}")
+    widest = (cells.ci_high - cells.ci_low).max()
+    row("adaptive", f"{cells.runs.sum():,}", f"{used:.0f} s ({used / fixed:.1%})", f"{widest:.4f}")
+
+
+def main(parts=("sqlite", "postgres", "adaptive")):
+    if "sqlite" in parts:
+        reading("SQLite")
+    if "postgres" in parts and Postgres.binaries():
+        with Postgres() as postgres:
+            reading("Postgres", db=postgres.new_database())
+    if "adaptive" in parts:
+        adaptive()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:]) if sys.argv[1:] else main()
