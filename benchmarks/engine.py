@@ -38,12 +38,10 @@ def numpy_seconds_per_step(spec):
     x = rng.uniform(cell.start.low, cell.start.high, (runs, 1, m))
     if catalogue.method_of(cell).population:
         shape = (runs, cell.N, m)
-        spread = cell.start.spread
-        x = (
-            x + spread * rng.standard_normal(shape)
-            if spread
-            else rng.uniform(x.min(), x.max(), shape)
-        )
+        if cell.start.spread:
+            x = x + cell.start.spread * rng.standard_normal(shape)
+        else:
+            x = rng.uniform(cell.start.low, cell.start.high, shape)
     baseline = importlib.import_module(f"benchmarks.baselines.{cell.method}")
     steps = spec.get("steps", cell.steps) if cell.start.spread else max(5, cell.steps // 20)
     began = time.perf_counter()

@@ -99,18 +99,34 @@ class Batch:
         if ledger.news:
             self._end(ledger.broke, before)
             self._end(ledger.arrived, state, at_best=True)
-            ledger.news = ledger.broke[:] = ledger.arrived[:] = False
-        if not kernels.all_finite(state.x, ledger.active):
-            finite = np.isfinite(kernels.squared_distance(state.x * 0.0, 0.0))
-            if self._kind.independent:
-                self.problem.survivors = finite
-            sound = (finite.any if self._kind.independent else finite.all)(axis=(1, 2))
-            self._end(ledger.active & ~sound, state.replace(x=state.x * np.nan), at_best=False)
+            # Looking only at suspects spares every other step a pass over all the points.
+            self._end_diverged(ledger.suspect, state)
+            ledger.clear_news()
         if state.t == self.cell.steps:
-            self._end(ledger.active, state)
+            self._finish(ledger.active, state)
         elif self.cell.stop_move is not None and state is not before:
-            self._end(ledger.active & self._at_rest(before, state, self.cell.stop_move), state)
+            self._finish(self._at_rest(before, state, self.cell.stop_move), state)
         return int(np.count_nonzero(ledger.active))
+
+    def _finish(self, ending: NDArray[np.bool_], state: State) -> None:
+        self._end_diverged(ending, state)
+        self._end(ending & self.ledger.active, state)
+
+    def _end_diverged(self, among: NDArray[np.bool_], state: State) -> None:
+        lanes = np.flatnonzero(among & self.ledger.active)
+        if not len(lanes):
+            return
+        finite = np.isfinite(state.x[lanes]).all(axis=2)
+        if finite.all():
+            return
+        diverged = np.zeros_like(among)
+        if self._kind.independent:
+            self.problem.drop_points(lanes, finite)
+            diverged[lanes] = ~finite.any(axis=1)
+        else:
+            diverged[lanes] = ~finite.all(axis=1)
+        nowhere = np.broadcast_to(np.nan, state.x.shape)
+        self._end(diverged, state.replace(x=nowhere), at_best=False)
 
     def _at_rest(self, before: State, state: State, move: float) -> NDArray[np.bool_]:
         resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(

@@ -8,6 +8,8 @@ from optsweep.arrays import Array, packed
 from optsweep.cell import Cell
 from optsweep.runs import TARGETS
 
+_EVERYWHERE = np.empty((0, 0), bool)
+
 
 class Ledger:
     """What each run has spent and found.
@@ -20,7 +22,8 @@ class Ledger:
         best_x: (runs, m), kept only if asked for or needed to stop at a gap.
         broke: the lanes that asked for more than their budget had left.
         arrived: the lanes that evaluated a point within the gap that stops a run.
-        news: whether either of those changed since the engine last cleared this.
+        suspect: the lanes that met a value that is not finite, and so may have diverged.
+        news: whether any lane is in one of those three.
     """
 
     def __init__(self, cell: Cell, runs: int, lanes: int, keep_best: bool) -> None:
@@ -31,8 +34,7 @@ class Ledger:
         self.hits = np.zeros((2, len(TARGETS), lanes), np.uint32)
         self.rows = np.arange(lanes)
         self.active = self.rows < runs
-        self.broke, self.arrived = np.zeros((2, lanes), bool)
-        self.news = False
+        self.clear_news()
 
         self._reached = np.zeros(lanes, np.int64)
         self._budget = cell.budget or limits.EVALUATIONS
@@ -43,12 +45,19 @@ class Ledger:
         self, points: int, gradient: bool, where: NDArray[np.bool_] | None
     ) -> NDArray[np.bool_]:
         """Charge for a call before it is made, and return which of its points are paid for."""
-        counts = np.full(len(self.rows), points) if where is None else self._counts(points, where)
+        marks = _EVERYWHERE if where is None else self._marks(where, points)
         self.news |= kernels.charge(
-            counts, int(gradient), self._budget, self.rows, self.active, self.broke, self.spent
+            points,
+            marks,
+            int(gradient),
+            self._budget,
+            self.rows,
+            self.active,
+            self.broke,
+            self.spent,
         )
         active = self.active[:, None, None]
-        return active if where is None else active & where
+        return active if where is None else active & marks.T[:, :, None]
 
     def track(self, x: Array, values: Array, gradient: bool, paid: NDArray[np.bool_]) -> None:
         """Note the best values of a call, and the targets that they reach."""
@@ -64,18 +73,27 @@ class Ledger:
             self.rows,
             self.active,
             self.arrived,
+            self.suspect,
             self.spent,
             self.best,
             self.best_x,
             self._reached,
             self.hits,
-            np.empty(lanes),
+            np.empty((2, lanes)),
         )
 
     def keep(self, lanes: NDArray[np.intp]) -> None:
         """Go on with some of the lanes."""
         self.rows, self.active = self.rows[lanes], self.active[lanes]
-        self.broke, self.arrived = self.broke[lanes], self.arrived[lanes]
+        self.clear_news()
 
-    def _counts(self, points: int, where: NDArray[np.bool_]) -> NDArray[np.int64]:
-        return np.broadcast_to(where, (len(self.rows), points, 1)).sum(axis=(1, 2))
+    def clear_news(self) -> None:
+        self.broke, self.arrived, self.suspect = np.zeros((3, len(self.rows)), bool)
+        self.news = False
+
+    def _marks(self, where: NDArray[np.bool_], points: int) -> NDArray[np.bool_]:
+        """Lay a mask out as (points or 1, lanes)."""
+        whole_runs = where.shape[1:] == (1, 1)
+        marks = np.empty((1 if whole_runs else points, len(self.rows)), bool)
+        marks.T[:, :, None] = where
+        return marks

@@ -31,7 +31,7 @@ class Problem:
         self.m, (self.low, self.high) = cell.landscape.m, cell.landscape.bounds
         self.budget, self.steps = cell.budget, cell.steps
         self.noise = Noise(cell.seed, instances.runs, self.m, Purpose.FUNCTION)
-        self.survivors: Mask | None = None
+        self._survivors: Mask | None = None
 
     def value(self, x: Array, where: Mask | None = None) -> Array:
         """Return f, with shape (runs, points, 1)."""
@@ -54,19 +54,25 @@ class Problem:
         """The evaluations that each run has spent, with shape (runs, 1, 1)."""
         return self.ledger.spent[self.ledger.rows].sum(axis=1, dtype=float).reshape(-1, 1, 1)
 
+    def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
+        """Charge these lanes only for their `surviving` points, (lanes, points), from now on."""
+        if self._survivors is None:
+            self._survivors = np.ones((len(self.ledger.rows), surviving.shape[1], 1), bool)
+        self._survivors[lanes, :, 0] = surviving
+
     def keep(self, lanes: NDArray[np.intp]) -> None:
         """Go on with some of the runs."""
         self.instances = self.instances.take(lanes)
         self.noise.runs = self.instances.runs
-        if self.survivors is not None:
-            self.survivors = take(self.survivors, lanes)
+        if self._survivors is not None:
+            self._survivors = take(self._survivors, lanes)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
         if x.ndim != 3 or x.shape[::2] != (len(self.ledger.rows), self.m):
             expected = f"({len(self.ledger.rows)}, points, {self.m})"
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
-        if self.survivors is not None:
-            where = self.survivors if where is None else where & self.survivors
+        if self._survivors is not None:
+            where = self._survivors if where is None else where & self._survivors
         wanted = self.ledger.charge(x.shape[1], gradient, where)
         values, gradients = self.instances.evaluate(x, gradient, wanted, self.noise)
         self.ledger.track(x, values, gradient, wanted)

@@ -1,4 +1,3 @@
-from .accounting import all_finite as all_finite
 from .accounting import charge as charge
 from .accounting import summarize as summarize
 from .accounting import track as track

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from optsweep.arrays import LANES, Array, packed
 from optsweep.kernels.compiling import kernel
-from optsweep.kernels.lanes import any_lane, fma, load, reals, select, sqrt, store, to_bits, words
+from optsweep.kernels.lanes import fma, load, reals, select, sqrt, store
 
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
@@ -15,17 +15,29 @@ Counts = NDArray[np.int64]
 
 @kernel
 def charge(
-    counts: Counts, kind: int, budget: int, rows: Counts, active: Mask, broke: Mask, spent: Counts
+    points: int,
+    where: Mask,
+    kind: int,
+    budget: int,
+    rows: Counts,
+    active: Mask,
+    broke: Mask,
+    spent: Counts,
 ) -> bool:
-    """Add `counts` to column `kind` of `spent`. Return whether some lane could not pay."""
+    """Add the points to column `kind` of `spent`, or with `where` (points, lanes) those marked.
+
+    Return whether some lane could not pay.
+    """
     news = False
     for lane in range(len(rows)):
         if active[lane]:
-            row = rows[lane]
-            if spent[row, 0] + spent[row, 1] + counts[lane] > budget:
+            row, count = rows[lane], 0 if len(where) else points
+            for p in range(len(where)):
+                count += where[p, lane] * (points // len(where))
+            if spent[row, 0] + spent[row, 1] + count > budget:
                 active[lane], broke[lane], news = False, True, True
             else:
-                spent[row, kind] += counts[lane]
+                spent[row, kind] += count
     return news
 
 
@@ -41,24 +53,33 @@ def track(
     rows: Counts,
     active: Mask,
     arrived: Mask,
+    suspect: Mask,
     spent: Counts,
     best: Array,
     best_x: Array,
     reached: Counts,
     hits: NDArray[np.uint32],
-    lowest: Array,
+    scratch: Array,
 ) -> bool:
-    """Note new bests among the `paid` values. Return whether some lane came within `stop_gap`."""
+    """Note new bests among the `paid` values. Return whether a lane arrived or became suspect."""
     points, masked, news = len(values), len(paid) > 1, False
     for r in range(0, len(rows), LANES):
-        low = reals(math.inf)
+        low, total = reals(math.inf), reals(0.0)
         for p in range(points):
-            low = select(load(values, (p, 0, r)) < low, load(values, (p, 0, r)), low)
-        store(lowest, (r,), low)
+            value = load(values, (p, 0, r))
+            low, total = select(value < low, value, low), total + value
+        store(scratch, (0, r), low)
+        store(scratch, (1, r), total)
 
     for lane in range(len(rows)):
-        row, low_value = rows[lane], lowest[lane]
-        if not (active[lane] and low_value < best[row] and (masked or paid[0, lane])):
+        row, low_value = rows[lane], scratch[0, lane]
+        if not (active[lane] and (masked or paid[0, lane])):
+            continue
+        if not math.isfinite(scratch[1, lane]):
+            for p in range(points):
+                if paid[p * masked, lane] and not math.isfinite(values[p, 0, lane]):
+                    suspect[lane] = news = True
+        if not low_value < best[row]:
             continue
         hit = reached[row] < len(targets) and low_value - minimum <= targets[reached[row]]
         if not (hit or masked or best_x.shape[1] or low_value == -math.inf):
@@ -83,31 +104,6 @@ def track(
         if best[row] - minimum <= stop_gap:
             active[lane], arrived[lane], news = False, True, True
     return news
-
-
-@kernel
-def _all_finite(x: Array, active: Mask, marks: Array) -> bool:
-    # x − x is 0, all of whose bits are clear, unless x is infinite or NaN.
-    bits, flat = words(0), x.reshape(-1)
-    for k in range(0, len(flat), LANES):
-        bits |= to_bits(load(flat, (k,)) - load(flat, (k,)))
-    if not any_lane(bits != 0):
-        return True
-    for r in range(0, len(active), LANES):
-        mark = reals(0.0)
-        for p in range(x.shape[0]):
-            for j in range(x.shape[1]):
-                mark = fma(load(x, (p, j, r)), 0.0, mark)
-        store(marks, (r,), mark)
-    for lane in range(len(active)):  # noqa: SIM110
-        if active[lane] and marks[lane] != 0:
-            return False
-    return True
-
-
-def all_finite(x: Array, active: Mask) -> bool:
-    """Whether every coordinate of every active run is finite."""
-    return _all_finite(packed(x, len(active)), active, np.empty(len(active)))
 
 
 @kernel

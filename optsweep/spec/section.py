@@ -36,6 +36,8 @@ class Section(BaseModel):
             return cls.model_validate(data)
         except ValidationError as error:
             raise SpecError(*_faults(error)[:10]) from None
+        except UnicodeEncodeError:
+            raise SpecError.at((), "some text holds half of a surrogate pair") from None
 
     def given(self) -> set[str]:
         """The keys that have a value."""

@@ -144,6 +144,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(
         (BASE + "runs: {max: 10}", "runs.ci_width: this is required"),
         (BASE + "seed: -1", "seed: should be greater"),
         (BASE + 'name: "a\\0b"', "name: expected one line"),
+        ('{"method": "gd", "function": "levy", "\\ud800": 1}', "surrogate"),
         (BASE + "budget: 5", "budget: one step of sa_peds takes 20"),
         (BASE + "start: {point: [1, 2, 3]}", "start.point: this has 3 coordinates, but m is 2"),
         (BASE + "start: {low: 2, high: 1}", "start: low"),
