@@ -30,6 +30,11 @@ def dimension(name, usual):
     return min(usual, getattr(plain(name), "LARGEST_M", usual))
 
 
+def small(name):
+    """Settings under which a step is cheap, where the defaults are not."""
+    return getattr(plain(name), "SMALL", {})
+
+
 @each_method
 def test_equals_a_plain_loop_and_is_charged_what_that_spends(name):
     for grid in plain(name).SETTINGS:
@@ -54,7 +59,8 @@ def test_equals_a_plain_loop_and_is_charged_what_that_spends(name):
     ids=["smallest", "rotated", "stopping"],
 )
 def test_a_run_is_the_same_alone_and_in_any_batch(name, settings):
-    case = cell(method=name, steps=25, **settings | {"m": dimension(name, settings["m"])})
+    settings = settings | {"m": dimension(name, settings["m"]), "grid": small(name)}
+    case = cell(method=name, steps=25, **settings)
     (together,) = run([Job(case, 0, 43)])
     for first, count in [(0, 1), (17, 1), (5, 11), (40, 3)]:
         (apart,) = run([Job(case, first, count)])
@@ -67,7 +73,7 @@ def test_cells_that_share_a_batch_are_as_they_are_alone(name):
     usual = cell(method=name, m=2, N=6, steps=15)
     for key, parameter in METHODS[name].parameters().items():
         if isinstance(parameter, Number) and usual.params[key] > max(parameter.least, 0):
-            grid = {key: [usual.params[key], usual.params[key] * 0.9]}
+            grid = small(name) | {key: [usual.params[key], usual.params[key] * 0.9]}
             jobs = [Job(each, 2, 3) for each in cells(method=name, m=2, N=6, steps=15, grid=grid)]
             for job, shared in zip(jobs, run(jobs), strict=True):
                 assert_identical(run([job])[0], shared)
@@ -76,6 +82,7 @@ def test_cells_that_share_a_batch_are_as_they_are_alone(name):
 @each_method
 @pytest.mark.parametrize("budget", [97, 400])
 def test_never_exceeds_its_budget(name, budget):
-    metrics = runs_of(9, method=name, m=dimension(name, 3), N=6, budget=budget, steps=500).metrics
+    sizes = {"m": dimension(name, 3), "N": 6, "grid": small(name)}
+    metrics = runs_of(9, method=name, budget=budget, steps=500, **sizes).metrics
     assert (metrics["evaluations"] + metrics["gradients"] <= budget).all()
     assert (metrics["steps"] > 0).all()
