@@ -14,6 +14,7 @@ from optsweep.service_errors import Unauthorized
 from optsweep.spec.model import Spec
 from optsweep_api.problems import explain_errors
 from optsweep_api.routes import catalogue, operation, results, sweeps
+from optsweep_api.web import site, support
 from optsweep_services.service import Service
 
 #: Served under /v1, behind the token.
@@ -22,10 +23,12 @@ ROUTERS = [
     results.router,
     catalogue.router,
     operation.router,
+    support.router,
 ]
 #: Served to anyone, as is the API's documentation. Nothing here may show or change any data.
 OPEN_ROUTERS = [
     operation.health_router,
+    site.router,
 ]
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
@@ -61,7 +64,13 @@ def create_app(service: Service, token: str) -> FastAPI:
 
     # FastAPI provokes this and hides it, but not for models that are built on first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
-    app = _App(title="optsweep", version=optsweep.__version__, summary=optsweep.__doc__)
+    app = _App(
+        title="optsweep",
+        version=optsweep.__version__,
+        summary=optsweep.__doc__,
+        docs_url=None,
+        redoc_url=None,
+    )
     app.state.service = service
     explain_errors(app)
     guarded: dict[str, Any] = {"dependencies": [Depends(authorize)], "responses": _ERRORS}

@@ -1,0 +1,67 @@
+"""A spec as the text in the page's editor."""
+
+import io
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
+
+from optsweep.errors import Fault
+
+#: Parsing more than this, only to point at a line, would hold up the answer.
+LONGEST_LOCATED = 50_000
+
+
+def as_yaml(spec: dict[str, Any]) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = sys.maxsize
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(_without_blanks(spec), text)
+    return text.getvalue()
+
+
+def _without_blanks(part: Any) -> Any:
+    """Leave out the empty mappings and the switches that are off, which are all defaults."""
+    if isinstance(part, list):
+        return [_without_blanks(item) for item in part]
+    if isinstance(part, dict):
+        return {k: _without_blanks(v) for k, v in part.items() if v != {} and v is not False}
+    return part
+
+
+def lines_of(faults: Sequence[Fault], text: bytes) -> list[int | None]:
+    """Return for each fault the line, from 1, of as much of its place as the text spells out."""
+    root = _parse(text)
+    return [_line(fault, root) for fault in faults]
+
+
+def _parse(text: bytes) -> Node | None:
+    if len(text) > LONGEST_LOCATED:
+        return None
+    try:
+        return YAML(typ="safe", pure=True).compose(text.expandtabs(1))  # JSON may have tabs.
+    except (YAMLError, ValueError, AssertionError, RecursionError):
+        return None
+
+
+def _line(fault: Fault, node: Node | None) -> int | None:
+    if not fault.place:
+        syntax = re.match(r"line (\d+),", fault.cause)
+        return int(syntax[1]) if syntax else None
+    line = None
+    for key in fault.place:
+        if isinstance(node, SequenceNode) and key in range(len(node.value)):
+            start = node = node.value[key]
+        elif isinstance(key, int):
+            continue  # One entry may stand for a list of one.
+        elif isinstance(node, MappingNode) and (
+            hits := [p for p in node.value if p[0].value == key]
+        ):
+            start, node = hits[0]
+        else:
+            break
+        line = start.start_mark.line + 1
+    return line

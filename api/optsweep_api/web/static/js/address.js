@@ -1,0 +1,40 @@
+// A view is all in its address, #/path?query, so links, reloading and Back need no other state.
+
+/** The parameters that say how runs are judged. They follow from a sweep to its cells and runs. */
+export const CRITERIA = ["distance", "gap", "value"];
+export const JUDGING = [...CRITERIA, "gradient_weight"];
+
+export function here() {
+  const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
+  return { path, query: new URLSearchParams(search) };
+}
+
+export function link(path, query = "") {
+  const search = String(new URLSearchParams(query));
+  return `#/${path}${search && "?"}${search}`;
+}
+
+export function go(path, query) {
+  location.hash = link(path, query);
+}
+
+/** Build the current page again, from nothing. */
+export const reopen = () => dispatchEvent(new Event("reopen"));
+
+/** Return the current values of some parameters. */
+export function only(names) {
+  return new URLSearchParams([...here().query].filter(([name]) => names.includes(name)));
+}
+
+/** Return a query with some parameters set, or removed where the new value is empty. */
+export function changed(query, changes) {
+  const copy = new URLSearchParams(query);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) copy.set(name, value);
+    else copy.delete(name);
+  }
+  return copy;
+}
+
+/** Link to the current page with some parameters changed. */
+export const vary = (changes) => link(here().path, changed(here().query, changes));

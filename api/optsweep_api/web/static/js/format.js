@@ -1,0 +1,74 @@
+// Numbers for reading, written as the charts and the command line write them.
+
+export const count = (number) => number.toLocaleString("en-US");
+
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Only none is 0% and only all is 100%. */
+export function percent(rate) {
+  if (rate === null) return "–";
+  if (rate > 0 && rate < 0.01) return "<1%";
+  return rate > 0.99 && rate < 1 ? ">99%" : `${Math.round(100 * rate)}%`;
+}
+
+export const interval = (low, high) =>
+  low === null ? "–" : `${(100 * low).toFixed(1)}–${(100 * high).toFixed(1)}%`;
+
+export function figure(number) {
+  if (number === null) return "–";
+  const size = Math.abs(number);
+  if (size === 0 || (size >= 0.01 && size < 999.5)) return String(Number(number.toPrecision(3)));
+  if (size >= 999.5 && size < 99_999.5) return count(Math.round(number));
+  return number.toExponential(1).replace("+", "");
+}
+
+export function ert(cell) {
+  if (cell.runs === 0) return "–";
+  if (cell.ert_target === null) return "n/a";
+  return cell.ert === null ? "∞" : figure(cell.ert);
+}
+
+export function axisValue(value) {
+  if (value === undefined) return "any";
+  if (Array.isArray(value)) return `${value.length}×${value.length} matrix`;
+  const fractional = typeof value === "number" && !Number.isInteger(value);
+  return String(fractional ? Number(value.toPrecision(6)) : value);
+}
+
+export const settings = (values) =>
+  Object.entries(values)
+    .map(([name, value]) => `${name}\u00a0=\u00a0${axisValue(value)}`)
+    .join(", ");
+
+/** Write an amount in the largest of some [size, name] units that it fills. */
+function inUnits(amount, units) {
+  const [size, name] = units.find(([size]) => amount >= size) ?? units.at(-1);
+  const scaled = amount / size;
+  return `${scaled < 10 ? Number(scaled.toPrecision(2)) : count(Math.round(scaled))} ${name}`;
+}
+
+export const duration = (seconds) =>
+  inUnits(seconds, [
+    [86_400, "d"],
+    [3600, "h"],
+    [60, "min"],
+    [1, "s"],
+    [1e-3, "ms"],
+  ]);
+
+export const bytes = (size) =>
+  inUnits(size, [
+    [1e9, "GB"],
+    [1e6, "MB"],
+    [1e3, "kB"],
+    [1, "B"],
+  ]);
+
+export const moment = (iso) =>
+  new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const sweepName = (sweep) => sweep.name || `Sweep ${sweep.id}`;
+
+export const cellName = (cell) => `${cell.method_label} on ${cell.function_label}`;
+
+export const outcome = (run) => (run.diverged ? "diverged" : run.success ? "success" : "failure");

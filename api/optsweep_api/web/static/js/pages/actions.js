@@ -1,0 +1,48 @@
+// Cancel, resume, copy and delete a sweep.
+
+import { link } from "../address.js";
+import { json, request } from "../api.js";
+import { el } from "../dom.js";
+import { sweepName } from "../format.js";
+import { isUnfinished } from "./progress.js";
+
+/** Return the buttons, and a function that shows those that suit the sweep's status. */
+export function actions(sweep, onChange, onError) {
+  const button = (selector, label, act) =>
+    el(selector, { onclick: () => act().catch(onError) }, label);
+  const post = (verb) => async () => {
+    Object.assign(sweep, await json(`sweeps/${sweep.id}/${verb}`, { method: "POST" }));
+    onChange();
+  };
+  const cancel = button("button", "Cancel", post("cancel"));
+  const resume = button("button.primary", "Resume", post("resume"));
+  const copy = el("a.button", { href: link("new", { from: sweep.id }) }, "Edit a copy");
+  const remove = button("button.danger", "Delete", async () => {
+    if (!(await confirmed(sweep))) return;
+    await request(`sweeps/${sweep.id}`, { method: "DELETE" });
+    location.replace(link(""));
+  });
+  const update = () => {
+    cancel.hidden = !isUnfinished(sweep);
+    resume.hidden = !["cancelled", "failed"].includes(sweep.status);
+  };
+  return [el("div.actions", cancel, resume, copy, remove), update];
+}
+
+function confirmed(sweep) {
+  const answer = (selector, label) => el(selector, { onclick: () => dialog.close(label) }, label);
+  const dialog = el(
+    "dialog",
+    el("h2", `Delete “${sweepName(sweep)}”?`),
+    el("p", "Its runs go too, except those that another sweep uses. This cannot be undone."),
+    el("div.actions", answer("button", "Keep"), answer("button.primary.danger", "Delete")),
+  );
+  document.querySelector("main").append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "Delete");
+    };
+  });
+}

@@ -1,0 +1,122 @@
+// One cell: its figures, its curves and its runs, or the error that stopped it.
+
+import { CRITERIA, JUDGING, changed, here, link, only, vary } from "../address.js";
+import { json } from "../api.js";
+import { define, draw } from "../charts/chart.js";
+import { el, refill } from "../dom.js";
+import { downloads, pictures } from "../download.js";
+import * as write from "../format.js";
+import { Region } from "../live.js";
+import { paging, table } from "../table.js";
+import { badge, facts, heading, notice, tabs } from "../widgets.js";
+import { resultsVersion, track } from "./progress.js";
+
+const OUTCOMES = [
+  ["All", null],
+  ["Successes", "success"],
+  ["Failures", "failure"],
+  ["Diverged", "diverged"],
+];
+const CHARTS = [
+  ["Convergence", "convergence"],
+  ["Runtime ECDF", "ecdf"],
+];
+
+const RUN_COLUMNS = [
+  ["Run", (run) => `Run ${run.index}`],
+  ["Outcome", (run) => badge(write.outcome(run))],
+  ["Final value", (run) => write.figure(run.final_value), "number"],
+  ["Gap", (run) => write.figure(run.final_gap), "number"],
+  ["Distance", (run) => write.figure(run.final_distance), "number"],
+  ["Steps", (run) => write.count(run.steps), "number"],
+  ["Evaluations", (run) => write.count(run.evaluations), "number"],
+  ["Gradients", (run) => write.count(run.gradients), "number"],
+];
+
+export async function cellPage({ show, signal }, sweepId, cellId) {
+  const sweepPath = `sweeps/${sweepId}`;
+  const path = `${sweepPath}/cells/${cellId}`;
+  const getCell = (signal) => json(path, { query: only(JUDGING), signal });
+  const [sweep, cell] = await Promise.all([json(sweepPath, { signal }), getCell(signal)]);
+  const chartPath = (kind) => `${sweepPath}/charts/${kind}`;
+  const ofCell = () => changed(only(JUDGING), { where: `cell=${cellId}` });
+
+  const overview = new Region(signal, async (signal) => {
+    Object.assign(cell, await getCell(signal));
+    runsCard.hidden = cell.runs === 0;
+    if (cell.error) return traceback(cell);
+    if (!cell.runs) return el("p.empty", "No runs of this cell are in yet.");
+    const drawn = CHARTS.map(async ([, kind]) => {
+      const chart = await draw(await define(chartPath(kind), ofCell(), signal), signal);
+      return chart.element;
+    });
+    return [figures(cell, sweep), el("div.charts", await Promise.all(drawn))];
+  });
+  const runs = new Region(signal, async (signal) => {
+    const query = changed(only([...JUDGING, "outcome"]), paging());
+    const page = await json(`${path}/runs`, { query, signal });
+    if (!page.total) return el("p.empty", "There are no such runs.");
+    return table(page, RUN_COLUMNS, (run) => link(`${path}/runs/${run.index}`, only(JUDGING)));
+  });
+
+  const bar = el("div.bar");
+  const runsCard = el("section.card", bar, runs.element);
+  let judging = null;
+  function showQuery() {
+    const asked = here().query.get("outcome");
+    const tab = ([text, outcome]) => [text, vary({ outcome, offset: null }), outcome === asked];
+    refill(bar, tabs("Runs", OUTCOMES.map(tab)), el("span.muted.wide", "Choose a run to play it"));
+    runs.refresh();
+    if (judging !== (judging = String(only(JUDGING)))) overview.refresh();
+  }
+
+  const trail = [
+    ["Sweeps", link("")],
+    [write.sweepName(sweep), link(sweepPath, only(JUDGING))],
+  ];
+  const files = CHARTS.map(([title, kind]) => [
+    title,
+    pictures(chartPath(kind), `${cellId}-${kind}`, ofCell),
+  ]);
+  show(
+    el("div.top", heading(trail, write.cellName(cell)), !cell.error && downloads(files)),
+    el("p.summary", settings(cell)),
+    el("section.card", overview.element),
+    runsCard,
+  );
+  showQuery();
+  const version = () => (cell.runs === sweep.spec.runs ? "complete" : resultsVersion(sweep));
+  for (const region of [overview, runs]) region.follow(version);
+  track(sweep, signal);
+  return showQuery;
+}
+
+export function settings({ m, N, steps, params }) {
+  return write.settings({ m, ...(N && { N }), steps, ...params });
+}
+
+const traceback = ({ error }) =>
+  el(
+    "div.padded",
+    notice("error", "This cell failed. Resuming the sweep tries it again."),
+    el("pre.traceback", { tabindex: 0 }, error),
+  );
+
+function figures(cell, sweep) {
+  const asked = Object.fromEntries(only(CRITERIA));
+  const [[kind, limit]] = [...Object.entries(asked), ...Object.entries(sweep.spec.success)];
+  const target = cell.ert_target && `to gap ≤ ${write.figure(cell.ert_target)}`;
+  const pending = cell.runs < cell.runs_total && `of ${write.count(cell.runs_total)}`;
+  return facts(
+    [
+      "Success rate",
+      write.percent(cell.success_rate),
+      `${write.interval(cell.ci_low, cell.ci_high)} at 95%`,
+    ],
+    ["Successes", write.count(cell.successes), `final ${kind} ≤ ${limit}`],
+    ["Runs", write.count(cell.runs), pending],
+    ["Diverged", write.count(cell.diverged)],
+    ["ERT", write.ert(cell), target],
+    ["CPU time", write.duration(cell.cpu_seconds), "of all runs"],
+  );
+}

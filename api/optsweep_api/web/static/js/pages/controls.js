@@ -1,0 +1,135 @@
+// The form that chooses what a view shows. A change goes into the address, and comes back by `sync`.
+
+import { CRITERIA, changed, go, here } from "../address.js";
+import { el, fill } from "../dom.js";
+import { dropdown, field, select } from "../widgets.js";
+import { METRICS, QUANTITIES, currentView } from "./views.js";
+
+const UNTUNABLE = ["method", "function", "m"];
+
+const set = (changes) => go(here().path, changed(here().query, { ...changes, offset: null }));
+
+/** Return the form, and a function that sets it from the address. */
+export function controls(axes, ownCriterion) {
+  const names = axes.map(({ name }) => [name, name]);
+  const automatic = [["", "Automatic"], ...names];
+  const options = {
+    metric: METRICS,
+    quantity: QUANTITIES,
+    x: automatic,
+    y: automatic,
+    by: automatic,
+  };
+  const choices = Object.entries(options).map(([name, options]) => choice(name, options));
+  const tunable = names.filter(([name]) => !UNTUNABLE.includes(name));
+  const filters = axes.filter(({ values }) => values.length > 1);
+  const cells = [
+    ...filters.map(({ name, values }) =>
+      checklist(
+        name,
+        "where",
+        values.map(([value, text]) => [`${name}=${value}`, text]),
+        "All",
+      ),
+    ),
+    ...(tunable.length ? [checklist("Best over", "best_over", tunable, "None")] : []),
+  ];
+  const groups = [choices, cells, [criterion(ownCriterion), gradientWeight()]];
+  const form = el(
+    "form.controls",
+    { onsubmit: (event) => event.preventDefault() },
+    groups.map((parts) =>
+      el(
+        "div.group",
+        parts.map(({ element }) => element),
+      ),
+    ),
+  );
+  const sync = () => {
+    const view = currentView();
+    form.hidden = view.name === "spec";
+    for (const part of groups.flat()) part.sync(view);
+  };
+  return [form, sync];
+}
+
+function choice(name, options) {
+  const onchange = () => {
+    const { query } = here();
+    const opposite = { x: "y", y: "x" }[name];
+    const swapped = opposite && input.value && query.get(opposite) === input.value;
+    set({ [name]: input.value, ...(swapped && { [opposite]: query.get(name) }) });
+  };
+  const input = select({ name, onchange }, options);
+  const element = field("", input);
+  const sync = ({ labels, query }) => {
+    element.hidden = !(name in labels);
+    element.firstChild.textContent = labels[name];
+    input.value = query.get(name) ?? "";
+  };
+  return { element, sync };
+}
+
+/** Checkboxes for some of the values of a parameter that can be repeated. */
+function checklist(label, name, options, whenNone) {
+  const onchange = ({ target }) => {
+    const query = changed(here().query, { offset: null });
+    if (target.checked) query.append(name, target.value);
+    else query.delete(name, target.value);
+    go(here().path, query);
+  };
+  const boxes = options.map(([value]) => el("input", { type: "checkbox", value, onchange }));
+  const summary = el("span");
+  const list = dropdown(
+    summary,
+    options.map(([, text], k) => el("label.check", boxes[k], text)),
+  );
+  const sync = ({ query }) => {
+    for (const box of boxes) box.checked = query.has(name, box.value);
+    const chosen = options.filter(([value]) => query.has(name, value)).map(([, text]) => text);
+    fill(summary, chosen.join(", ") || whenNone);
+    list.classList.toggle("set", chosen.length > 0);
+    list.firstChild.ariaLabel = `${label}: ${summary.textContent}`;
+  };
+  return { element: el("div.field", el("span", label), list), sync };
+}
+
+function criterion(own) {
+  const [[ownKind, ownLimit]] = Object.entries(own);
+  const apply = () => {
+    const isOwn = !limit.value || (kind.value === ownKind && Number(limit.value) === ownLimit);
+    const cleared = Object.fromEntries(CRITERIA.map((name) => [name, null]));
+    set({ ...cleared, [kind.value]: !isOwn && limit.value });
+    sync(currentView());
+  };
+  const kind = select(
+    { "aria-label": "Criterion", onchange: apply },
+    CRITERIA.map((name) => [name, `${name} ≤`]),
+  );
+  const limit = el("input", {
+    type: "number",
+    step: "any",
+    "aria-label": "Limit",
+    onchange: apply,
+  });
+  const sync = ({ query }) => {
+    kind.value = CRITERIA.find((name) => query.has(name)) ?? ownKind;
+    limit.value = query.get(kind.value) ?? ownLimit;
+  };
+  return { element: el("div.field", el("span", "Success"), el("div.joined", kind, limit)), sync };
+}
+
+function gradientWeight() {
+  const input = el("input", {
+    placeholder: "1",
+    title: "The price of a gradient in function evaluations: a number, or m",
+    onchange: () => set({ gradient_weight: input.value.trim() }),
+  });
+  const element = field("Gradient cost", input);
+  const sync = ({ name, labels, query }) => {
+    const priced = ["ert", "evaluations"].includes(query.get("metric"));
+    element.hidden = name === "comparison" || ("metric" in labels && !priced);
+    input.value = query.get("gradient_weight") ?? "";
+  };
+  return { element, sync };
+}

@@ -1,0 +1,112 @@
+// A new sweep: its spec is checked and estimated while it is typed.
+
+import { go, here, link } from "../address.js";
+import { json, text } from "../api.js";
+import { el, fill } from "../dom.js";
+import { bytes, count, duration } from "../format.js";
+import { Region, pause } from "../live.js";
+import { facts, heading, notice, select } from "../widgets.js";
+import { catalogue } from "./catalogue.js";
+import { textEditor } from "./text-editor.js";
+
+const DRAFT = "optsweep.draft";
+const EXAMPLES = [
+  ["", "Load an example…"],
+  ["grid", "Three methods, N by m"],
+  ["parameters", "Two parameters of one method"],
+  ["formula", "A function of your own"],
+];
+
+const example = async (name) => (await fetch(`static/examples/${name}.yaml`)).text();
+
+export async function editorPage({ show, signal }) {
+  const from = here().query.get("from");
+  const draftKey = `${DRAFT}.${from}`;
+  const start = () =>
+    from ? text(`page/sweeps/${encodeURIComponent(from)}/spec`, { signal }) : example("grid");
+  const editor = textEditor(sessionStorage.getItem(draftKey) ?? (await start()), () => {
+    sessionStorage.setItem(draftKey, editor.text());
+    fill(refusal);
+    verdict.refresh();
+  });
+
+  const verdict = new Region(signal, async (signal) => {
+    await pause(200); // The next keystroke aborts this check before it is sent.
+    const { estimate, faults } = await json("page/check", {
+      method: "POST",
+      body: editor.text(),
+      signal,
+    });
+    editor.mark(faults.map(({ line }) => line));
+    return estimate ? estimateOf(estimate) : el("ul.faults", faults.map(fault));
+  });
+  verdict.element.ariaLive = "polite";
+  const fault = ({ line, text }) =>
+    el(
+      "li",
+      line &&
+        el("button.plain", { type: "button", onclick: () => editor.goTo(line) }, `Line ${line}`),
+      el("span", text.replace(/^line \d+, /, "")),
+    );
+
+  const refusal = el("div");
+  const submit = el("button.primary", { title: "Ctrl+Enter" }, "Run sweep");
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (submit.disabled) return;
+    submit.disabled = true;
+    try {
+      const sweep = await json("sweeps", { method: "POST", body: editor.text() });
+      go(`sweeps/${sweep.id}`);
+    } catch (error) {
+      fill(refusal, notice("error", el("strong", "Not submitted"), error.message));
+      submit.disabled = false;
+    }
+  }
+  const onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onsubmit(event);
+  };
+
+  async function load({ target }) {
+    editor.replace(await (target.files ? target.files[0].text() : example(target.value)));
+    target.value = "";
+  }
+  const file = el("input", {
+    type: "file",
+    accept: ".yaml,.yml,.json",
+    hidden: true,
+    onchange: load,
+  });
+  const sources = el(
+    "div.bar",
+    el("h2", "Spec ", el("span.muted", "YAML or JSON")),
+    el(
+      "div.actions",
+      select({ "aria-label": "Example", onchange: load }, EXAMPLES),
+      el("button", { type: "button", onclick: () => file.click() }, "Open a file"),
+      file,
+    ),
+  );
+
+  const footer = el("div.verdict", verdict.element, submit);
+  show(
+    el("div.top", heading([["Sweeps", link("")]], "New sweep")),
+    el(
+      "div.workbench",
+      el("form.card", { onsubmit, onkeydown }, sources, editor.element, footer, refusal),
+      catalogue(signal),
+    ),
+  );
+  verdict.refresh();
+}
+
+function estimateOf({ cells, runs, runs_reused: reused, seconds, cpu_seconds, bytes: size }) {
+  const time =
+    seconds === null ? "no workers" : seconds < 1 ? "under 1 s" : `about ${duration(seconds)}`;
+  return facts(
+    ["Cells", count(cells)],
+    ["Runs", count(runs), reused > 0 && `${count(reused)} stored already`],
+    ["Time", time, cpu_seconds > 0 && `${duration(cpu_seconds)} of CPU`],
+    ["Storage", bytes(size), size > 0 && "at most"],
+  );
+}

@@ -1,0 +1,61 @@
+// How far a sweep has come.
+
+import { reopen } from "../address.js";
+import { json } from "../api.js";
+import { el } from "../dom.js";
+import { count, counted, duration, moment } from "../format.js";
+import { every } from "../live.js";
+import { badge, notice } from "../widgets.js";
+
+export const isUnfinished = (sweep) => ["queued", "running"].includes(sweep.status);
+
+/** Changes whenever a sweep's results do. */
+export const resultsVersion = (sweep) => `${sweep.runs_done} ${sweep.cells_failed}`;
+
+/** Keep a sweep up to date in place. One that has ended may yet be resumed or deleted. */
+export function track(sweep, signal, onChange = () => {}) {
+  let ticks = 0;
+  every(400, signal, async () => {
+    if (!isUnfinished(sweep) && ++ticks % 10) return;
+    try {
+      const before = JSON.stringify(sweep);
+      Object.assign(sweep, await json(`sweeps/${sweep.id}`, { signal }));
+      if (JSON.stringify(sweep) !== before) onChange();
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      reopen();
+    }
+  });
+}
+
+export const progressBar = ({ status, runs_done: value, runs_total: max }) =>
+  el(`progress.${status}`, { value, max, "aria-label": "Runs done" });
+
+export function progress(sweep) {
+  const { runs_done: done, runs_total: total, runs_reused: reused, seconds_left: left } = sweep;
+  const took = (new Date(sweep.finished) - new Date(sweep.created)) / 1000;
+  const parts = [
+    `${done < total ? `${count(done)} of ` : ""}${counted(total, "run")}`,
+    counted(sweep.cells_total, "cell"),
+    reused > 0 && `${count(reused)} reused`,
+    left >= 1 && `about ${duration(left)} left`,
+    sweep.status === "done" && `took ${duration(took)}`,
+    moment(sweep.created),
+  ];
+  return [
+    el(
+      "p.summary",
+      badge(sweep.status),
+      parts.filter(Boolean).map((part) => el("span", part)),
+      el("code", { title: "The sweep's id" }, sweep.id),
+    ),
+    isUnfinished(sweep) && progressBar(sweep),
+    sweep.waiting && notice("info", `Waiting: ${sweep.waiting}`),
+    sweep.cells_failed > 0 && failure(sweep),
+  ];
+}
+
+function failure({ cells_failed: failed, error }) {
+  const title = `${counted(failed, "cell")} failed. Open one for its traceback.`;
+  return notice("error", el("strong", title), el("code", error?.trim().split("\n").at(-1)));
+}

@@ -1,0 +1,48 @@
+// Paged tables.
+
+import { here, vary } from "./address.js";
+import { el } from "./dom.js";
+import { count } from "./format.js";
+
+const PAGE = 50;
+
+/** The page of a list that the address asks for. */
+export const paging = () => ({ limit: PAGE, offset: Number(here().query.get("offset")) || 0 });
+
+/**
+ * Show a page of a list. A column is [heading, item => content, class], and the first column
+ * links to `address(item)`, as does a click anywhere on the row.
+ */
+export function table({ items, total }, columns, address) {
+  const row = (item) => {
+    const href = address(item);
+    const cells = columns.map(([, content, kind], place) =>
+      el(
+        "td",
+        { class: kind },
+        place === 0 ? el("a", { href, "data-key": href }, content(item)) : content(item),
+      ),
+    );
+    const onclick = ({ target }) => {
+      if (!target.closest("a") && getSelection().isCollapsed) location.hash = href;
+    };
+    return el("tr", { onclick }, cells);
+  };
+  const headings = columns.map(([name, , kind]) => el("th", { scope: "col", class: kind }, name));
+  const body = el("table", el("thead", el("tr", headings)), el("tbody", items.map(row)));
+  return [el("div.scroller", body), pager(items.length, total)];
+}
+
+function pager(shown, total) {
+  if (shown === total) return null;
+  const { offset } = paging();
+  const turn = (text, to) => el("a.button", { href: vary({ offset: to }), "data-key": text }, text);
+  const span = shown ? `${count(offset + 1)}–${count(offset + shown)}` : "None";
+  return el(
+    "nav.pager",
+    { "aria-label": "Pages" },
+    el("span.muted", `${span} of ${count(total)}`),
+    offset > 0 && turn("Previous", Math.max(Math.min(offset, total) - PAGE, 0)),
+    offset + shown < total && turn("Next", offset + PAGE),
+  );
+}

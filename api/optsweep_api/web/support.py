@@ -1,0 +1,69 @@
+"""What only the page asks for. These routes need the token, and are no part of the public API."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+
+from optsweep.analysis import labels, layout
+from optsweep.errors import SpecError
+from optsweep.schemas import Estimate, Schema
+from optsweep.spec.reading import read_spec
+from optsweep_api.dependencies import TheService
+from optsweep_api.routes.sweeps import Body
+from optsweep_api.web.spec_text import as_yaml, lines_of
+from optsweep_services.results.views import everything
+
+router = APIRouter(prefix="/page", include_in_schema=False)
+
+#: No one picks from a longer list.
+MOST_VALUES = 500
+
+
+class Remark(Schema):
+    line: int | None
+    text: str
+
+
+class Verdict(Schema):
+    estimate: Estimate | None
+    faults: list[Remark]
+
+
+class Axis(Schema):
+    name: str
+    values: list[tuple[str, str]]
+    """Each as a filter takes it, and as charts write it."""
+
+
+@router.post("/check")
+def check(body: Body, service: TheService) -> Verdict:
+    """Estimate a spec, or find its faults' lines. While it is being typed, they are no error."""
+    try:
+        return Verdict(estimate=service.estimate(read_spec(body)), faults=[])
+    except SpecError as error:
+        located = zip(lines_of(error.faults, body), error.faults, strict=True)
+        remarks = [Remark(line=line, text=_sendable(fault)) for line, fault in located]
+        return Verdict(estimate=None, faults=remarks)
+
+
+def _sendable(fault: object) -> str:
+    return str(fault).encode(errors="backslashreplace").decode()  # A key may be a lone surrogate.
+
+
+@router.get("/sweeps/{sweep}/spec")
+def spec(sweep: str, service: TheService) -> Response:
+    """The resolved spec as text. Read as JSON, a 64-bit seed would be rounded by JavaScript."""
+    return PlainTextResponse(as_yaml(service.sweep(sweep).spec))
+
+
+@router.get("/sweeps/{sweep}/axes")
+def axes(sweep: str, service: TheService) -> list[Axis]:
+    """The axes that vary, to choose from and to filter by."""
+    selection = everything(service.snapshot(sweep))
+    varying = (name for own in layout.varying(selection).values() for name in own)
+    found = []
+    for name in dict.fromkeys(["method", *varying]):
+        values = layout.axis_values(selection.members, name, layout.labels_of(selection, name))
+        values = [value for value in values if value is not None][:MOST_VALUES]
+        pairs = zip(map(str, values), labels.ticks(values), strict=True)
+        found.append(Axis(name=name, values=list(pairs)))
+    return found
