@@ -154,6 +154,9 @@ class Postgres:
         initdb = shutil.which("initdb") or (debian and debian[-1])
         return Path(initdb).resolve().parent if initdb else None
 
+    def __init__(self, fsync=False):
+        self._fsync = fsync  # It matters to timings, but not to a crash that spares the machine.
+
     def __enter__(self):
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="optsweep-pg-")), free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
@@ -176,11 +179,11 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -k ''"
+        options = f"-p {self.port} -c fsync={self._fsync} -c listen_addresses=127.0.0.1 -k ''"
         self._run("pg_ctl", "start", "--wait", "--log=server.log", "-o", options)
 
     def crash(self):
-        """Stop at once, with no checkpoint, as a power cut would."""
+        """Stop at once, with no checkpoint, so that the next start has to recover."""
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def new_database(self):

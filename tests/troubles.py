@@ -34,3 +34,11 @@ def kills_its_worker(x):
 def sleeps(x, seconds=0.01):
     time.sleep(seconds)
     return _bowl(x)
+
+
+@declare
+def dawdles(x):
+    """Makes a sweep last, whatever the machine, yet is quick to compute again outside Ray."""
+    if "RAY_RAYLET_PID" in os.environ:
+        time.sleep(2e-5 * len(x))
+    return _bowl(x)

@@ -7,14 +7,26 @@ import typer
 
 import optsweep
 from optsweep.errors import OptsweepError
-from optsweep_cli.commands import catalogue, results, run, serve, sweeps
+from optsweep_cli.commands import (
+    catalogue,
+    check,
+    results,
+    results_files,
+    results_runs,
+    run,
+    serve,
+    sweeps,
+)
 from optsweep_cli.terminal import complain
 
 MODULES = [
     run,
     sweeps,
     results,
+    results_runs,
+    results_files,
     catalogue,
+    check,
     serve,
 ]
 

@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +92,10 @@ class Database:
                 with self._begin() as transaction:
                     yield transaction.connection
             except sa.exc.DBAPIError:
-                self._drop_writer()
+                if self._writer is not None and self._writer.invalidated:
+                    self._drop_writer()
+                elif self._writer is not None:  # A failed commit can leave the transaction open.
+                    self._writer.connection.rollback()
                 raise
 
     def _begin(self) -> sa.RootTransaction:
@@ -172,12 +175,17 @@ def _engine(address: str) -> sa.Engine:
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine
     if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
-        return sa.create_engine(
-            f"postgresql+psycopg://{rest}",
-            connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000},
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
+        with suppress(ValueError, sa.exc.ArgumentError):
+            return sa.create_engine(
+                f"postgresql+psycopg://{rest}",
+                connect_args={
+                    "connect_timeout": 5,
+                    "keepalives_idle": 10,
+                    "tcp_user_timeout": 30_000,
+                },
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
     raise OptsweepError(
         "OPTSWEEP_DB: expected sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
     )

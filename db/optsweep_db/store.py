@@ -39,7 +39,7 @@ class Store:
         self.database = database
 
     def summary(self, sweep: str) -> SweepSummary:
-        return _summary(self._one(sweep, sweeps.select().where(sweeps.c.id == sweep)))
+        return _summary(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0])
 
     def summaries(self, limit: int, offset: int) -> Page[SweepSummary]:
         """Sweeps, newest first."""
@@ -57,21 +57,21 @@ class Store:
 
     def spec(self, sweep: str) -> dict[str, Any]:
         return json.loads(
-            self._one(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0]
+            self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
         )
 
     def plan(self, sweep: str) -> Plan:
         """The plan as it was submitted, whatever has become of the code since."""
+        row = self._of(sweep, plans.select().where(plans.c.sweep == sweep))[0]
         used = sa.select(cells).join(standings).where(standings.c.sweep == sweep)
         shared: dict[str, Any] = {}
-        known = {id: _cell(id, definition, shared) for id, definition in self._all(used)}
-        row = self._one(sweep, plans.select().where(plans.c.sweep == sweep))
+        known = {id: _cell(id, definition, shared) for id, definition in self._of(sweep, used)}
         entries = [Entry(known[id], axes) for id, axes in pydantic_core.from_json(row.entries)]
         return Plan(Spec.check(json.loads(row.spec)), entries)
 
     def standings(self, sweep: str) -> dict[str, Standing]:
         columns = standings.c["cell", "wanted", "reused", "error", *Tally._fields]
-        rows = self._all(sa.select(*columns).where(standings.c.sweep == sweep))
+        rows = self._of(sweep, sa.select(*columns).where(standings.c.sweep == sweep))
         return {row[0]: Standing(row[1], row[2], row[3], Tally._make(row[4:])) for row in rows}
 
     def stored(self, ids: Iterable[str]) -> dict[str, int]:
@@ -207,10 +207,11 @@ class Store:
         with self.database.read() as connection:
             return connection.execute(query).all()
 
-    def _one(self, sweep: str, query: sa.Executable) -> Any:
+    def _of(self, sweep: str, query: sa.Executable) -> Sequence[Any]:
+        """Rows that every sweep has."""
         # Postgres refuses even to compare with text that holds a NUL.
         if sweep.isalnum() and (rows := self._all(query)):
-            return rows[0]
+            return rows
         raise NotFound(f"there is no sweep {sweep[:60]!r}")
 
 

@@ -4,11 +4,10 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import quote
 
 from optsweep.client.results import Results
 from optsweep.schemas import UNFINISHED, Status, SweepInfo, SweepSummary
-from optsweep.service_errors import SweepError, Unavailable
+from optsweep.service_errors import NotFound, SweepError, Unavailable
 
 if TYPE_CHECKING:
     from optsweep.client.transport import Transport
@@ -17,7 +16,9 @@ _RETRY_SECONDS = 0.5
 
 
 def sweep_path(id: str) -> str:
-    return f"/v1/sweeps/{quote(id, safe='', errors='replace').replace('.', '%2E') or '%20'}"
+    if not (id.isascii() and id.isalnum()):  # Anything else could be read as another route.
+        raise NotFound(f"there is no sweep {id[:60]!r}")
+    return f"/v1/sweeps/{id}"
 
 
 class Sweep(Results):

@@ -41,7 +41,7 @@ def _start(parameters: dict[str, Any]) -> Any:
         resources={"TPU": 0},
         num_gpus=0,
         object_store_memory=512 * 2**20,
-        include_log_monitor=False,
+        include_log_monitor=False,  # type: ignore[arg-type]
         no_monitor=True,
     )
     node = Node(settings, head=head, shutdown_at_exit=False, spawn_reaper=True)

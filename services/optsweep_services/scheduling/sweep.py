@@ -4,8 +4,9 @@ import time
 from collections import Counter, deque
 from typing import Any
 
-from optsweep import cost, plugins
+from optsweep import catalogue, cost, plugins
 from optsweep.cell import Cell
+from optsweep.functions.formula import Formula
 from optsweep.runs import Runs
 from optsweep.spec.model import AdaptiveRuns
 from optsweep.spec.plan import Plan
@@ -34,6 +35,10 @@ class Group:
         #: Seconds per run: a guess until it is `timed`.
         self.rate = cost.seconds_per_run(cell)
         self.timed = False
+        #: Whether the guess means anything: other people's Python may take any time at all.
+        self.guessable = not self.sources and isinstance(
+            catalogue.function_of(cell.landscape), Formula
+        )
         #: What a batch costs however few runs it has: the Python of each step.
         self.overhead = 5e-4 + 3e-5 * cell.steps
 

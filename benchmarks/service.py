@@ -1,0 +1,265 @@
+"""What the service adds to the engine: storage, scheduling, fairness, memory and start-up.
+
+python -m benchmarks.service [SECTION ...]
+"""
+
+import itertools
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness import CORES, one_core, row, sweep_seconds, table
+from optsweep import Spec
+from optsweep.spec.reading import read_spec
+from tests.servers import COMMAND, Postgres, Server, environment, until
+
+SLIDES = Path(__file__).parents[1] / "examples" / "slides.yaml"
+CELL = {"method": "sa_peds", "function": "ackley", "m": 2, "N": 20, "steps": 1000}
+ONE_STEP = {"method": "gd", "function": "ackley", "m": 2, "steps": 1}
+
+
+def rates(count):
+    return {"lr": {"log": [0.001, 1], "num": count}}
+
+
+@contextmanager
+def warm(**settings):
+    with ExitStack() as stack:
+        server = stack.enter_context(
+            Server(stack.enter_context(tempfile.TemporaryDirectory()), **settings)
+        )
+        client = stack.enter_context(server.client())
+        sweep_seconds(client, **CELL | {"method": ["gd", "sa_peds"]}, runs=8000)
+        yield server, client
+
+
+def median_seconds(client, repeats=3, **spec):
+    return statistics.median(sweep_seconds(client, **spec)[0] for _ in range(repeats))
+
+
+def optuna_trials_per_second():
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    with tempfile.TemporaryDirectory() as folder:
+        sampler = optuna.samplers.RandomSampler(0)
+        study = optuna.create_study(storage=f"sqlite:///{folder}/optuna.db", sampler=sampler)
+        began = time.perf_counter()
+        study.optimize(lambda trial: trial.suggest_float("x", -1, 1) ** 2, n_trials=200)
+        return 200 / (time.perf_counter() - began)
+
+
+def engine_seconds(spec):
+    from optsweep.cell import Job
+    from optsweep.engine.run import run, warm_up
+    from optsweep.spec.plan import plan
+
+    (entry,) = plan(Spec.check(spec)).entries
+    warm_up([entry.cell])
+    began = time.perf_counter()
+    run([Job(entry.cell, 0, spec["runs"])])
+    return time.perf_counter() - began
+
+
+def throughput():
+    with one_core() as call:
+        optuna = call(optuna_trials_per_second)
+    table("Storing and scheduling", "database", "work", "seconds", "beside", "ratio")
+    with ExitStack() as stack:
+        databases = {"SQLite": {}}
+        if Postgres.binaries():
+            databases["Postgres"] = {"db": stack.enter_context(Postgres(fsync=True)).new_database()}
+        for name, settings in databases.items():
+            with warm(**settings) as (_, client):
+                seconds = median_seconds(client, **ONE_STEP, runs=200_000)
+                beside, ratio = (
+                    f"Optuna on SQLite, {optuna:.0f} trials/s",
+                    200_000 / seconds / optuna,
+                )
+                row(
+                    name,
+                    "200,000 runs of one step",
+                    f"{seconds:.2f}",
+                    beside,
+                    f"{ratio:,.0f}× the rate",
+                )
+                one = median_seconds(client, **CELL, runs=20_000)
+                many = median_seconds(client, **CELL, runs=10, grid=rates(2000))
+                beside = f"one cell of 20,000 runs, {one:.2f} s"
+                row(
+                    name,
+                    "2,000 cells of 10 runs",
+                    f"{many:.2f}",
+                    beside,
+                    f"{many / one:.2f}× the time",
+                )
+
+
+def workers():
+    spec = CELL | {"runs": 20_000}
+    with one_core() as call:
+        bare = statistics.median(call(engine_seconds, spec) for _ in range(3))
+    table("One cell of 20,000 runs", "computed by", "seconds", "speed-up")
+    row("the engine alone, with nothing stored", f"{bare:.2f}", "")
+    seconds = {}
+    for cpus in range(1, min(CORES, 2) + 1):
+        with warm(cpus=cpus) as (_, client):
+            seconds[cpus] = median_seconds(client, **spec)
+        row(
+            f"the service on {cpus} CPU",
+            f"{seconds[cpus]:.2f}",
+            f"{seconds[1] / seconds[cpus]:.2f}×",
+        )
+
+
+def scaling():
+    table("Ten times the size", "work", "seconds", "ten times it", "ratio", "server MB after each")
+    with warm() as (server, client):
+        own = psutil.Process(server.process.pid)
+
+        def measure(**spec):
+            return sweep_seconds(client, **CELL, **spec)[0], own.memory_info().rss / 1e6
+
+        for work, small, large in (
+            ("10,000 runs", {"runs": 10_000}, {"runs": 100_000}),
+            ("1,000 cells of 10 runs", *({"runs": 10, "grid": rates(n)} for n in (1000, 10_000))),
+        ):
+            (short, before), (long, after) = measure(**small), measure(**large)
+            row(
+                work,
+                f"{short:.2f}",
+                f"{long:.2f}",
+                f"{long / short:.1f}×",
+                f"{before:.0f}, {after:.0f}",
+            )
+
+
+def sharing():
+    slides = read_spec(SLIDES.read_bytes())
+    with warm() as (server, client), server.http() as http:
+        done = client.submit(slides, runs=8, steps=10).wait(progress=False)
+
+        def grid_latency():
+            def once():
+                time.sleep(0.02)
+                began = time.perf_counter()
+                http.get(f"/v1/sweeps/{done.id}/grid").raise_for_status()
+                return time.perf_counter() - began
+
+            return 1000 * statistics.quantiles([once() for _ in range(200)], n=20)[-1]
+
+        def usage():
+            cpu = psutil.Process(server.process.pid).cpu_times()
+            counted = (
+                server.metric(f"optsweep_{name}_total")
+                for name in ("worker_seconds", "stored_bytes")
+            )
+            return [cpu.user + cpu.system, *counted]
+
+        idle, alone = grid_latency(), median_seconds(client, **CELL, runs=1000)
+        before, huge = usage(), client.submit(slides)
+        while huge.status != "done":
+            time.sleep(2)
+        cpu, worked, stored = (b - a for a, b in zip(before, usage(), strict=True))
+
+        huge = client.submit(slides, seed=1, runs=50_000, record={"points": 2})
+        until(lambda: huge.runs_done)
+        busy = grid_latency()
+        behind = max(sweep_seconds(client, **CELL, runs=1000)[0] for _ in range(5))
+        huge.delete()
+        began = time.perf_counter()
+        until(lambda: not server.metric("optsweep_tasks_in_flight"), pause=0.02)
+        freed = time.perf_counter() - began
+
+    table("Behind a sweep of 9.6 million runs", "request", "idle", "busy", "ratio")
+    row(
+        "a sweep of 1,000 runs (busy: worst of 5)",
+        f"{alone:.2f} s",
+        f"{behind:.2f} s",
+        f"{behind / alone:.1f}×",
+    )
+    row(
+        "a grid of 192 cells, 95th percentile",
+        f"{idle:.1f} ms",
+        f"{busy:.1f} ms",
+        f"{busy / idle:.1f}×",
+    )
+    row("CPUs free after it is stopped", "", f"{freed:.2f} s", "")
+    table("The server's share of the slides' experiment", "for each second of a worker", "amount")
+    row("server CPU", f"{1000 * cpu / worked:.1f} ms")
+    row("stored", f"{stored / worked / 1e6:.2f} MB")
+    row("worker cores that one server core could feed (a projection)", f"{worked / cpu:.0f}")
+
+
+RAY_ALONE = """
+import os
+from optsweep_workers.node import Head, Node
+with Node("token", Head(), None) as node:
+    os.environ.update(node.environment)
+    import ray
+    ray.init(node.ready()[0], _temp_dir=str(node.folder))
+    ray.shutdown()
+"""
+
+
+def start_up():
+    table("Start-up", "command", "seconds", "beside", "comparison")
+    with tempfile.TemporaryDirectory() as home:
+        seeds = itertools.count()
+
+        def once(*command, spec="", status=0):
+            text = f"{spec}\nseed: {next(seeds)}"
+            began = time.perf_counter()
+            result = subprocess.run(
+                command, env=environment(home), input=text, text=True, capture_output=True
+            )
+            assert result.returncode == status, result.stderr
+            return time.perf_counter() - began
+
+        def median(repeats, *command, **options):
+            return statistics.median(once(*command, **options) for _ in range(repeats))
+
+        python, run, tiny = (
+            (sys.executable, "-c"),
+            (*COMMAND, "run", "-"),
+            "method: gd\nfunction: ackley\nm: 2",
+        )
+        base = median(7, *python, "import pydantic, httpx")
+        for name, seconds in {
+            "`optsweep --help`": median(7, *COMMAND, "--help"),
+            "a spec with an unknown key": median(7, *run, spec=f"{tiny}\nstep: 1", status=1),
+            "a spec with an unknown method": median(
+                7, *run, spec=tiny.replace("gd", "dg"), status=1
+            ),
+            "`from optsweep import Client`": median(7, *python, "from optsweep import Client"),
+        }.items():
+            row(
+                name,
+                f"{seconds:.2f}",
+                f"importing pydantic and httpx, {base:.2f} s",
+                f"{seconds / base:.1f}×",
+            )
+        once(*run, spec=tiny)
+        ray, seconds = median(3, *python, RAY_ALONE), median(3, *run, spec=tiny)
+        row(
+            "`optsweep run` of a tiny spec",
+            f"{seconds:.2f}",
+            f"starting Ray alone, {ray:.2f} s",
+            f"{seconds - ray:+.2f} s",
+        )
+
+
+def main():
+    sections = {f.__name__: f for f in (throughput, workers, scaling, sharing, start_up)}
+    for name in sys.argv[1:] or sections:
+        sections[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+import json
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from optsweep import presence
+from optsweep.settings import Settings
+from tests.servers import Process, Server, command, environment, running, until
+
+QUICK = (
+    "name: '[red]:smile:'\nmethod: [gd, peds]\nfunction: ackley\nm: [1, 2]\nsteps: 10\nruns: 12\n"
+)
+ENDLESS = "method: sa_peds\nfunction: dawdles\nm: 2\nsteps: 10\nruns: 1000000\n"
+
+
+def write(folder, text, name="spec.yaml"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, optsweep_cli.main; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"ray", "sqlalchemy", "fastapi", "numba", "numpy", "pandas", "altair"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            QUICK.replace("peds", "pedz"),
+            "method[1].name: unknown method 'pedz'; did you mean 'peds'?",
+        ),
+        (QUICK + "m: 3\n", "duplicate key"),
+        (QUICK + '"\\e[2J": 3\n', "\\x1b[2J: unknown key"),
+    ],
+)
+def test_a_bad_spec_gets_one_message_and_starts_nothing(tmp_path, text, message):
+    result = command(environment(tmp_path / "home"), "run", write(tmp_path, text))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith(f"Error: {tmp_path / 'spec.yaml'}: ")
+    assert message in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert {path.name for path in tmp_path.glob("home/*")} <= {presence.SERVER_LOCK}
+
+
+def test_a_missing_file_and_a_missing_server_are_explained(tmp_path):
+    env = environment(tmp_path)
+    assert command(env, "run", "no.yaml").stderr == "Error: no.yaml: No such file or directory\n"
+    assert "optsweep serve" in command(env, "submit", "-", input=QUICK).stderr
+
+
+def test_commands_on_a_running_server(cli, server, tmp_path):
+    assert cli("token").stdout.strip() == server.token != cli("token", "--ray").stdout.strip()
+    cells = json.loads(cli("run", write(tmp_path, QUICK), "--json").stdout)
+    assert [cell["runs"] for cell in cells] == [12] * 4
+    assert "[red]:smile:" in cli("list", "--limit", 1).stdout
+    id = cli("submit", "-", input=ENDLESS).stdout.strip()
+    assert "cancelled" in cli("cancel", id).stdout
+    assert cli("resume", id).returncode == 0
+    assert json.loads(cli("status", id, "--json").stdout)["status"] == "running"
+    assert cli("delete", id).returncode == 0
+    assert "no sweep" in cli("status", id).stderr
+    assert "sigma" in cli("methods", "SA-PEDS").stdout
+    assert "kills_its_worker" in cli("functions").stdout
+    assert "another optsweep server" in cli("serve", "--port", 0).stderr
+
+
+def test_run_prints_what_it_has_when_a_cell_fails(cli):
+    result = cli("run", "-", input=QUICK.replace("ackley", "[ackley, raises]"))
+    assert result.returncode == 1
+    assert "%" in result.stdout
+    assert "ArithmeticError" in result.stderr
+
+
+def test_runs_share_a_server_that_leaves_with_the_last_of_them(tmp_path, troubles):
+    env, settings = environment(tmp_path, cpus=1, plugins=troubles), Settings(home=tmp_path)
+    with Process(env, "run", write(tmp_path, QUICK)) as quick:
+        until(lambda: "Sweep" in quick.output)
+        with Process(env, "run", write(tmp_path, ENDLESS, "endless.yaml")) as endless:
+            assert quick.process.wait(120) == 0, quick.output
+            assert "48/48 runs" in quick.output
+            assert "Ray dashboard: http://127.0.0.1:" in quick.output
+            until(lambda: json.loads(command(env, "status", "--json").stdout)["runs_done"])
+            server = psutil.Process(presence.find(settings).pid)
+            family = [server, *server.children(recursive=True)]
+            assert endless.stop(signal.SIGINT) == 130
+            until(lambda: not running(family), 1)
+
+    # From here on there is no server.
+    cancelled, done = json.loads(command(env, "list", "--json").stdout)
+    assert (cancelled["status"], done["status"]) == ("cancelled", "done")
+    assert cancelled["runs_done"] > 0
+    assert "%" in command(env, "grid", done["id"]).stdout
+    assert "48 (48 stored already)" in command(env, "run", "-", "--dry-run", input=QUICK).stdout
+    assert command(env, "delete", "last").returncode == 0
+    assert (tmp_path / "server.log").read_text().count("Serving at") == 1
+
+
+def test_a_server_stopped_while_ray_starts_keeps_its_sweep_and_leaves_nothing(tmp_path):
+    with Server(tmp_path, ready=False) as server, server.client() as client:
+        sweep = client.submit(method="gd", function="ackley", m=2)
+        assert sweep.info().waiting == "Ray is starting"
+        assert server.health().status_code == 503
+        family = server.family()
+        assert server.stop(signal.SIGINT) == 0
+        assert not running(family)
+    assert "no server is running" in command(server.env, "status", sweep.id).stdout
