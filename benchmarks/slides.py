@@ -44,12 +44,12 @@ def main():
         fixed, seconds = timed(client)
         agreement(fixed.cells())
         widest = (fixed.cells().eval("ci_high - ci_low")).max()
-        adaptive, adaptive_seconds = timed(client, runs={"max": 2000, "ci_width": widest}, seed=1)
+        sweeps = {
+            "fixed": (fixed, seconds),
+            "adaptive": timed(client, runs={"max": 2000, "ci_width": widest}, seed=1),
+        }
         table("Repeats", "", "runs", "reused", "widest interval", "CPU seconds", "wall seconds")
-        for name, sweep, wall in (
-            ("fixed", fixed, seconds),
-            ("adaptive", adaptive, adaptive_seconds),
-        ):
+        for name, (sweep, wall) in sweeps.items():
             cells = sweep.cells()
             width, cpu = cells.eval("ci_high - ci_low").max(), cells["cpu_seconds"].sum()
             counts = f"{sweep.runs_done:,}", f"{sweep.runs_reused:,}"

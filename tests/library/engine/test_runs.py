@@ -1,10 +1,12 @@
 """Starts, instances, counting, stopping and recording."""
 
+import zlib
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from optsweep.cell import Job
+from optsweep.cell import ENGINE_VERSION, Job
 from optsweep.engine.landscape import minimizer_of, values_at
 from optsweep.engine.noise import Noise, Purpose
 from optsweep.engine.replay import replay
@@ -151,3 +153,10 @@ def test_ackley_typed_as_an_expression_gives_the_runs_of_the_built_in():
     }
     settings = {"method": "sa_peds", "m": 4, "steps": 200}
     assert_identical(runs_of(9, function=typed, **settings), runs_of(9, **settings))
+
+
+def test_runs_change_only_with_the_engine_version():
+    """If this fails, stored cells would be mixed with different runs: raise `ENGINE_VERSION`."""
+    runs = runs_of(8, method=["sa_peds"], function="levy", m=3, N=4, steps=50, start={"spread": 1})
+    numbers = np.concatenate([runs.final_x.ravel(), runs.metrics["best_value"]])
+    assert (ENGINE_VERSION, zlib.crc32(numbers.tobytes())) == (1, 1344459388)

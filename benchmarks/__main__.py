@@ -1,0 +1,11 @@
+"""Run every benchmark, one after another, each in a process of its own."""
+
+import subprocess
+import sys
+
+from benchmarks.harness import CORES
+from optsweep.provenance import machine
+
+print(f"{CORES} cores of {machine()}, Python {sys.version.split()[0]}", flush=True)
+for name in ("engine", "peers", "service", "analysis"):
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
