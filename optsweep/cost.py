@@ -55,6 +55,8 @@ def seconds_per_run(cell: Cell) -> float:
     """A rough guess, for use until runs of this shape have been timed."""
     m = cell.landscape.m
     nanoseconds = 5 + m * (2.5 + 0.1 * m * cell.landscape.rotate)
+    if cell.landscape.expression is None:
+        nanoseconds += 1e9 * catalogue.function_of(cell.landscape).overhead
     if catalogue.method_of(cell).whole_run:
         nanoseconds += 100_000
     return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 5000)

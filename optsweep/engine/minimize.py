@@ -1,5 +1,6 @@
 """One run in the caller's process, with a result in SciPy's style."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from optsweep.errors import SpecError
 from optsweep.functions.base import Function
 from optsweep.functions.boxed import Boxed, read_bounds
 from optsweep.methods.base import Algorithm, Method
+from optsweep.plugins.declarations import declared, letters
 from optsweep.runs import Runs
 from optsweep.spec.model import FunctionChoice, Spec, Success
 from optsweep.spec.plan import plan
@@ -22,6 +24,7 @@ from optsweep.statistics.tally import succeeded
 
 _SETTINGS = {"m", "N", "steps", "budget", "seed", "start", "stop", "success"}
 _OF_THE_FUNCTION = FunctionChoice.model_fields.keys() - {"name", "expression", "label"}
+_ONE_RUN = "minimize makes one run; for more, submit a sweep"
 
 
 def minimize(
@@ -37,7 +40,7 @@ def minimize(
 ) -> OptimizeResult:
     """Minimize a function by one run: run 0 of the sweep that has the same settings.
 
-    >>> minimize("rastrigin", "sa_peds", m=10, N=200).success
+    >>> minimize("ackley", "cbo", m=4, N=100, sigma=3).success
     True
     >>> minimize(lambda x: abs(x - 1).sum(), bounds=[(-5, 5), (0, 2)], budget=2000).x.round(3)
     array([1., 1.])
@@ -116,10 +119,14 @@ def _one_pair(low: np.ndarray, high: np.ndarray) -> list[float]:
 
 def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, Success | None]:
     """Plan the run. Return it with the criterion that judges it, if the function supports one."""
+    if not (method is None or isinstance(method, str) or declared(method)):
+        raise SpecError.at(("method",), "expected a name, or a class that has a `name`")
+    if unwanted := settings.keys() & {"runs", "grid", "record"}:
+        raise SpecError.at((min(unwanted),), _ONE_RUN)
     if isinstance(function, Function):
         function = {"name": function.name}
     elif not isinstance(function, dict):
-        function = {"expression" if "bounds" in settings else "name": function}
+        function = {"name" if re.fullmatch(r"[\w -]+", str(function)) else "expression": function}
     function = _plain(function) | {key: settings[key] for key in _OF_THE_FUNCTION & set(settings)}
     grid = {key: [settings[key]] for key in settings if key not in _SETTINGS | _OF_THE_FUNCTION}
     spec = Spec.check(
@@ -134,7 +141,7 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, S
     )
     entries = plan(spec).entries
     if len(entries) > 1:
-        raise SpecError.at((), "minimize makes one run; for several values, submit a sweep")
+        raise SpecError.at((), _ONE_RUN)
     cell = entries[0].cell
     if "success" in settings:
         return cell, spec.success
@@ -142,9 +149,11 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, S
 
 
 def _default(function: dict[str, Any]) -> str:
-    known = catalogue.functions().get(str(function.get("name")))
-    smooth = known is None or known.has_gradient or function.get("finite_differences")
-    return "sa_peds" if smooth else "cma_es"
+    blind = {
+        letters(name) for name, known in catalogue.functions().items() if not known.has_gradient
+    }
+    lacking = letters(str(function.get("name"))) in blind and not function.get("finite_differences")
+    return "cma_es" if lacking else "sa_peds"
 
 
 def _result(cell: Cell, runs: Runs, success: Success | None) -> OptimizeResult:

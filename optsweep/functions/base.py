@@ -50,6 +50,7 @@ class Function:
         params: the default of each parameter. A list marks one with a value for each coordinate.
         shift: where runs find the optimum unless the spec says otherwise.
         dimensions: the smallest and the largest m.
+        overhead: a guess at the seconds that a point takes beyond what a compiled formula would.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Function:
     shift: Literal["random", "none"] = "none"
     dimensions: tuple[int, int] = (1, limits.DIMENSION)
     has_gradient: bool = True
+    overhead: float = 0.0
 
     @cached_property
     def version(self) -> str:

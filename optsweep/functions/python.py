@@ -32,10 +32,13 @@ class PythonFunction(Function):
         return self.value(*args, **params)
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
-        params = {
-            name: np.full(landscape.m, value) if isinstance(self.params[name], list) else value
-            for name, value in landscape.params.items()
-        }
+        declared = inspect.signature(self.value).parameters
+        params: dict[str, Any] = dict(landscape.params)
+        for name, value in params.items():
+            if isinstance(self.params[name], list):
+                params[name] = np.full(landscape.m, value)
+            elif isinstance(declared[name].default, int) and value.is_integer():
+                params[name] = int(value)  # A spec has only reals, but the code may count with it.
         return partial(self._answer, params)
 
     def _answer(self, params: dict[str, Any], query: Query) -> tuple[Array, Array | None]:
@@ -78,10 +81,8 @@ class PythonFunction(Function):
         if array.dtype.kind not in "biuf":
             raise ValueError(f"the {what} of {self.name} must be real, not {array.flat[0]!r:.60}")
         if array.squeeze().shape != tuple(length for length in shape if length != 1):
-            skip = not self.vectorized
-            raise ValueError(
-                f"the {what} of {self.name} must have shape {shape[skip:]}, not {array.shape[skip:]}"
-            )
+            due, found = (s if self.vectorized else s[1:] for s in (shape, array.shape))
+            raise ValueError(f"the {what} of {self.name} must have shape {due}, not {found}")
         return array.reshape(shape)
 
 
@@ -127,6 +128,7 @@ def function(
             shift=shift,
             dimensions=(least, most),
             has_gradient=bool(gradient),
+            overhead=2e-6 if vectorized else 2e-5,
             value=value,
             gradient=gradient,
             vectorized=vectorized,

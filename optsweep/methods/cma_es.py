@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from optsweep.arrays import Array
-from optsweep.methods.solver import Objective, Solver
+from optsweep.methods.solver import Objective, Solver, nan_as_worst
 from optsweep.parameters import Count, Flag, Number
 
 
@@ -54,15 +54,9 @@ class CmaEs(Solver):
             values = f(box(x.ravel()).reshape(x.shape) if self.bounded else x)
             if not np.isfinite(values).any():
                 return
-            strategy.tell(samples, _ranked_last(values).tolist())
+            strategy.tell(samples, nan_as_worst(values).tolist())
             if strategy.stop():
                 return
-
-
-def _ranked_last(values: Array) -> Array:
-    """Make points without a finite value the worst. pycma would give a NaN the median."""
-    finite = np.isfinite(values)
-    return values if finite.all() else np.where(finite, values, np.finfo(float).max)
 
 
 @cache

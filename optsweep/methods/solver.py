@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import numpy as np
 from numpy.random import Generator
 
 from optsweep.arrays import Array
@@ -26,3 +27,8 @@ class Solver(Algorithm):
     def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
         """Minimize `f` from `x0`, drawing every random number from `rng`."""
         raise NotImplementedError
+
+
+def nan_as_worst(values: Array) -> Array:
+    """Replace what is not finite by a huge value. Libraries stall on NaN, or rank it anywhere."""
+    return np.where(np.isfinite(values), values, 1e300)[()]

@@ -35,7 +35,8 @@ class Declarations:
 
     @classmethod
     def of(cls, members: Iterable[Member]) -> Self:
-        ordered = sorted(members, key=lambda member: member.name)
+        # Numbers are padded so that bbob_f2 comes before bbob_f10.
+        ordered = sorted(members, key=lambda m: re.sub(r"\d+", lambda n: n[0].zfill(9), m.name))
         return cls(
             {member.name: member for member in ordered if isinstance(member, type)},
             {member.name: member for member in ordered if isinstance(member, Function)},

@@ -1,4 +1,4 @@
-"""Run a plug-in's code: a file from its bytes, wherever those were sent, or an installed package."""
+"""Run a plug-in's code: a file from its bytes, wherever they were sent, or an installed package."""
 
 import hashlib
 import importlib.util

@@ -44,6 +44,14 @@ def load(files: Iterable[str | Path]) -> None:
         _current = Declarations.of([*built_in().members, *theirs])
 
 
+def declared_in(file: Path) -> list[Member]:
+    """Return what a file declares, without adding it to the catalogue."""
+    with _lock:
+        plugin = _imported(Source.read(file))
+        check_names((each.place, each.members) for each in [*installed(), plugin])
+    return plugin.members
+
+
 def install(sources: Iterable[Source]) -> None:
     """Make the code that came with a task available to its cells."""
     with _lock:

@@ -1,0 +1,158 @@
+import os
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from optsweep import SpecError, catalogue, plugins
+from optsweep.cell import Job
+from optsweep.engine.run import run
+from optsweep.plugins import PluginError, registry
+from tests.library.cells import cell
+
+LEVEL = """
+@function(bounds=(0, 1))
+def level(x):
+    return {}
+"""
+JUMP = """
+class Jump(Method):
+    name = "jump"
+    uses_gradient = False
+
+    def step(self, state, problem, noise):
+        return state.replace(x=0 * state.x + {})
+"""
+
+
+def final(case):
+    return run([Job(case, 0, 1)])[0]
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, **options)
+    return done.stdout.decode().strip(), done.stderr.decode()
+
+
+def test_an_edit_makes_new_cells_and_the_old_ones_keep_their_code(write):
+    other, cases = write(LEVEL.format(5), "other.py"), []
+    for target in (1, 2, 1):
+        plugins.load([write(JUMP.format(target)), other])
+        cases.append(cell(method="JUMP", function="level", m=1, steps=1))
+    assert cases[0].id == cases[2].id != cases[1].id
+    assert cases[0].landscape == cases[1].landscape
+    assert [final(case).final_x.item() for case in cases] == [1, 2, 1]
+
+
+def test_a_process_without_the_file_runs_what_it_is_sent(write):
+    path = write(JUMP.format(3) + LEVEL.format("1 / int(x[0] != 4)"))
+    plugins.load([path])
+    fine = cell(method="jump", function="level", m=1, steps=1)
+    raising = cell(method="jump", function="level", m=1, steps=1, start={"point": 4})
+    (source,) = plugins.sources_for(fine)
+    path.write_text("this is no longer the plug-in\n" * 20)
+    worker = """if True:
+        import pickle, sys
+        from optsweep import plugins
+        from optsweep.engine.run import Job, run
+        source, cells = pickle.load(sys.stdin.buffer)
+        plugins.install([source])
+        try:
+            for cell in cells:
+                print(run([Job(cell, 0, 1)])[0].final_x.item())
+        except ZeroDivisionError:
+            import traceback; traceback.print_exc()
+    """
+    environment = os.environ | {"OPTSWEEP_PLUGINS": str(path)}
+    out, err = python(worker, input=pickle.dumps((source, [fine, raising])), env=environment)
+    assert out == "3.0"
+    assert "return 1 / int(x[0] != 4)" in err
+
+
+def test_after_a_restart_a_cell_says_what_became_of_its_code(write):
+    plugins.load([write(LEVEL.format(1))])
+    case = cell(method="cbo", function="level", m=1)
+    registry._versions.clear()
+    plugins.load([])
+    with pytest.raises(PluginError, match="level comes from a plug-in that is not loaded"):
+        plugins.sources_for(case)
+    with pytest.raises(SpecError, match="unknown function"):
+        cell(method="cbo", function="level", m=1)
+    plugins.load([write(LEVEL.format(2))])
+    with pytest.raises(PluginError, match="level has changed"):
+        final(case)
+
+
+def test_may_extend_a_built_in_and_use_the_catalogue_while_it_loads(write, capsys):
+    path = write("""
+        from optsweep import minimize
+        from optsweep.methods.sa_peds import SaPeds
+
+        class Quick(SaPeds):
+            name = "quick"
+
+        print(minimize("ackley", m=1, steps=1).nit)
+    """)
+    plugins.load([path, path])
+    assert "sigma" in catalogue.methods()["quick"].parameters()
+    assert plugins.sources_for(cell(method="sa_peds", m=1)) == ()
+    assert capsys.readouterr() == ("", "1\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (JUMP.format(1).replace('"jump"', '"SA-PEDS"'), "'SA-PEDS' is taken by optsweep itself"),
+        (LEVEL.format(1), r"'level' is taken by .*first\.py"),
+        (LEVEL.format(1).replace("level", "expression"), "is taken"),
+        (JUMP.format(1).replace('"jump"', '"<b>"'), "a method's name is a letter"),
+        (JUMP.format(1).replace('name = "jump"', ""), "declares nothing"),
+        (JUMP.format(1) + "    step_cost = '2 * K'", "failed to load"),
+        (LEVEL.format(1).replace("(0, 1)", "(1, 0)"), "low < high"),
+        ("def broken(:", r'(?s)mine\.py", line 3.*SyntaxError'),
+        ("import nowhere", r"(?s)line 3, in <module>\n    import nowhere.*No module named"),
+        ("raise SystemExit(1)", "SystemExit"),
+    ],
+)
+def test_a_faulty_file_is_refused_and_changes_nothing(write, code, message):
+    first = write(LEVEL.format(0), "first.py")
+    plugins.load([first])
+    before = catalogue.methods(), catalogue.functions()
+    with pytest.raises(PluginError, match=message):
+        plugins.load([first, write(code)])
+    assert (catalogue.methods(), catalogue.functions()) == before
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(PluginError, match=r"cannot read the plug-in .*gone\.py"):
+        plugins.load([tmp_path / "gone.py"])
+
+
+def test_entry_points_and_the_variable_are_found_and_a_package_is_versioned_whole(write, tmp_path):
+    (tmp_path / "lab").mkdir()
+    (info := tmp_path / "lab-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: lab\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[optsweep]\nlab = lab\nagain = lab:Jump\n")
+    write("from .target import TARGET\n" + JUMP.format("TARGET"), "lab/__init__.py")
+    settings = {"PYTHONPATH": str(tmp_path), "OPTSWEEP_PLUGINS": str(write(LEVEL.format(1)))}
+    code = """if True:
+        from optsweep import catalogue
+        print(catalogue.functions()["level"].name, catalogue.version_of(catalogue.methods()["jump"]))
+    """
+    answers = set()
+    for target in (1, 22):
+        write(f"TARGET = {target}", "lab/target.py")
+        out, err = python(code, env=os.environ | settings)
+        assert out.startswith("level "), err
+        answers.add(out)
+    assert len(answers) == 2
+
+
+def test_the_catalogue_imports_no_heavy_library():
+    code = """if True:
+        import sys
+        from optsweep import catalogue
+        print(len(catalogue.describe_methods()) > 0, {"numba", "scipy", "cma", "cocoex"} & set(sys.modules))
+    """
+    assert python(code)[0] == "True set()"
