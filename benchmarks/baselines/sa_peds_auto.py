@@ -24,7 +24,7 @@ def lbfgs(f, x, reach, tolerance, trials):
         sy, lower = dot(q, y), going & (new_value < value)
         history = [*history[-5:], (q, y, np.where(sy > 0, 1 / sy, 0))]
         scale = np.where(sy > 0, sy / dot(y, y), 2 * scale)
-        share = np.where(lower, np.minimum(2 * share, 1), share / 4)
+        share = np.where(lower, np.minimum(4 * share, 1), share / 4)
         x, value = np.where(lower, x + q, x), np.where(lower, new_value, value)
         gradient = np.where(lower, new_gradient, gradient)
     return x, value

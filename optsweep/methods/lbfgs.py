@@ -33,7 +33,7 @@ def lbfgs(problem: Problem, x: Array, reach: Array, tolerance: Array, trials: in
         convex, lower = going & (sy > 0), going & (new_value < value)
         history.append((s, np.where(convex, y, 0), np.where(convex, 1 / sy, 0)))
         scale = np.where(convex, sy / kernels.dot(y, y), 2 * scale)
-        share = np.where(lower, np.minimum(2 * share, 1), share / 4)
+        share = np.where(lower, np.minimum(4 * share, 1), share / 4)
         x, value = np.where(lower, x + s, x), np.where(lower, new_value, value)
         gradient = np.where(lower, new_gradient, gradient)
     return x

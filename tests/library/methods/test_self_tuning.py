@@ -31,6 +31,11 @@ def test_the_local_finish_follows_a_curved_valley_to_its_end():
     assert (runs.metrics["final_distance"] < 1e-8).all()
 
 
+def test_the_local_finish_reaches_the_last_target_at_the_tip_of_a_cone():
+    runs = runs_of(32, method="sa_peds_auto", m=10, steps=120)
+    assert np.median(runs.metrics["final_value"]) < 1e-8
+
+
 @pytest.mark.parametrize(
     ("function", "m", "radius"), [("ripple", 1, 0.05), ("ackley", 2, 0.5), ("ackley", 10, 0.5)]
 )

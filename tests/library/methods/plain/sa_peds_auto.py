@@ -25,7 +25,7 @@ def lbfgs(evaluate, x, reach, tolerance, trials):
         history.append((s, y := new_g - g))
         scale = s @ y / (y @ y) if s @ y > 0 else 2 * scale
         if new_f < f:
-            x, f, g, share = x + s, new_f, new_g, min(2 * share, 1)
+            x, f, g, share = x + s, new_f, new_g, min(4 * share, 1)
         else:
             share /= 4
 
