@@ -5,6 +5,7 @@ import { storedToken } from "./session.js";
 const swagger = SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#swagger",
+  defaultModelsExpandDepth: 0,
   validatorUrl: null, // The default is a service on the internet.
   onComplete: () => storedToken() && swagger.preauthorizeApiKey("HTTPBearer", storedToken()),
 });

@@ -67,6 +67,9 @@ export const bytes = (size) =>
 export const moment = (iso) =>
   new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** The last line of a traceback, which says what went wrong. */
+export const gist = (error) => error?.trim().split("\n").at(-1);
+
 export const sweepName = (sweep) => sweep.name || `Sweep ${sweep.id}`;
 
 export const cellName = (cell) => `${cell.method_label} on ${cell.function_label}`;

@@ -8,7 +8,12 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 /** With more cells than this, drawing on a canvas is much quicker than making SVG. */
 const MOST_SVG_CELLS = 4000;
 /** A chart may shrink to this share of its size, and past that it scrolls. */
-const LEAST_SCALE = 0.7;
+const LEAST_SCALE = 0.6;
+/** A row of panels may be this much too wide, since shrinking a little beats a panel less. */
+const SLACK = 1.18;
+
+const distinct = (rows, name) => new Set(rows.map((row) => row[name])).size;
+const isDense = (rows) => distinct(rows, "cell") > MOST_SVG_CELLS;
 
 let vega = null;
 
@@ -35,9 +40,9 @@ export async function define(path, query, signal) {
  */
 export async function draw(definition, signal, { cellAddress, ...options } = {}) {
   const holder = el("div");
-  const isDense = distinct(definition, "cell") > MOST_SVG_CELLS;
+  const onCanvas = isDense(definition.datasets?.rows ?? []);
   const { view, finalize } = await vegaEmbed(holder, definition, {
-    renderer: isDense ? "canvas" : "svg",
+    renderer: onCanvas ? "canvas" : "svg",
     // The page's policy allows no generated code and no injected styles.
     ast: true,
     defaultStyle: false,
@@ -53,17 +58,25 @@ export async function draw(definition, signal, { cellAddress, ...options } = {})
   const picture = holder.querySelector(".marks");
   const width = parseFloat(picture.style.width || picture.getAttribute("width"));
   // Vega finds the mark under the pointer on a canvas by its pixels, so that must keep its size.
-  picture.style.minWidth = `${isDense ? width : LEAST_SCALE * width}px`;
+  picture.style.minWidth = `${onCanvas ? width : LEAST_SCALE * width}px`;
   return { element: el("figure.chart.scroller", holder), view, width };
 }
 
-const distinct = ({ datasets }, name) => new Set(datasets?.rows?.map((row) => row[name])).size;
-
 /** Draw a chart of panels with about as many in a row as fit. Returns that number too. */
 export async function drawToFit(definition, room, signal, options) {
-  const columns = Math.min(definition.columns, distinct(definition, "panel"));
-  const chart = await draw({ ...definition, columns }, signal, options);
-  const fitting = Math.max(Math.floor((columns * room) / (0.85 * chart.width)), 1);
-  if (fitting >= columns) return { ...chart, columns };
-  return drawToFit({ ...definition, columns: fitting }, room, signal, options);
+  const { rows } = definition.datasets;
+  const fit = async (part, most, slack) => {
+    const columns = Math.min(most, distinct(part, "panel"));
+    const chart = await draw({ ...definition, datasets: { rows: part }, columns }, signal, options);
+    const fitting = Math.floor((slack * columns * room) / chart.width) || 1;
+    return { ...chart, columns, fitting };
+  };
+  if (isDense(rows)) {
+    // Too slow to draw twice, so one panel gives the measure.
+    const first = rows.filter(({ panel }) => panel === rows[0].panel);
+    const most = first.length < rows.length ? (await fit(first, 1, 1)).fitting : 1;
+    return fit(rows, Math.min(most, definition.columns), 1);
+  }
+  const chart = await fit(rows, definition.columns, SLACK);
+  return chart.fitting < chart.columns ? fit(rows, chart.fitting, SLACK) : chart;
 }

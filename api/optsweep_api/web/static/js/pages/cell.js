@@ -98,7 +98,11 @@ export function settings({ m, N, steps, params }) {
 const traceback = ({ error }) =>
   el(
     "div.padded",
-    notice("error", "This cell failed. Resuming the sweep tries it again."),
+    notice(
+      "error",
+      el("strong", "This cell failed. Resuming the sweep tries it again."),
+      el("code", write.gist(error)),
+    ),
     el("pre.traceback", { tabindex: 0 }, error),
   );
 

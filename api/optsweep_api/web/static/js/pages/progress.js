@@ -3,7 +3,7 @@
 import { reopen } from "../address.js";
 import { json } from "../api.js";
 import { el } from "../dom.js";
-import { count, counted, duration, moment } from "../format.js";
+import { count, counted, duration, gist, moment } from "../format.js";
 import { every } from "../live.js";
 import { badge, notice } from "../widgets.js";
 
@@ -57,5 +57,5 @@ export function progress(sweep) {
 
 function failure({ cells_failed: failed, error }) {
   const title = `${counted(failed, "cell")} failed. Open one for its traceback.`;
-  return notice("error", el("strong", title), el("code", error?.trim().split("\n").at(-1)));
+  return notice("error", el("strong", title), el("code", gist(error)));
 }

@@ -72,7 +72,8 @@ const figures = (run) =>
     ["Final value", figure(run.final_value), `best ${figure(run.best_value)}`],
     ["Final distance", figure(run.final_distance)],
     ["Steps", count(run.steps)],
-    ["Evaluations", count(run.evaluations), `and ${count(run.gradients)} gradients`],
+    ["Evaluations", count(run.evaluations)],
+    ["Gradients", count(run.gradients)],
   );
 
 function finalPoint({ final_x: x }) {
