@@ -1,25 +1,26 @@
 """optsweep beside the libraries that its baselines answer to: the same results, and how quickly.
 
-    python -m benchmarks.peers [--quick]
+    python -m benchmarks.peers [quick]
 
-Ours is timed from submission to stored result, on a warm server with one CPU. A peer runs in this
-process, on one thread, with the same settings, instances and starts, and its own random numbers.
+Ours is timed from submission to stored result, on a warm server, times the number of cores. A peer
+runs here on one thread, with the same settings, instances and starts, and its own random numbers.
+`cma_es` is compared by the time of an evaluation, as the two sides' runs differ in length.
 """
 
-import argparse
-import tempfile
+import sys
 import time
 
 import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from benchmarks import harness
+from benchmarks.harness import CORES, row, table
 from optsweep import catalogue
 from optsweep.engine.batch import start_points
 from optsweep.engine.landscape import Instances
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
-from tests.servers import Server
 
 
 def ackley(x):
@@ -130,10 +131,11 @@ def timed(work, *arguments):
 
 
 def served(client, spec):
-    """Return a spec's cell, its runs as the service stored them, and the seconds that took."""
-    client.submit(spec | {"runs": 1, "seed": 1, "budget": 200}).wait(progress=False)
-    sweep, seconds = timed(lambda: client.submit(spec).wait(progress=False))
-    return plan(Spec.check(spec)).entries[0].cell, sweep.runs(), seconds
+    """Return a spec's cell, its runs as the service stored them, and the core-seconds they took."""
+    warming = spec | {"runs": 8 * CORES, "budget": 1000}
+    harness.sweep_seconds(client, **warming)
+    seconds, sweep = harness.sweep_seconds(client, **spec)
+    return plan(Spec.check(sweep.spec)).entries[0].cell, sweep.runs(), seconds * CORES
 
 
 def compare_cma_es(client, function, m, runs):
@@ -154,14 +156,14 @@ def compare_cma_es(client, function, m, runs):
         f"{spent.sum() / reached.sum():,.0f}" for spent, reached in (ours, theirs)
     )
     agreement = "ERT {}, ratio {:.2f} ({:.2f} to {:.2f})".format(erts, *ert_ratio(ours, theirs))
-    return f"cma_es, {function}, m = {m}, {runs} runs", "pycma", speed, agreement
+    return f"cma_es, {function}, m = {m}, {runs} runs", "pycma", f"{speed:.2f}×", agreement
 
 
 def compare_cbo(client, m, N, runs, steps=200):
     spec = {"method": "cbo", "function": "ackley", "m": m, "N": N, "runs": runs, "steps": steps}
     cell, stored, seconds = served(client, spec)
     # CBXpy is given the quickest of some batch sizes, on a share of the runs.
-    share = max(runs // 8, 8)
+    share = max(runs // 16, 8)
     batches = {min(max(numbers // (m * N), 1), share) for numbers in (2**14, 2**17)}
     theirs, their_seconds = min(
         (timed(cbx_runs, cell, share, b) for b in batches), key=lambda t: t[1]
@@ -172,32 +174,20 @@ def compare_cbo(client, m, N, runs, steps=200):
         f"Mann-Whitney p = {stats.mannwhitneyu(ours, theirs).pvalue:.2f}"
     )
     speed = (their_seconds / share) / (seconds / runs)
-    return f"cbo, ackley, m = {m}, N = {N}, {runs} runs", "CBXpy", speed, agreement
+    return f"cbo, ackley, m = {m}, N = {N}, {runs} runs", "CBXpy", f"{speed:.1f}×", agreement
 
 
-def rows(client, quick=False):
-    """Yield the work, the peer, our speed over the peer's, and how the results agree."""
+def main(part=1):
     import cbx  # noqa: F401 (Importing is not part of a peer's time.)
     import cma  # noqa: F401
 
-    part = 4 if quick else 1
-    with threadpool_limits(1):
-        for function, m, runs in [("ackley", 10, 40), ("ackley", 32, 12), ("rastrigin", 2, 40)]:
-            yield compare_cma_es(client, function, m, runs // part)
-        for m, N, runs in [(2, 20, 16_000), (10, 20, 6400), (128, 20, 640), (128, 128, 128)]:
-            yield compare_cbo(client, m, N, runs // part)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--quick", action="store_true", help="use a quarter of the runs")
-    quick = parser.parse_args().quick
-    with tempfile.TemporaryDirectory() as home, Server(home, cpus=1) as server:
-        print("| work | beside | speed | agreement |\n| --- | --- | --- | --- |")
-        with server.client() as client:
-            for row in rows(client, quick):
-                print("| {} | {} | {:.1f}× | {} |".format(*row), flush=True)
+    table("Beside pycma and CBXpy, per core", "work", "beside", "speed", "agreement")
+    with harness.service() as client, threadpool_limits(1):
+        for function, m, runs in [("ackley", 10, 64), ("ackley", 32, 24), ("rastrigin", 2, 96)]:
+            row(*compare_cma_es(client, function, m, runs // part))
+        for m, N, runs in [(2, 20, 64_000), (10, 20, 24_000), (128, 20, 2048), (128, 128, 320)]:
+            row(*compare_cbo(client, m, N, runs // part))
 
 
 if __name__ == "__main__":
-    main()
+    main(part=16 if "quick" in sys.argv[1:] else 1)

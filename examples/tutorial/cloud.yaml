@@ -3,7 +3,7 @@ method: [cloud, sa_peds, cbo, cma_es]
 function:
   - {name: ackley, rotate: true}
   - {name: rastrigin, rotate: true}
-m: [2, 8]
+m: 4
 N: 40
 budget: 4000
 runs: 20

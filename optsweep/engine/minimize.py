@@ -48,7 +48,7 @@ def minimize(
     Args:
         function: a name from the catalogue, a function as a spec gives it, an expression (which
             needs `bounds`), a declared function, or a callable `function(x, *args)`.
-        method: a name or a class. By default `sa_peds`, or `cma_es` if there is no gradient.
+        method: a name or a class. By default `sa_peds_auto`, or without a gradient `cma_es`.
         bounds: the box, `(low, high)`. A callable may have a pair for each coordinate, or SciPy's
             `Bounds`, and is never called outside them.
         x0: where to start; by default at random in the box.
@@ -153,7 +153,7 @@ def _default(function: dict[str, Any]) -> str:
         letters(name) for name, known in catalogue.functions().items() if not known.has_gradient
     }
     lacking = letters(str(function.get("name"))) in blind and not function.get("finite_differences")
-    return "cma_es" if lacking else "sa_peds"
+    return "cma_es" if lacking else "sa_peds_auto"
 
 
 def _result(cell: Cell, runs: Runs, success: Success | None) -> OptimizeResult:

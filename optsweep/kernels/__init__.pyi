@@ -9,6 +9,8 @@ from .algebra import mix as mix
 from .algebra import softmax as softmax
 from .algebra import squared_distance as squared_distance
 from .algebra import weighted_sum as weighted_sum
+from .chains import exchange as exchange
+from .chains import metropolis as metropolis
 from .formulas import evaluate as evaluate
 from .matrices import runs_fastest as runs_fastest
 from .matrices import runs_slowest as runs_slowest

@@ -16,5 +16,7 @@ class Annealing(Metropolis):
     independent = True
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        progress = state.t / max(problem.steps - 1, 1)
-        return self.move(state, self.hot * (self.cold / self.hot) ** progress, problem, noise)
+        temperature = self.hot * (self.cold / self.hot) ** (state.t / max(problem.steps - 1, 1))
+        proposals = noise.normal(state.x, self.deviation(temperature), count=self.N)
+        x, value = self.move(state, proposals, temperature, problem, noise)
+        return state.replace(x=x, value=value)

@@ -28,16 +28,15 @@ class Metropolis(Method):
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         return state.replace(value=problem.value(state.x))
 
-    def move(self, state: State, temperature: Array, problem: Problem, noise: Noise) -> State:
-        stride, kicks = self.stride * np.sqrt(temperature / self.hot), noise.normal(count=self.N)
-        value = problem.value(kernels.add_scaled(state.x, stride, kicks))
-        luck = np.log(noise.uniform(count=self.N, size=1))
-        # A chain that starts where f is undefined wanders until it is not.
-        accepted = (value < state.value - temperature * luck) | ~(state.value < np.inf)
-        return state.replace(
-            x=kernels.add_scaled(state.x, stride * accepted, kicks),
-            value=np.where(accepted, value, state.value),
-        )
+    def move(
+        self, state: State, proposals: Array, temperature: Array, problem: Problem, noise: Noise
+    ) -> tuple[Array, Array]:
+        """Return the chains' next points, and their values."""
+        proposed, lots = (proposals, problem.value(proposals)), noise.uniform(count=self.N, size=1)
+        return kernels.metropolis(proposed, (state.x, state.value), temperature, lots)
+
+    def deviation(self, temperature: Array) -> Array:
+        return self.stride * np.sqrt(temperature / self.hot)
 
     def schedule_ended(self, state: State, move: float) -> bool:
         return False  # A refused move is no sign of rest.

@@ -1,6 +1,7 @@
 import numpy as np
 
-from optsweep.arrays import Array, unpacked
+from optsweep import kernels
+from optsweep.arrays import unpacked
 from optsweep.methods.base import Noise, Problem, State
 from optsweep.methods.metropolis import Metropolis
 
@@ -20,24 +21,12 @@ class Tempering(Metropolis):
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         rungs = np.linspace(0, 1, self.N)[:, None, None]
         ladder = unpacked(self.cold.T * np.exp(rungs * np.log(self.hot / self.cold).T))
-        return super().init(state, problem, noise).replace(ladder=ladder)
+        state = state.replace(ladder=ladder, coldness=1 / ladder, strides=self.deviation(ladder))
+        return super().init(state, problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        state = self.move(state, state.ladder, problem, noise)
-        lower, upper = np.s_[:, state.t % 2 : -1 : 2], np.s_[:, state.t % 2 + 1 :: 2]
-        if pairs := state.value[upper].shape[1]:
-            gain = 1 / state.ladder[lower] - 1 / state.ladder[upper]
-            gain *= state.value[lower] - state.value[upper]
-            swapping = np.log(noise.uniform(count=pairs, size=1)) < gain
-            for array in (state.x, state.value):  # The move made both anew.
-                _exchange(array[lower], array[upper], swapping)
-        return state
-
-
-def _exchange(a: Array, b: Array, where: np.ndarray) -> None:
-    """Swap in place, bit for bit. It has no branch to mispredict, as `np.where` does."""
-    first, second = a.view(np.int64), b.view(np.int64)
-    difference = first ^ second
-    difference &= -where.astype(np.int64)
-    first ^= difference
-    second ^= difference
+        proposals = kernels.add_scaled(state.x, state.strides, noise.normal(count=self.N))
+        moved = self.move(state, proposals, state.ladder, problem, noise)
+        lots = noise.uniform(count=max(self.N // 2, 1), size=1)
+        x, value = kernels.exchange(moved, state.coldness, lots, first=state.t % 2)
+        return state.replace(x=x, value=value)

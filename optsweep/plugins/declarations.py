@@ -1,9 +1,11 @@
 """Find the methods and functions that modules declare, and tell their versions apart."""
 
-import importlib
+import copy
+import importlib.metadata
 import inspect
 import pkgutil
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,8 +20,11 @@ from optsweep.provenance import digest, source_digest
 
 Member = type[Algorithm] | Function
 
-#: The version of the plug-in that declared each class or function, by the identity of that.
-_stamps: dict[int, tuple[Member, str]] = {}
+#: A plug-in file is imported under this, followed by its version.
+PREFIX = "optsweep_plugin_"
+
+#: The version of the plug-in that declares each method.
+_stamps: dict[type, str] = {}
 
 
 class PluginError(OptsweepError):
@@ -93,28 +98,32 @@ def check_names(plugins: Iterable[tuple[str, list[Member]]]) -> None:
             owners[kind, letters(name)] = place
 
 
-def claim(members: list[Member], version: str) -> list[Member]:
-    """Give a plug-in's version to the members that it did not merely import, and return those."""
-    ours = set(map(id, built_in().members))
-    own = [member for member in members if id(member) not in ours and id(member) not in _stamps]
-    for member in own:
-        _stamps[id(member)] = member, version
-        if isinstance(member, Function):
-            vars(member)["version"] = version  # This settles the cached property.
-    return own
+def stamped(member: Member, version: str) -> Member:
+    """Give a method or function the version of the plug-in that declares it."""
+    if isinstance(member, Function):
+        member = copy.copy(member)
+        vars(member)["version"] = version  # This settles the cached property.
+    else:
+        _stamps[member] = version
+    return member
 
 
 @cache
-def version_of(method: type[Algorithm]) -> str:
-    """Changes with the file of the method or of one that it extends, and with its libraries."""
-    files = [
-        inspect.getfile(base)
-        for base in method.__mro__
-        if base.__module__.startswith("optsweep.") and base.__module__ != Algorithm.__module__
-    ]
-    others = [_stamps[id(base)][1] for base in method.__mro__ if id(base) in _stamps]
-    if libraries := getattr(method, "libraries", ()):
-        from importlib.metadata import version
-
-        others += map(version, libraries)
+def version_of(method: type) -> str:
+    """Changes with the file of the method, those that it builds on, and its libraries."""
+    modules = [base.__module__ for base in method.__mro__]
+    for name in modules:  # The list grows on the way, by the modules that each one draws from.
+        parts = (
+            vars(sys.modules[name]).values() if _is_ours(name) or name.startswith(PREFIX) else ()
+        )
+        homes = {home.__name__ for home in map(inspect.getmodule, parts) if home}
+        modules += sorted(filter(_is_ours, homes.difference(modules)))
+    files = [inspect.getfile(sys.modules[name]) for name in modules if _is_ours(name)]
+    others = [_stamps[base] for base in method.__mro__ if base in _stamps]
+    others += map(importlib.metadata.version, getattr(method, "libraries", ()))
     return digest(" ".join([source_digest(*files), *others]))
+
+
+def _is_ours(module: str) -> bool:
+    """Whether it holds a built-in method's mathematics. The engine has a version of its own."""
+    return module.startswith("optsweep.methods.") and module != Algorithm.__module__

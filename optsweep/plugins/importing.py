@@ -19,15 +19,21 @@ from optsweep.functions.base import Function
 from optsweep.methods.base import Method
 from optsweep.parameters import Count
 from optsweep.plugins.declarations import (
+    PREFIX,
     Member,
     PluginError,
-    claim,
+    built_in,
     declared,
     members_of,
+    stamped,
     version_of,
 )
+from optsweep.plugins.dependencies import as_first_read, files_of, own_files
 
 ENTRY_POINTS = "optsweep"
+
+#: The identities of what entry points declare. Another plug-in that holds one only imported it.
+_claimed: set[int] = set()
 
 
 @dataclass(frozen=True)
@@ -55,24 +61,36 @@ class Source:
 
 
 class Plugin(NamedTuple):
-    """What one file or entry point declares. An installed plug-in has no `source` to ship."""
+    """What one file or entry point declares.
+
+    Attributes:
+        source: what to ship to workers. They have an installed plug-in already.
+        imported: the other files that its version covers.
+    """
 
     place: str
     members: list[Member]
     source: Source | None
+    imported: list[Path]
 
 
 def from_source(source: Source) -> Plugin:
     """Import a file under a name of its version, so that two versions can be in use at once."""
     installed()  # The file may extend one of these.
-    module = ModuleType(f"optsweep_plugin_{source.version}")
+    module = ModuleType(PREFIX + source.version)
     module.__file__ = source.path
     sys.modules[module.__name__] = module
     with _loading(source.path):
         code = compile(source.code, source.path, "exec", dont_inherit=True)
         source.show_in_tracebacks()
+        imported = own_files(source.code)
         exec(code, vars(module))
-        return _plugin(source.path, claim(members_of(module), source.version), source)
+        members = [
+            member
+            for member in members_of(module)
+            if isinstance(member, Function) or member.__module__ == module.__name__
+        ]
+        return _plugin(source.path, _unclaimed(members), source, imported)
 
 
 @cache
@@ -82,32 +100,37 @@ def installed() -> list[Plugin]:
     for entry in entry_points(group=ENTRY_POINTS):
         place = f"entry point {entry.name} = {entry.value}"
         with _loading(place):
+            # The whole package counts: an editable install changes without a new version number.
+            files = files_of(entry.module.partition(".")[0])
+            files += own_files(*map(as_first_read, files))
             target = entry.load()
             members = [target] if declared(target) else members_of(target)
-            if own := claim(members, _package_version(entry.module)):
-                plugins.append(_plugin(place, own, None))
+            if (new := _unclaimed(members)) or not members:
+                plugins.append(_plugin(place, new, None, files))
+            _claimed.update(map(id, new))
     return plugins
 
 
-def _package_version(module: str) -> str:
-    """Digest the whole package: an editable install changes without a new version number."""
-    package = sys.modules[module.partition(".")[0]]
-    folders = map(Path, getattr(package, "__path__", ()))
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
-    return _digest(b"\0".join(f.read_bytes() for f in files or [Path(str(package.__file__))]))
+def _unclaimed(members: list[Member]) -> list[Member]:
+    taken = _claimed.union(map(id, built_in().members))
+    return [member for member in members if id(member) not in taken]
 
 
 def _digest(code: bytes) -> str:
     return hashlib.blake2b(code, digest_size=8).hexdigest()
 
 
-def _plugin(place: str, members: list[Member], source: Source | None) -> Plugin:
+def _plugin(
+    place: str, members: list[Member], source: Source | None, imported: list[Path]
+) -> Plugin:
     """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
     if not members:
         raise PluginError(
             f"{place} declares nothing; it needs a subclass of Method or Solver with a `name`, "
             "or a function decorated with @optsweep.function(...)"
         )
+    version = _digest(b"\0".join([source.code if source else b"", *map(as_first_read, imported)]))
+    members = [stamped(member, version) for member in members]
     for member in members:
         if isinstance(member, Function):
             calculate(str(member.minimum or 0), {"m": 2})
@@ -117,7 +140,7 @@ def _plugin(place: str, members: list[Member], source: Source | None) -> Plugin:
             counts = [name for name, p in member.parameters().items() if isinstance(p, Count)]
             for formula in (member.step_cost, member.points_held):
                 calculate(formula, dict.fromkeys(["N", "m", *counts], 2))
-    return Plugin(place, members, source)
+    return Plugin(place, members, source, imported)
 
 
 @contextmanager

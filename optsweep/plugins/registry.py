@@ -17,6 +17,7 @@ from optsweep.plugins.declarations import (
     kind_of,
     version_of,
 )
+from optsweep.plugins.dependencies import has_changed
 from optsweep.plugins.importing import Plugin, Source, from_source, installed
 
 _lock = threading.RLock()
@@ -35,6 +36,7 @@ def load(files: Iterable[str | Path]) -> None:
             sources = {source.version: source for source in map(Source.read, map(Path, files))}
             plugins = [*installed(), *map(_imported, sources.values())]
             check_names((plugin.place, plugin.members) for plugin in plugins)
+            _check_unchanged(plugins)
         except BaseException:
             _current = before
             raise
@@ -101,6 +103,16 @@ def _entry(kind: str, name: str, version: str) -> tuple[Member, Source | None]:
                 "submit the spec again, or restore the plug-in"
             )
     raise PluginError(f"the {kind} {name} comes from a plug-in that is not loaded here")
+
+
+def _check_unchanged(plugins: list[Plugin]) -> None:
+    """A module cannot be imported afresh, and its old results must not pass for the new code's."""
+    for plugin in plugins:
+        for file in filter(has_changed, plugin.imported):
+            raise PluginError(
+                f"{file}, which {plugin.place} uses, has changed since it was imported; "
+                "restart the server"
+            )
 
 
 def _imported(source: Source) -> Plugin:

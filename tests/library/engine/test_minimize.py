@@ -53,7 +53,9 @@ def test_every_form_of_a_function_descends_as_the_closed_form_says(function, giv
 
 
 def test_the_default_method_follows_from_the_gradient():
-    assert minimize(rosen, bounds=[(-2, 2)] * 2, jac=rosen_der, steps=2).method == "sa_peds"
+    result = minimize(rosen, bounds=[(-2, 2)] * 2, jac=rosen_der)
+    assert result.method == "sa_peds_auto"
+    np.testing.assert_allclose(result.x, 1, atol=1e-3)
     assert minimize("BBOB-F1", m=2, budget=10).method == "cma_es"
     result = minimize(rosen, bounds=[(-2, 2)] * 2, minimum=0, stop={"gap": 1e-10})
     assert result.method == "cma_es"

@@ -2,13 +2,14 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from optsweep import SpecError, catalogue, plugins
 from optsweep.cell import Job
 from optsweep.engine.run import run
-from optsweep.plugins import PluginError, registry
+from optsweep.plugins import PluginError, declarations, registry
 from tests.library.cells import cell
 
 LEVEL = """
@@ -138,13 +139,14 @@ def test_entry_points_and_the_variable_are_found_and_a_package_is_versioned_whol
     settings = {"PYTHONPATH": str(tmp_path), "OPTSWEEP_PLUGINS": str(write(LEVEL.format(1)))}
     code = """if True:
         from optsweep import catalogue
-        print(catalogue.functions()["level"].name, catalogue.version_of(catalogue.methods()["jump"]))
+        print(catalogue.functions()["level"].name)
+        print(catalogue.version_of(catalogue.methods()["jump"]))
     """
     answers = set()
     for target in (1, 22):
         write(f"TARGET = {target}", "lab/target.py")
         out, err = python(code, env=os.environ | settings)
-        assert out.startswith("level "), err
+        assert out.startswith("level\n"), err
         answers.add(out)
     assert len(answers) == 2
 
@@ -153,6 +155,32 @@ def test_the_catalogue_imports_no_heavy_library():
     code = """if True:
         import sys
         from optsweep import catalogue
-        print(len(catalogue.describe_methods()) > 0, {"numba", "scipy", "cma", "cocoex"} & set(sys.modules))
+        print(len(catalogue.describe_methods()) > 0, end=" ")
+        print({"numba", "scipy", "cma", "cocoex"} & set(sys.modules))
     """
     assert python(code)[0] == "True set()"
+
+
+def test_a_version_covers_the_files_that_a_method_extends_or_imports(monkeypatch):
+    files = []
+    monkeypatch.setattr(declarations, "source_digest", lambda *paths: files.extend(paths) or "")
+    declarations.version_of.__wrapped__(catalogue.methods()["cbgd"])
+    assert {"cbgd.py", "weights.py"} <= {Path(file).name for file in files}
+
+
+def test_an_edit_to_a_module_that_a_plugin_imports_never_goes_unnoticed(write, monkeypatch):
+    inner = write("HEIGHT = 1", "lab_inner.py")
+    write("from lab_inner import HEIGHT", "lab_outer.py")
+    path = write("from lab_outer import HEIGHT\n" + LEVEL.format("HEIGHT"))
+    monkeypatch.syspath_prepend(path.parent)
+    plugins.load([path])
+    version = catalogue.functions()["level"].version
+
+    write("HEIGHT = 22", inner.name)
+    with pytest.raises(PluginError, match=r"lab_inner\.py, which .* has changed"):
+        plugins.load([path])
+    code = "from optsweep import catalogue; print(catalogue.functions()['level'].version)"
+    settings = {"PYTHONPATH": str(path.parent), "OPTSWEEP_PLUGINS": str(path)}
+    restarted, _ = python(code, env=os.environ | settings)
+    assert len(restarted) == len(version)
+    assert restarted != version

@@ -1,0 +1,59 @@
+"""The user's own modules that a plug-in imports. They are part of its version."""
+
+import ast
+import importlib.util
+import site
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+
+def files_of(package: str) -> list[Path]:
+    """The source files of a top-level module or package, which is not imported for this."""
+    spec = importlib.util.find_spec(package)
+    if spec and spec.submodule_search_locations:
+        folders = map(Path, spec.submodule_search_locations)
+        return [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    return [Path(spec.origin)] if spec and spec.origin and spec.origin.endswith(".py") else []
+
+
+def own_files(*codes: bytes) -> list[Path]:
+    """The files that this code imports, directly or not, apart from installed libraries."""
+    names, files = sorted({name for code in codes for name in _imported_by(code)}), []
+    for name in names:  # The list grows on the way.
+        for file in files_of(name) if _is_own(name) else ():
+            files.append(file)
+            names += sorted(set(_imported_by(as_first_read(file))).difference(names))
+    return files
+
+
+@cache
+def as_first_read(file: Path) -> bytes:
+    """Python imports a module once, so this is the code that the process goes on running."""
+    return file.read_bytes()
+
+
+def has_changed(file: Path) -> bool:
+    return not file.exists() or file.read_bytes() != as_first_read(file)
+
+
+def _is_own(name: str) -> bool:
+    if name in sys.stdlib_module_names or name in ("optsweep", "__main__"):
+        return False
+    spec = importlib.util.find_spec(name)
+    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    libraries = [*site.getsitepackages(), site.getusersitepackages()]
+    return place is not None and not any(map(Path(place).is_relative_to, libraries))
+
+
+def _imported_by(code: bytes) -> Iterator[str]:
+    try:
+        tree = ast.parse(code)
+    except SyntaxError:  # It says so itself if it is ever imported.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
