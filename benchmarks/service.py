@@ -35,6 +35,7 @@ def warm(**settings):
             Server(stack.enter_context(tempfile.TemporaryDirectory()), **settings)
         )
         client = stack.enter_context(server.client())
+        server.dashboard()
         sweep_seconds(client, **CELL | {"method": ["gd", "sa_peds"]}, runs=8000)
         yield server, client
 
@@ -163,7 +164,7 @@ def sharing():
             return [cpu.user + cpu.system, *counted]
 
         idle, alone = grid_latency(), median_seconds(client, **CELL, runs=1000)
-        before, huge = usage(), client.submit(slides)
+        before, huge = usage(), client.submit(slides, runs=200)
         while huge.status != "done":
             time.sleep(2)
         cpu, worked, stored = (b - a for a, b in zip(before, usage(), strict=True))
@@ -191,7 +192,11 @@ def sharing():
         f"{busy / idle:.1f}×",
     )
     row("CPUs free after it is stopped", "", f"{freed:.2f} s", "")
-    table("The server's share of the slides' experiment", "for each second of a worker", "amount")
+    table(
+        "The server's share of the slides' experiment, at 200 runs a cell",
+        "for each second of a worker",
+        "amount",
+    )
     row("server CPU", f"{1000 * cpu / worked:.1f} ms")
     row("stored", f"{stored / worked / 1e6:.2f} MB")
     row("worker cores that one server core could feed (a projection)", f"{worked / cpu:.0f}")

@@ -131,6 +131,11 @@ class Server(Process):
     def health(self):
         return httpx.get(f"{self.url}/healthz", timeout=60, trust_env=False)
 
+    def dashboard(self):
+        """Its address, once it is up: it starts after the workers."""
+        with self.http() as http:
+            return until(lambda: http.get("/v1/cluster").json()["dashboard_url"], 120, pause=0.3)
+
     def client(self):
         """A client that follows the data folder's server from one start to the next."""
         return Client(token=self.token, home=self.home)

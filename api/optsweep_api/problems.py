@@ -18,7 +18,12 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        faults = [Fault(tuple(e["loc"][1:]), e["msg"]) for e in error.errors()[:10]]
+        faults = [
+            Fault(
+                tuple(e["loc"][1:]), e["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            )
+            for e in error.errors()[:10]
+        ]
         return _problem(422, str(SpecError(*faults)), faults)
 
     @app.exception_handler(ClientDisconnect)

@@ -62,7 +62,7 @@ class LocalServer:
                 while presence.find(self._settings) == server:
                     time.sleep(0.02)
             for child in self._children:
-                child.terminate()
+                child.kill()  # It has let go of everything, or not yet taken anything.
                 child.wait()
 
     def _start(self) -> None:

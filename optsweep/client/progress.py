@@ -37,7 +37,7 @@ def progress_bar(shown: bool) -> Iterator[Callable[[SweepSummary | str], None]]:
         console=console,
         auto_refresh=False,
         redirect_stdout=False,
-        redirect_stderr=False,
+        redirect_stderr=shown and not notebook,
     )
     task, said = bar.add_task("", total=None), None
 

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from optsweep import limits
 
 SPEC = {"method": "gd", "function": "ackley", "m": 2, "steps": 10, "runs": 20}
-NINE_AXES = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}
+THOUSAND = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}
 
 
 def test_a_sweep_is_followed_by_events_to_its_end(http):
@@ -40,7 +40,7 @@ def test_an_idempotency_key_gives_one_sweep(http):
         (SPEC | {"grid": {"lr": float("nan")}}, ["grid", "lr"], "finite"),
         (SPEC | {"\ud800": 1}, [], ""),
         (
-            SPEC | {"method": "sa_peds", "grid": NINE_AXES, "m": list(range(1, 1001))},
+            SPEC | {"method": "sa_peds", "grid": THOUSAND, "m": list(range(1, 1001))},
             [],
             "1,000,000 cells",
         ),
@@ -90,7 +90,7 @@ def test_health_metrics_and_the_dashboard(server, http):
     assert families["optsweep_cpus"].samples[0].value == 2
     total = sum(sample.value for sample in families["optsweep_sweeps"].samples)
     assert total == http.get("/v1/sweeps").json()["total"]
-    dashboard = http.get("/v1/cluster").json()["dashboard_url"]
+    dashboard = server.dashboard()
     assert dashboard in server.output
     assert f"{server.url}/#token={server.token}" in server.output
     assert httpx.get(dashboard, trust_env=False).is_success

@@ -83,7 +83,7 @@ def test_runs_share_a_server_that_leaves_with_the_last_of_them(tmp_path, trouble
         with Process(env, "run", write(tmp_path, ENDLESS, "endless.yaml")) as endless:
             assert quick.process.wait(120) == 0, quick.output
             assert "48/48 runs" in quick.output
-            assert "Ray dashboard: http://127.0.0.1:" in quick.output
+            until(lambda: "Ray dashboard: http://127.0.0.1:" in endless.output, 120)
             until(lambda: json.loads(command(env, "status", "--json").stdout)["runs_done"])
             server = psutil.Process(presence.find(settings).pid)
             family = [server, *server.children(recursive=True)]

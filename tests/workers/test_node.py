@@ -33,6 +33,7 @@ def test_the_private_home_is_what_stops_the_metadata_query(tmp_path):
 
 
 def test_the_dashboard_has_the_private_home_and_workers_the_real_one(server):
+    server.dashboard()
     homes = {" ".join(p.cmdline()[:3]): p.environ().get("HOME") for p in running(server.family())}
     (dashboard,) = (home for name, home in homes.items() if "dashboard.py" in name)
     (raylet,) = (home for name, home in homes.items() if "raylet/raylet" in name)
@@ -42,6 +43,7 @@ def test_the_dashboard_has_the_private_home_and_workers_the_real_one(server):
 
 def test_every_socket_is_on_loopback(server, client):
     client.submit(method="gd", function="ackley", m=2, seed=401).wait(120, progress=False)
+    server.dashboard()
     sockets = [each for process in running(server.family()) for each in process.net_connections()]
     assert sum(each.status == psutil.CONN_LISTEN for each in sockets) > 5
     addresses = {end.ip for each in sockets for end in (each.laddr, each.raddr) if end}

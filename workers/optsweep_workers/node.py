@@ -46,6 +46,8 @@ class Head:
     port: int = 0
     dashboard_host: str = "127.0.0.1"
     dashboard_port: int | None = None
+    #: The dashboard is most of Ray's start-up time, and nothing has to wait for it.
+    dashboard_later: bool = False
 
 
 class Node:
@@ -53,7 +55,6 @@ class Node:
 
     def __init__(self, token: str, role: Head | str, cpus: int | None) -> None:
         parameters = _head(role) if isinstance(role, Head) else _member(role)
-        self.head = isinstance(role, Head)
         # Ray keeps its sockets here, and their paths have to be short.
         roomy = len(os.fsencode(tempfile.gettempdir())) <= 18
         self.folder = Path(tempfile.mkdtemp(prefix="optsweep-", dir=None if roomy else "/tmp"))
@@ -87,7 +88,7 @@ class Node:
         self.close()
 
     def ready(self) -> tuple[str, str | None]:
-        """Wait until the node is up, and return the addresses of the cluster and its dashboard."""
+        """Wait for the node, and return the addresses of the cluster and, if up, its dashboard."""
         assert self._process.stdout is not None
         news = json.loads(self._process.stdout.readline() or '{"error": "it was stopped"}')
         if "error" in news:
@@ -134,6 +135,7 @@ def _head(head: Head) -> dict[str, Any]:
         "gcs_server_port": head.port,
         "dashboard_host": head.dashboard_host,
         "dashboard_port": head.dashboard_port,
+        "dashboard_later": head.dashboard_later,
     }
 
 

@@ -11,6 +11,8 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -26,13 +28,21 @@ def private_home(folder: Path) -> Path:
     return folder
 
 
-def _start(parameters: dict[str, Any]) -> Any:
+def _start(parameters: dict[str, Any]) -> tuple[Any, list[Callable[[], None]]]:
+    """Start a node, and return it with the steps that were put off."""
     real_home = str(Path.home())
     os.environ["HOME"] = str(private_home(Path(parameters["temp_dir"])))
 
     from ray._private.node import Node
     from ray._private.parameter import RayParams
 
+    later: list[Callable[[], None]] = []
+
+    class Hasty(Node):
+        def start_api_server(self, **options: Any) -> None:
+            later.append(partial(super().start_api_server, **options))
+
+    kind = Hasty if parameters.pop("dashboard_later", False) else Node
     head = "gcs_address" not in parameters
     settings = RayParams(
         **parameters,
@@ -44,10 +54,10 @@ def _start(parameters: dict[str, Any]) -> Any:
         include_log_monitor=False,  # type: ignore[arg-type]
         no_monitor=True,
     )
-    node = Node(settings, head=head, shutdown_at_exit=False, spawn_reaper=True)
+    node = kind(settings, head=head, shutdown_at_exit=False, spawn_reaper=True)
     if not head:
         node.check_version_info()
-    return node
+    return node, later
 
 
 def _end(folder: str) -> NoReturn:
@@ -73,8 +83,11 @@ def main() -> None:
     threading.Thread(target=lambda: (parent.read(), _end(folder)), daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: _end(folder))
     try:
-        node = _start(parameters)
+        node, later = _start(parameters)
         print(json.dumps({"address": node.gcs_address, "dashboard": node.webui_url}), file=report)
+        os.nice(10)  # Tasks and requests come before the dashboard.
+        for step in later:
+            step()
         vital = [node.all_processes.get(kind, []) for kind in ("raylet", "gcs_server")]
         while all(info.process.poll() is None for infos in vital for info in infos):
             time.sleep(0.5)

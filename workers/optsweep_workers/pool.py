@@ -88,10 +88,13 @@ class Pool:
         return Loss(f"Ray could not run it ({str(error).strip().splitlines()[-1]})", suspect=True)
 
     def _follow(self, on_change: Callable[[], None]) -> None:
-        dashboard = self._attach()
+        self._attach()
+        dashboard = None
         while not self._closing.is_set():
             if not self._node.alive():
                 raise OptsweepError("this server's Ray node has ended; start the server again")
+            if dashboard is None and (dashboard := self._dashboard()):
+                log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
             nodes = [node for node in self._ray.nodes() if node["Alive"]]
             cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
             self._heard = time.monotonic()
@@ -100,20 +103,19 @@ class Pool:
                 Cluster(cpus=cpus, nodes=len(nodes), dashboard_url=dashboard),
             )
             if before is None or before.cpus != cpus:
-                log.info("Ray has %d CPUs on %d nodes", cpus, len(nodes))
+                log.info("Ray is up. CPUs: %d, nodes: %d", cpus, len(nodes))
                 for _ in range(cpus - (before.cpus if before else 0)):
                     self._prepare.remote()
                 on_change()
             self._closing.wait(_POLL_SECONDS)
 
-    def _attach(self) -> str | None:
+    def _attach(self) -> None:
         os.environ.pop("RAY_AUTH_TOKEN", None)
         os.environ.update(self._node.environment)
         import ray  # Only now: it reads the environment as it is imported.
 
         self._ray: Any = ray
-        address, dashboard = self._node.ready()
-        dashboard = os.environ.get("RAY_OVERRIDE_DASHBOARD_URL", dashboard)
+        address, _ = self._node.ready()
         ray.init(
             address,
             _temp_dir=str(self._node.folder),
@@ -123,5 +125,9 @@ class Pool:
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
         self._compute = ray.remote(max_retries=0)(task.compute)
         self._prepare = ray.remote(max_retries=0)(task.prepare)
-        log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
-        return dashboard
+
+    def _dashboard(self) -> str | None:
+        address = self._ray._private.services.get_webui_url_from_internal_kv()
+        return (
+            os.environ.get("RAY_OVERRIDE_DASHBOARD_URL", f"http://{address}") if address else None
+        )

@@ -1,6 +1,7 @@
 """Run or submit a spec."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -89,8 +90,8 @@ def follow(client: "Client", sweep: "Sweep") -> None:
     start = time.monotonic()
     try:
         say(f"Sweep {sweep.id}" + (f": {sweep.name}" if sweep.name else ""))
-        _announce_dashboard(client, sweep)
-        sweep.wait()
+        with _announcing_dashboard(client):
+            sweep.wait()
     except KeyboardInterrupt:
         with suppress(OptsweepError):
             sweep.cancel()
@@ -99,17 +100,25 @@ def follow(client: "Client", sweep: "Sweep") -> None:
     say(f"Done in {duration(time.monotonic() - start)}")
 
 
-def _announce_dashboard(client: "Client", sweep: "Sweep") -> None:
-    with suppress(OptsweepError):  # `wait` knows what to do about these.
-        for count, state in enumerate(sweep.events()):
-            if (cluster := client.cluster()).nodes or state.finished:
-                break
-            if count == 0:
-                say("Starting Ray…")
-        else:
-            return
-        if cluster.dashboard_url:
-            say(f"Ray dashboard: {cluster.dashboard_url} (token: optsweep token --ray)")
+@contextmanager
+def _announcing_dashboard(client: "Client") -> Iterator[None]:
+    """Print the dashboard's address once it has one. Runs start before it does."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        with suppress(OptsweepError):  # The wait for the sweep reports these.
+            while not (url := client.cluster().dashboard_url):
+                if ended.wait(0.5):
+                    return
+            say(f"Ray dashboard: {url} (token: optsweep token --ray)")
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join(1)
 
 
 def _read(file: Path) -> "Spec":

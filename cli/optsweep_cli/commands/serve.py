@@ -52,7 +52,11 @@ def serve(
         # A server can only attach to a cluster through a node of its own, which need not compute.
         own_cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
         node = stack.enter_context(
-            Node(settings.cluster_token(), settings.ray_address or Head(), own_cpus)
+            Node(
+                settings.cluster_token(),
+                settings.ray_address or Head(dashboard_later=True),
+                own_cpus,
+            )
         )
 
         # Ray takes seconds to start, and these imports pass the time.
@@ -127,7 +131,10 @@ def _hold_node(settings: "Settings", role: "Head | str") -> None:
     try:
         with Node(settings.cluster_token(), role, settings.cpus) as node:
             address, dashboard = node.ready()
-            say(f"Ray is running at {address}, with its dashboard at {dashboard}")
+            say(
+                f"Ray is running at {address}"
+                + (f", its dashboard at {dashboard}" if dashboard else "")
+            )
             node.wait()
     except KeyboardInterrupt:
         return

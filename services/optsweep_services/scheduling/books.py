@@ -58,11 +58,11 @@ class Books:
     def forget(self, cells: set[str]) -> None:
         self._unsaved = [batch for batch in self._unsaved if batch.cell not in cells]
 
-    def next_task(self, cpus: int) -> Task | None:
+    def next_task(self, cpus: int, idle: int = 0) -> Task | None:
         """Cut a task for the sweep that has had the least CPU time while it was waiting."""
         while ready := [sweep for sweep in self.sweeps.values() if sweep.waiting]:
             sweep = min(ready, key=lambda sweep: sweep.clock)
-            if (task := next_task(sweep, cpus)).jobs:
+            if (task := next_task(sweep, cpus, idle)).jobs:
                 self._clock = max(self._clock, sweep.clock)
                 sweep.clock = self._clock + task.seconds
                 sweep.flying += task.seconds

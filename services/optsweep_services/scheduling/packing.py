@@ -32,12 +32,14 @@ class Task:
     closed: bool = False
 
 
-def next_task(sweep: ActiveSweep, cpus: int) -> Task:
+def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
     """Claim runs for one task. It has no jobs if the sweep has nothing to start."""
     task = Task(sweep)
     # With many workers, longer tasks spare the server, and one of them is soon free anyway.
     longest = min(max(cpus / 20, 0.5), 1.0)
-    share = max(min(sweep.backlog / cpus, (sweep.backlog - sweep.flying) / cpus), _SHORTEST_SECONDS)
+    # Idle workers split what is left. If all are busy, which will be free first is unknown.
+    unstarted = (sweep.backlog - sweep.flying) / (idle or cpus)
+    share = max(min(sweep.backlog / cpus, unstarted), _SHORTEST_SECONDS)
     used = 0.0
     while sweep.waiting and not task.closed:
         group = sweep.waiting[0]

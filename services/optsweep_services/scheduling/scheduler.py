@@ -192,7 +192,9 @@ class Scheduler:
             return
         cpus = pool.cluster.cpus
         # A few more tasks than CPUs, so that a worker finds its next one waiting.
-        while len(self.flights) < cpus + 1 + cpus // 8 and (task := self.books.next_task(cpus)):
+        while len(self.flights) < cpus + 1 + cpus // 8:
+            if not (task := self.books.next_task(cpus, idle=max(cpus - len(self.flights), 0))):
+                return
             limit = max(self._time_limit, _OVERRUN * task.seconds)
             kill = pool.send(task.jobs, task.sources, limit, partial(self._report, task))
             self.flights[id(task)] = _Flight(task, kill, time.monotonic(), limit)
