@@ -169,6 +169,12 @@ class View(Drawable):
     gradient_weight: float | Literal["m"]
     tuned: list[str]
 
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *self.notes, repr(self.to_pandas())])
+
+    def __str__(self) -> str:
+        return repr(self)
+
 
 class Square(NamedTuple):
     """One place of a panel. Unlike in JSON, an infinite figure is `inf`."""

@@ -12,17 +12,26 @@ from optsweep.analysis.selection import Member
 from optsweep.cell import Cell
 from optsweep.engine.landscape import minimizer_of, values_at
 from optsweep.engine.replay import replay as recompute
+from optsweep.errors import OptsweepError
 from optsweep.provenance import machine
 from optsweep.runs import CHECKPOINT, Runs
 
 #: Points along a side of the surface, unless that would take more than `SURFACE_NUMBERS`.
 SIDE = 161
 SURFACE_NUMBERS = 4_000_000
+#: A replay runs in the server, beside its other work, so the run must be a short one.
+MOST_SECONDS, MOST_STEPS = 10, 500_000
 _COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts")
 
 
 def replay(member: Member, stored: Runs, stored_by: str, coordinates: int | None = None) -> Replay:
     """Replay the one run that `stored` holds, keeping all its coordinates or the first few."""
+    seconds, steps = stored.metrics[["cpu_seconds", "steps"]][0].tolist()
+    if seconds > MOST_SECONDS or steps > MOST_STEPS:
+        raise OptsweepError(
+            f"this run took {steps:,} steps and {seconds:.1f} s; a replay's limits are "
+            f"{MOST_STEPS:,} and {MOST_SECONDS} s. Its stored trajectory can still be read"
+        )
     again = recompute(member.cell, stored.first, coordinates)
     differences = compare_runs(stored, again.runs)
     real = [size for name, size in differences.items() if name not in _COUNTS]

@@ -52,11 +52,10 @@ def heatmap(grid: Grid, columns: int = 3) -> Any:
     legend = alt.Legend(
         title=None, format=".0%" if grid.metric in RATES else ".3~g", gradientLength=140
     )
-    edge: dict[str, Any] = {"stroke": "white", "strokeWidth": 1 if labelled else 0}
-    layers = [
-        squares.mark_rect(fill=BLANK, **edge).transform_filter("datum.shade === null"),
-        squares.mark_rect(**edge).encode(fill=alt.Fill("shade:Q", scale=scale, legend=legend)),
-    ]
+    blank = {"test": "datum.shade === null", "value": BLANK}
+    fill = alt.Fill("shade:Q", scale=scale, legend=legend, condition=blank)
+    tiles = squares.mark_rect(stroke="white", strokeWidth=int(labelled), invalid="show")
+    layers = [tiles.encode(fill=fill)]
     if labelled:
         numbers = squares.mark_text(fontSize=12)
         layers.append(numbers.encode(text="text:N", color=alt.Color("ink:N", scale=None)))

@@ -37,6 +37,8 @@ def motion(replay: Replay) -> Any:
     heights = np.array([replay.values[step][:MOST_POINTS] for step in steps], float)
     horizontal, vertical = x[steps, :, 0], heights if flat else x[steps, :, 1]
     position = _landscape_axes(surface) if flat else plane_axes(surface)
+    ranges = [surface.x, _heights(surface) if flat else surface.y]
+    horizontal, vertical = _reined_in(np.stack([horizontal, vertical]), ranges)
     rows = [
         {"point": point, "step": step, "until": until, "x": _pixel_safe(a), "y": _pixel_safe(b)}
         for step, until, xs, ys in zip(
@@ -68,6 +70,14 @@ def motion(replay: Replay) -> Any:
     chart = chart.properties(width=SIZE, height=SIZE * 2 // 3 if flat else SIZE)
     chart.datasets, chart.usermeta = {"moves": rows}, {"steps": steps.tolist()}
     return chart
+
+
+def _reined_in(points: NDArray[np.float64], ranges: list[list[float]]) -> NDArray[np.float64]:
+    """Pull escaping points in along their direction, to where a browser can still draw a line."""
+    low, high = np.array([(values[0], values[-1]) for values in ranges]).T[..., None, None]
+    with np.errstate(all="ignore"):
+        widths_away = np.abs((points - low) / (high - low)).max(axis=0)
+        return low + (points - low) / np.maximum(widths_away / 100, 1)
 
 
 def _pixel_safe(number: float) -> float | None:
@@ -116,11 +126,15 @@ def plane_axes(surface: Surface) -> dict[str, Any]:
     return {"x": _span(alt.X, "x", "x[0]", surface.x), "y": _span(alt.Y, "y", "x[1]", surface.y)}
 
 
-def _landscape_axes(surface: Surface) -> dict[str, Any]:
+def _heights(surface: Surface) -> list[float]:
     heights = [value for value in surface.values[0] if value is not None] or [0.0]
     margin = 0.05 * (max(heights) - min(heights)) or 1.0
-    ends = [min(heights) - margin, max(heights) + margin]
-    return {"x": _span(alt.X, "x", "x", surface.x), "y": _span(alt.Y, "y", "f(x)", ends)}
+    return [min(heights) - margin, max(heights) + margin]
+
+
+def _landscape_axes(surface: Surface) -> dict[str, Any]:
+    heights = _heights(surface)
+    return {"x": _span(alt.X, "x", "x", surface.x), "y": _span(alt.Y, "y", "f(x)", heights)}
 
 
 def landscape(surface: Surface) -> alt.Chart:

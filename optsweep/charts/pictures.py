@@ -1,15 +1,19 @@
 """Charts as Vega-Lite, PNG, SVG and PDF, all made offline."""
 
 import json
+import pickle
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from optsweep.errors import OptsweepError
+from optsweep.errors import OptsweepError, SpecError
 
 if TYPE_CHECKING:
     import altair as alt
+
+    from optsweep.analysis.models import Drawable
 
 MEDIA_TYPES = {
     "png": "image/png",
@@ -51,15 +55,25 @@ def save(chart: "alt.TopLevelMixin", path: str | Path) -> None:
     Path(path).write_bytes(render(vega_lite(chart), format_of(path)))
 
 
-def render_apart(charts: list[dict[str, Any]], format: str) -> list[bytes]:
-    """Render in a child process, so that a server neither stalls nor keeps the memory."""
-    command = [sys.executable, "-P", "-m", __name__, format]
-    done = subprocess.run(
-        command, input=json.dumps(charts).encode(), stdout=subprocess.PIPE, check=True
-    )
-    return [bytes.fromhex(line.decode()) for line in done.stdout.splitlines()]
+def render_apart(answers: list["Drawable"], format: str, **options: Any) -> list[bytes | SpecError]:
+    """Draw each answer, or say why it is too large to draw.
+
+    A child process does the work, so that a server neither stalls nor keeps the memory.
+    """
+    command, request = [sys.executable, "-P", "-m", __name__], (answers, format, options)
+    done = subprocess.run(command, input=pickle.dumps(request), stdout=subprocess.PIPE, check=True)
+    return pickle.loads(done.stdout)
+
+
+def _render_each(
+    answers: list["Drawable"], format: str, options: dict[str, Any]
+) -> Iterator[bytes | SpecError]:
+    for answer in answers:
+        try:
+            yield render(vega_lite(answer.plot(**options)), format)
+        except SpecError as error:
+            yield error
 
 
 if __name__ == "__main__":
-    for definition in json.load(sys.stdin):
-        print(render(definition, sys.argv[1]).hex())
+    pickle.dump(list(_render_each(*pickle.load(sys.stdin.buffer))), sys.stdout.buffer)

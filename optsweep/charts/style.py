@@ -42,9 +42,15 @@ def styled(chart: Any) -> alt.TopLevelMixin:
     )
 
 
+def _wrap(text: str, width: int) -> list[str]:
+    """Break text into lines, but not within "N = 20"."""
+    lines = textwrap.wrap(text.replace(" = ", "\0=\0"), width)
+    return [line.replace("\0", " ") for line in lines]
+
+
 def heading(title: str, notes: Iterable[str], width: int = 70) -> alt.Title:
-    lines = [line for note in notes for line in textwrap.wrap(note, width + 20)]
-    return alt.Title(textwrap.wrap(title, width), subtitle=lines)
+    lines = [line for note in notes for line in _wrap(note, width + 20)]
+    return alt.Title(_wrap(title, width), subtitle=lines)
 
 
 def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size: Any) -> Any:
@@ -57,7 +63,7 @@ def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size
         if count > most:
             cause = f"the chart has {count:,} {what}; the limit is {most:,}, so filter the cells"
             raise SpecError.at(("where",), cause)
-    headers = {title: "\n".join(textwrap.wrap(title, 42)) for title in order}
+    headers = {title: "\n".join(_wrap(title, 42)) for title in order}
     for row in rows:
         row["place"], row["panel"] = order[row["panel"]], headers[row["panel"]]
     header = alt.Header(title=None, labelExpr="split(datum.value, '\\n')")
@@ -65,7 +71,7 @@ def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size
     panel = alt.layer(*layers).properties(**{"width": WIDTH, "height": HEIGHT} | size)
     chart = panel.facet(facet, data=alt.NamedData("rows"), columns=columns, spacing=24)
     chart.datasets = {"rows": rows}
-    return chart.properties(title=heading(view.title, view.notes))
+    return chart.properties(title=heading(view.title, view.notes)).resolve_axis(x="independent")
 
 
 def in_order(field: str) -> alt.EncodingSortField:

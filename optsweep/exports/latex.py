@@ -58,7 +58,8 @@ def _table(grid: Grid, panel: Panel) -> Iterator[str]:
     rows = itertools.groupby(squares, key=lambda square: square.row)
     for label, (_, group) in zip(ticks(panel.y), rows, strict=True):
         row = list(group)
-        yield _row(label, [reading(grid.metric, square) for square in row])
+        figures = _row(label, [reading(grid.metric, square) for square in row])
+        yield figures + ("[-0.9ex]" if bracketed else "")
         if bracketed:
             yield _row("", [interval(grid.metric, square) for square in row], r"\tiny ")
         if grid.tuned:

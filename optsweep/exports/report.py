@@ -21,7 +21,7 @@ from optsweep.analysis.models import View
 from optsweep.analysis.queries import ConvergenceQuery, GridQuery, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
-from optsweep.charts.pictures import render_apart, vega_lite
+from optsweep.charts.pictures import render_apart
 from optsweep.errors import SpecError
 from optsweep.schemas import SweepSummary
 
@@ -47,20 +47,13 @@ def report(
     if len(varying(selection)) > 1:
         views["Paired comparisons"] = lambda: compare(sweep, series)
 
-    charts, left_out = {}, {}
-    for name, view in views.items():
-        try:
-            charts[name] = vega_lite(view().plot(columns=3))
-        except SpecError as error:
-            left_out[name] = error.faults[0].cause
-    # As images, the pictures can neither run a script nor reach the rest of the page.
-    pictures = (base64.b64encode(svg).decode() for svg in render_apart([*charts.values()], "svg"))
+    pictures, left_out = _draw(views)
     versions = {name: metadata.version(name) for name in PACKAGES}
     page = _templates.get_template("report.html").render(
         sweep=summary,
         filters=query.where,
         notes=selection.caption(selection.criterion_note, selection.cost_note)["notes"],
-        pictures=dict(zip(charts, pictures, strict=True)),
+        pictures=pictures,
         left_out=left_out,
         cells=list(cell_rows(selection.only(selection.members[:MOST_ROWS]))),
         cells_total=len(selection.members),
@@ -70,6 +63,25 @@ def report(
         labels=labels,
     )
     return iter([page.encode()])
+
+
+def _draw(views: dict[str, Callable[[], View]]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the charts in base 64, and the reasons for those that cannot be drawn.
+
+    As images, the charts can neither run a script nor reach the rest of the page.
+    """
+    answers, pictures, left_out = {}, {}, {}
+    for name, view in views.items():
+        try:
+            answers[name] = view()
+        except SpecError as error:
+            left_out[name] = error.faults[0].cause
+    for name, svg in zip(answers, render_apart([*answers.values()], "svg"), strict=True):
+        if isinstance(svg, SpecError):
+            left_out[name] = svg.faults[0].cause
+        else:
+            pictures[name] = base64.b64encode(svg).decode()
+    return pictures, left_out
 
 
 def _yaml(data: dict[str, Any]) -> str:

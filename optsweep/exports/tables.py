@@ -18,7 +18,10 @@ from optsweep.analysis.selection import Batch, Member, Selection
 from optsweep.codec import Part
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 
-CHUNK_NUMBERS = 500_000
+CHUNK_NUMBERS = 200_000
+
+# Arrow's own allocator holds on to tens of megabytes that a server would never use again.
+pa.set_memory_pool(pa.system_memory_pool())
 
 Columns = dict[str, NDArray[Any]]
 

@@ -11,6 +11,9 @@ from optsweep.analysis.selection import Selection
 from optsweep.exports.spool import Spool
 from optsweep.exports.tables import TABLES, Chunk
 
+#: The writer keeps a record of every row group until the end, so there must not be too many.
+CHUNKS_IN_ROW_GROUP = 8
+
 
 def csv(selection: Selection, table: Table) -> Iterator[bytes]:
     """Write a position as a column for each coordinate."""
@@ -41,9 +44,17 @@ def parquet(selection: Selection, table: Table) -> Iterator[bytes]:
     schema = first.schema.with_metadata({"optsweep.spec": spec})
     # Trying a dictionary on measured numbers costs half the time and saves nothing.
     repetitive = [field.name for field in schema if field.type == pa.string()]
-    with ParquetWriter(spool, schema, compression="zstd", use_dictionary=repetitive) as writer:
-        for part in itertools.chain([first], tables):
-            writer.write_table(part)
+    with ParquetWriter(
+        spool,
+        schema,
+        compression="zstd",
+        use_dictionary=repetitive,
+        write_statistics=repetitive[:1],
+    ) as writer:
+        parts = itertools.chain([first], tables)
+        while group := list(itertools.islice(parts, CHUNKS_IN_ROW_GROUP)):
+            writer.write_table(pa.concat_tables(group))
+            group.clear()
             yield spool.drain()
     yield spool.drain()
 

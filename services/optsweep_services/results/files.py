@@ -13,6 +13,7 @@ from optsweep.analysis.queries import ChartQuery, ExportQuery, RunChartQuery
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
 from optsweep.charts import pictures
+from optsweep.errors import SpecError
 from optsweep.exports import FORMATS
 from optsweep_services.reading import Snapshot
 from optsweep_services.results import runs
@@ -47,10 +48,12 @@ def run_chart(
 
 
 def _drawn(answer: Drawable, format: ChartFormat, **options: Any) -> bytes:
-    definition = pictures.vega_lite(answer.plot(**options))
     if format == "json":
-        return pictures.render(definition, format)
-    return pictures.render_apart([definition], format)[0]
+        return pictures.render(pictures.vega_lite(answer.plot(**options)), format)
+    (picture,) = pictures.render_apart([answer], format, **options)
+    if isinstance(picture, SpecError):
+        raise picture
+    return picture
 
 
 def export(snapshot: Snapshot, query: ExportQuery) -> Export:

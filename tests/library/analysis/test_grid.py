@@ -183,6 +183,7 @@ def test_a_grid_as_a_labelled_array_and_a_table():
     assert array.dims == ("method", "m", "N")
     point = array.loc["sa_peds", 4, 3]
     assert point.ci_low < point == 13 / 20 < point.ci_high
+    assert str(found).startswith("Success rate\nSuccess: final distance ≤ 0.5\n")
     table = found.to_pandas().set_index(["method", "m", "N"])
     assert table.loc[("sa_peds", 4, 3), "success_rate"] == 13 / 20
 

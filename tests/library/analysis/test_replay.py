@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from optsweep.analysis.replay import replay
+from optsweep.errors import OptsweepError
 from tests.library.sweeps import computed, runs_of
 
 
@@ -29,6 +30,14 @@ def test_a_replay_says_by_how_much_it_differs():
     assert again.difference == pytest.approx(1e-6)
 
 
+@pytest.mark.parametrize(("field", "size"), [("steps", 10**6), ("cpu_seconds", 60)])
+def test_a_long_run_is_refused_before_it_is_computed(field, size):
+    member, stored = second_run(m=2)
+    stored.metrics[field] = size
+    with pytest.raises(OptsweepError, match="limits"):
+        replay(member, stored, "then")
+
+
 def test_the_surface_is_the_runs_own_instance():
     member, stored = second_run(m=3, function="rastrigin")
     again = replay(member, stored, "then")
@@ -51,5 +60,7 @@ def test_a_diverged_run_replays_and_draws(m, tmp_path):
     again = replay(member, stored, "then")
     assert again.exact
     assert np.ptp(again.surface.x) < 50
+    moves = again.plot().datasets["moves"]
+    assert 1e3 < max(abs(move[axis] or 0) for move in moves for axis in "xy") < 1e7
     again.save(tmp_path / "run.svg")
     assert "minimizer" in (tmp_path / "run.svg").read_text()

@@ -12,7 +12,7 @@ from optsweep.analysis.grid import curves, grid, scaling
 from optsweep.analysis.queries import ChartQuery
 from optsweep.analysis.replay import replay
 from optsweep.charts.colours import BLANK, ink, viridis
-from optsweep.charts.pictures import render, vega_lite
+from optsweep.charts.pictures import render, render_apart, vega_lite
 from optsweep.errors import OptsweepError, SpecError
 from tests.library.sweeps import HOSTILE, computed, held, invented, runs_of
 
@@ -122,3 +122,6 @@ def test_an_unknown_suffix_and_too_many_panels_are_refused(sweep, tmp_path):
     many = held(SPEC | {"steps": list(range(1, 18))}, lambda _: invented([1]))
     with pytest.raises(SpecError, match="68 panels"):
         grid(many, ChartQuery()).plot()
+    drawn, refused = render_apart([grid(sweep, ChartQuery()), grid(many, ChartQuery())], "svg")
+    assert drawn.startswith(b"<svg")
+    assert "68 panels" in str(refused)
