@@ -10,6 +10,7 @@ from optsweep.errors import OptsweepError
 from optsweep_cli.commands import (
     catalogue,
     check,
+    reproduce,
     results,
     results_files,
     results_runs,
@@ -25,6 +26,7 @@ MODULES = [
     results,
     results_runs,
     results_files,
+    reproduce,
     catalogue,
     check,
     serve,

@@ -24,7 +24,7 @@ class CbgdFeedback(FreeEnergyDescent):
 
     name = "cbgd_feedback"
     uses_gradient = False
-    points_held = "N * slices"
+    points_held = "N * ceil(slices / 3)"
 
     slices = Count("K, the slices of the horizon, each with its own control", 5, most=1000)
     full_ess = Number("The effective sample size from which updates are undamped", 50, above=1)

@@ -44,8 +44,12 @@ class SaPedsIs(SaPeds):
         oldest, others = by_age[: self.fresh], by_age[self.fresh :]
 
         drawn = noise.normal(state.x, sigma, count=self.fresh)
+        gradients = problem.gradient(drawn)
+        if not sigma.any():  # No run has a use for its window any more.
+            weights, ess = weigh(np.zeros_like(gradients[..., :1]))
+            return self.descend(state, kernels.weighted_sum(weights, gradients)).replace(ess=ess)
         _put(state.points, oldest, drawn)
-        _put(state.gradients, oldest, problem.gradient(drawn))
+        _put(state.gradients, oldest, gradients)
         log_p = _log_density(state.points, state.x, sigma)
         state.log_q[:, oldest] = log_p[:, oldest]
         # Once σ is 0 the densities are NaN, which leaves all the weight to the fresh points, at θ.
@@ -79,11 +83,10 @@ def _put(
     window: Array, places: NDArray[np.intp], new: Array, runs: NDArray[np.bool_] | bool = True
 ) -> None:
     """Overwrite consecutive places of the window, which may wrap around its end, in some runs."""
-    start = places[0]
+    start, rows = places[0], slice(None) if np.all(runs) else np.flatnonzero(runs)
     fit = min(len(places), window.shape[1] - start)
-    where = True if np.all(runs) else runs
-    np.copyto(window[:, start : start + fit], new[:, :fit], where=where)
-    np.copyto(window[:, : len(places) - fit], new[:, fit:], where=where)
+    window[rows, start : start + fit] = new[rows, :fit]
+    window[rows, : len(places) - fit] = new[rows, fit:]
 
 
 def _log_density(x: Array, theta: Array, sigma: Array) -> Array:

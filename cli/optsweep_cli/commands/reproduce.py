@@ -1,0 +1,45 @@
+"""Reproduce the experiments of the two source works."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from optsweep_cli.commands.run import computing, follow
+from optsweep_cli.terminal import print_table, say
+
+
+def reproduce(
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="NAME", help="An experiment, or thesis, slides or all."),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("reproduced"),
+    quick: Annotated[bool, typer.Option("--quick", help="Use only a few runs a cell.")] = False,
+    format: Annotated[Literal["png", "svg", "pdf"], typer.Option(help="Of the figures.")] = "png",
+) -> None:
+    """Rerun an experiment of the thesis or the slides.
+
+    It writes the figures, the spec, and a table of the source's claims beside the results. With no
+    name, it lists the experiments.
+    """
+    from optsweep.reproductions import experiments, report, select, spec_of
+
+    if name is None:
+        rows = [(each, str(spec_of(each).name), str(path)) for each, path in experiments().items()]
+        print_table(("name", "experiment", "spec"), rows)
+        return
+    specs = {experiment: spec_of(experiment, quick) for experiment in select(name)}
+    out.mkdir(parents=True, exist_ok=True)
+    with computing(next(iter(specs.values()))) as client:
+        for experiment, spec in specs.items():
+            sweep = client.submit(spec)
+            follow(client, sweep)
+            claims = report.write(experiment, sweep, out, format)
+            print_table(("verdict", "the source", "here"), [(c.verdict, *c[:2]) for c in claims])
+            say(f"Wrote {out / experiment}.md and its figures")
+    if quick:
+        say("So few runs settle only the plainest claims. Leave out --quick for the verdicts.")
+
+
+COMMANDS = [reproduce]

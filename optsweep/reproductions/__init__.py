@@ -1,0 +1,35 @@
+"""The experiments of the thesis and the slides.
+
+Each is an ordinary spec, `specs/SOURCE-NAME.yaml`, and a function `NAME` in the module `SOURCE`
+that turns the finished sweep into figures and claims.
+"""
+
+from pathlib import Path
+
+from optsweep.errors import OptsweepError, unknown
+from optsweep.spec.model import Spec
+from optsweep.spec.reading import read_spec
+
+#: The runs of each cell in a quick reproduction.
+QUICK_RUNS = 16
+
+
+def experiments() -> dict[str, Path]:
+    """Return the spec file of each experiment."""
+    return {path.stem: path for path in sorted((Path(__file__).parent / "specs").glob("*.yaml"))}
+
+
+def select(name: str) -> list[str]:
+    """Return the experiments meant by a name, by `thesis` or `slides`, or by `all`."""
+    groups: dict[str, list[str]] = {}
+    for experiment in experiments():
+        for group in (experiment, experiment.partition("-")[0], "all"):
+            groups.setdefault(group, []).append(experiment)
+    if (key := name.lower().replace("_", "-")) not in groups:
+        raise OptsweepError(unknown("experiment", name, sorted(groups)))
+    return groups[key]
+
+
+def spec_of(experiment: str, quick: bool = False) -> Spec:
+    spec = read_spec(experiments()[experiment].read_bytes())
+    return spec.model_copy(update={"runs": QUICK_RUNS}) if quick else spec

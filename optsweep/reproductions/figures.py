@@ -1,0 +1,97 @@
+"""The few figures of the sources that are not a standard view of a sweep."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import altair as alt
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optsweep.analysis.replay import survey
+from optsweep.arrays import Array
+from optsweep.cell import Cell
+from optsweep.charts.colours import VIRIDIS
+from optsweep.charts.paths import SIZE, contours, plane_axes
+from optsweep.charts.style import HEIGHT, WIDTH, Legend, heading, number_axis, styled
+
+#: A line: the value by which the legend names it, and its points.
+Line = tuple[Any, ArrayLike, ArrayLike]
+
+
+def _rows(legend: Legend, lines: Iterable[Line]) -> list[dict[str, Any]]:
+    return [
+        {"series": legend.name(label), "line": line, "order": order, "x": x, "y": y}
+        for line, (label, xs, ys) in enumerate(lines)
+        for order, (x, y) in enumerate(np.column_stack([xs, ys]).tolist())
+    ]
+
+
+def plot(
+    lines: list[Line],
+    x: str,
+    y: str,
+    legend: str | None = None,
+    title: str = "",
+    log_x: bool = False,
+    points: bool = False,
+    **y_scale: Any,
+) -> Any:
+    """Draw one panel of lines. It has a legend if that has a title, even an empty one."""
+    series = Legend(legend or "", (label for label, _, _ in lines))
+    chart = alt.Chart({"values": _rows(series, lines)}, width=WIDTH, height=HEIGHT)
+    return (
+        chart.mark_line(strokeWidth=1.8, clip=True, point=points)
+        .encode(
+            x=number_axis(alt.X, "x", x, log_x, nice=False),
+            y=number_axis(alt.Y, "y", y, False, **y_scale),
+            color=series.colour.legend(None) if legend is None else series.colour,
+            detail="line:N",
+        )
+        .properties(title=alt.Title(title, fontSize=13, anchor="middle", offset=6))
+    )
+
+
+def shades(xs: Array, ys: Array, values: Array, x: str, y: str, legend: str) -> Any:
+    """Draw values with a row for each of `ys`, which are spaced evenly in their logarithm."""
+    rows = [
+        {"x": xs[j], "x2": xs[j + 1], "y": ys[i], "y2": ys[i + 1], "value": value}
+        for (i, j), value in np.ndenumerate(values)
+    ]
+    colour = alt.Color("value:Q", title=legend, scale={"range": VIRIDIS, "interpolate": "rgb"})
+    chart = alt.Chart({"values": rows}, width=SIZE, height=HEIGHT * 4 // 3)
+    return chart.mark_rect(strokeWidth=0.6).encode(
+        x=number_axis(alt.X, "x", x, False, nice=False),
+        y=number_axis(alt.Y, "y", y, True, nice=False),
+        x2="x2:Q",
+        y2="y2:Q",
+        color=colour,
+        stroke=alt.Stroke("value:Q", scale=colour["scale"], legend=None),  # It closes the seams.
+    )
+
+
+def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
+    """Draw paths of shape (steps, 2) over the contours of a cell's function, and mark their ends."""
+    points = np.vstack([*paths.values(), minimum])
+    surface = survey(cell, 0, points[None], points[-1])
+    legend, position = Legend("", paths), plane_axes(surface)
+    rows = _rows(legend, ((name, *path.T) for name, path in paths.items()))
+    ends = _rows(legend, ((name, *path[-1:].T) for name, path in paths.items()))
+    trail = alt.Chart({"values": rows}).encode(**position, detail="line:N", order="order:Q")
+    edged: dict[str, Any] = {"filled": True, "stroke": "black", "strokeWidth": 0.8, "opacity": 1}
+    cross = alt.Chart({"values": [dict(zip("xy", points[-1].tolist(), strict=True))]})
+    marked = alt.layer(
+        trail.mark_line(strokeWidth=4, color="white", strokeJoin="round"),  # Blue shows on blue.
+        trail.mark_line(strokeWidth=2, strokeJoin="round").encode(color=legend.colour),
+        cross.mark_point(shape="cross", size=200, color="#f0e442", **edged).encode(**position),
+        alt.Chart({"values": ends})
+        .mark_point(size=70, **edged)
+        .encode(**position, color=legend.colour, shape=legend.shape),
+    )
+    chart = alt.layer(contours(surface), marked).resolve_scale(color="independent")
+    return chart.properties(width=SIZE, height=SIZE)
+
+
+def figure(title: str, note: str, *panels: Any) -> Any:
+    """Set panels side by side under one heading."""
+    row = alt.hconcat(*panels, spacing=28, title=heading(title, [note], 30 + 28 * len(panels)))
+    return styled(row.resolve_scale(color="independent", shape="independent"))
