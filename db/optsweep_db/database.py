@@ -71,6 +71,12 @@ class Database:
         self._engine.dispose()
         self._held.close()
 
+    def keep(self) -> None:
+        """Take the lock again if Postgres has restarted, before another server does."""
+        if not self.sqlite:
+            with self.write():
+                pass
+
     def reachable(self) -> bool:
         try:
             with self.read() as connection:

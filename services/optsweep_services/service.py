@@ -74,7 +74,9 @@ class Service:
             id = self.store.create(fresh, planned, wanted, key)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))
-                scheduler.admit(self._activate(id, self._plans.keep(id, planned)))
+                # It is stored, and so accepted: if the database fails now, recovery starts it.
+                with suppress(Unavailable, DiskFull), self._writing():
+                    scheduler.admit(self._activate(id, self._plans.keep(id, planned)))
             elif self.store.spec(id) != planned.spec.model_dump(mode="json", exclude_none=True):
                 raise Conflict("this Idempotency-Key was used for another spec")
         return self.sweep(id)

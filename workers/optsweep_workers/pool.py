@@ -34,6 +34,7 @@ class Pool:
         self.cluster: Cluster | None = None
         self._node = node
         self._heard = 0.0
+        self._attaching, self._attached = threading.Lock(), False
         self._closing = threading.Event()
 
     def start(self, on_change: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
@@ -50,8 +51,10 @@ class Pool:
 
     def close(self) -> None:
         self._closing.set()
-        if self.responsive():
-            self._ray.shutdown()
+        # Ray aborts a process whose node goes away in mid-attachment or before it has detached.
+        with self._attaching:
+            if self._attached and (self.cluster is None or self.responsive()):
+                self._ray.shutdown()
 
     def responsive(self) -> bool:
         return time.monotonic() - self._heard < _SILENT_SECONDS and self.cluster is not None
@@ -116,12 +119,16 @@ class Pool:
 
         self._ray: Any = ray
         address, _ = self._node.ready()
-        ray.init(
-            address,
-            _temp_dir=str(self._node.folder),
-            log_to_driver=False,
-            logging_level=logging.ERROR,
-        )
+        with self._attaching:
+            if self._closing.is_set():
+                return
+            ray.init(
+                address,
+                _temp_dir=str(self._node.folder),
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+            )
+            self._attached = True
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
         self._compute = ray.remote(max_retries=0)(task.compute)
         self._prepare = ray.remote(max_retries=0)(task.prepare)

@@ -52,7 +52,7 @@ def cancel(sweep: SweepId) -> None:
 
 
 def resume(sweep: SweepId) -> None:
-    """Carry on with a cancelled sweep, or try a failed one's cells again.
+    """Carry on with a cancelled sweep, or retry failed cells.
 
     With no server running, it starts one and stays until the sweep ends.
     """

@@ -9,9 +9,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from optsweep.errors import SpecError
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
 from optsweep_db.store import Store
 from optsweep_services.scheduling.books import Books
@@ -141,6 +143,8 @@ class Scheduler:
                 self.flights.pop(key).kill()
         try:
             self._save()
+            if self.trouble or not self.flights:
+                self._store.database.keep()
             if not self._recovered:
                 self._recover()
         except (Unavailable, DiskFull) as error:
@@ -166,14 +170,19 @@ class Scheduler:
         for id in unfinished:
             if id not in self.books.sweeps:
                 log.info("Sweep %s: continuing", id)
-                try:
-                    self.books.admit(
-                        ActiveSweep(id, self._store.plan(id), self._store.standings(id))
-                    )
-                except NotFound:
-                    continue
+                with suppress(NotFound):
+                    self._continue(id)
         self._recovered = True
         self.wake()
+
+    def _continue(self, id: str) -> None:
+        try:
+            self.books.admit(ActiveSweep(id, self._store.plan(id), self._store.standings(id)))
+        except SpecError as error:  # Else one such sweep would keep the server from starting.
+            reason = f"this version of optsweep refuses its spec: {error}"
+            self._store.save(
+                [], {}, {id: {"status": "failed", "error": reason, "finished": time.time()}}
+            )
 
     def _dismiss(self, sweep: str) -> None:
         self.books.dismiss(sweep)
