@@ -42,7 +42,7 @@ def _is_own(name: str) -> bool:
     if name in sys.stdlib_module_names or name in ("optsweep", "__main__"):
         return False
     spec = importlib.util.find_spec(name)
-    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    place = next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
     libraries = [*site.getsitepackages(), site.getusersitepackages()]
     return place is not None and not any(map(Path(place).is_relative_to, libraries))
 

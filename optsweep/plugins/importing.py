@@ -135,7 +135,7 @@ def _plugin(
         if isinstance(member, Function):
             calculate(str(member.minimum or 0), {"m": 2})
             continue
-        version_of(member)
+        version_of(member)  # type: ignore[arg-type]
         if issubclass(member, Method):
             counts = [name for name, p in member.parameters().items() if isinstance(p, Count)]
             for formula in (member.step_cost, member.points_held):

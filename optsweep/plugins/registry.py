@@ -123,5 +123,5 @@ def _imported(source: Source) -> Plugin:
 
 def _remember(plugin: Plugin) -> None:
     for member in plugin.members:
-        version = member.version if isinstance(member, Function) else version_of(member)
+        version = member.version if isinstance(member, Function) else version_of(member)  # type: ignore[arg-type]
         _versions[kind_of(member), member.name, version] = member, plugin.source
