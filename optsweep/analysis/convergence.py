@@ -66,6 +66,8 @@ def convergence(sweep: Selection, query: ConvergenceQuery) -> Convergence:
     unknown = any(member.cell.landscape.minimum is None for member in selection.members)
     if unknown and query.quantity in ("best_gap", "gap"):
         notes.append("Where the minimum is unknown, the value stands for the gap")
+    if bands and all(value is None for one in series for value in one.q10):
+        notes.append("These runs have no finite values of this quantity")
     return Convergence(
         title=TITLES[query.quantity],
         by=by,

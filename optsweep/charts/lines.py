@@ -126,7 +126,8 @@ def convergence(view: Convergence, columns: int = 3) -> Any:
         for numbers in zip(series.cost, *(getattr(series, q) for q in QUANTILES), strict=True)
     ]
     # Rounding can leave a gap just below zero. Values of an unknown minimum can be far below.
-    log = view.quantity != "ess" and all((row["q10"] or 0.0) > -1e-9 for row in rows)
+    lowest = min((row["q10"] for row in rows if row["q10"] is not None), default=-1.0)
+    log = view.quantity != "ess" and lowest > -1e-9
     if log:
         _raise_to_floor(rows, QUANTILES)
     ends = [series.cost[-1] for series in view.series if series.cost]

@@ -25,9 +25,12 @@ def ert_interval(costs: NDArray[np.float64], reached: NDArray[np.bool_]) -> tupl
         return math.nan, math.nan
     groups = min(len(costs), GROUPS)
     group = np.arange(len(costs)) % groups
-    draws = _draws(groups)
+    # Not BLAS, whose threads would fight the workers for the cores.
+    spent, arrivals = (
+        np.einsum("rg,g->r", _draws(groups), np.bincount(group, each)) for each in (costs, reached)
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
-        erts = (draws @ np.bincount(group, costs)) / (draws @ np.bincount(group, reached))
+        erts = spent / arrivals
     erts.sort()
     tail = RESAMPLES // 40
     return float(erts[tail - 1]), float(erts[-tail])
