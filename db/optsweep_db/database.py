@@ -123,6 +123,8 @@ class Database:
             connection = self._engine.connect()
             connection.detach()  # Closing it then ends the session, and with that the lock.
             on_error.callback(connection.close)
+            if self.sqlite:
+                connection.exec_driver_sql("PRAGMA cache_size = -32768")  # In KiB.
             locked = self.sqlite or _lock_postgres(connection)
             if self._owned and connection.scalar(sa.select(owner.c.server)) != self._name:
                 raise Superseded("another optsweep server has taken over this database")

@@ -40,8 +40,8 @@ class Bench:
         sweep = ActiveSweep(id, self.store.plan(id), self.store.standings(id))
         for stake in sweep.stakes.values():
             if not stake.group.error:
-                stake.group.block = 8
-                sweep.time(stake.group, self.slowness)
+                stake.group.efficient = 8
+                sweep.time(stake.group, 8, 8 * self.slowness)
         self.books.admit(sweep)
         self.books.save()
 
@@ -164,6 +164,27 @@ def test_a_newcomer_gets_half_of_the_tasks(bench):
     turns = [bench.books.next_task(2).sweep.id for _ in range(10)]
     assert turns[0] == "new"
     assert turns.count("new") == 5
+
+
+@pytest.mark.parametrize(
+    ("function", "overhead", "per_run", "waste", "longest"),
+    [("ackley", 3, 0.001, 1.5, 60), ("dawdles", 3, 0.001, 1.7, 60), ("dawdles", 0, 1, 1, 32)],
+)
+def test_tasks_suit_what_a_batch_really_costs(
+    bench, plugin, function, overhead, per_run, waste, longest
+):
+    """Neither tiny tasks that are all overhead, nor endless ones of a slow plug-in."""
+    planned = plan(Spec.check(SPEC | {"function": function, "runs": 60_000 if overhead else 500}))
+    runs, books, lengths = planned.spec.runs, bench.books, []
+    bench.store.create("a", planned, runs, None)
+    books.admit(ActiveSweep("a", planned, bench.store.standings("a")))
+    while task := books.next_task(1, idle=1):
+        ((cell, _, count),) = task.jobs
+        lengths.append(overhead + per_run * count)
+        results = compute(task.jobs, task.sources, 600).results
+        books.settle(task, Outcome(results, {cell.shape: lengths[-1]}))
+    assert runs * per_run <= sum(lengths) <= waste * runs * per_run
+    assert max(lengths) <= longest
 
 
 def test_1001_cells_are_each_computed_once(bench):

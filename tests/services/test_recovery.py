@@ -90,13 +90,24 @@ def test_a_full_disk_then_a_server_killed_in_mid_write(tmp_path, troubles):
         first.stop(signal.SIGKILL)
         until(lambda: not running(family), 20)
 
-        second = stack.enter_context(Server(tmp_path, cpus=2, time_limit=5, plugins=troubles))
-        hung = client.submit(TINY, function=HANGS)
+        second = stack.enter_context(Server(tmp_path, cpus=2, plugins=troubles))
         assert_undisturbed_on(second, waiter.result())
         assert 0 < second.metric("optsweep_runs_total") < 8000 - stuck
-        assert len(client.sweeps()) == 2
-        with pytest.raises(SweepError, match="time limit of 5 s"):
-            hung.wait(60, progress=False)
+        assert len(client.sweeps()) == 1
+
+
+def test_a_hang_meets_the_time_limit_and_a_lost_ray_ends_the_server(tmp_path, troubles):
+    with (
+        Server(tmp_path, cpus=1, time_limit=1, plugins=troubles) as server,
+        server.client() as client,
+    ):
+        with pytest.raises(SweepError, match="time limit of 1 s"):
+            client.submit(TINY, function=HANGS).wait(120, progress=False)
+        family = running(server.family())
+        next(process for process in family if process.name() == "raylet").kill()
+        assert server.process.wait(90) == 1
+        assert "Ray node has ended" in server.output
+        until(lambda: not running(family), 20)
 
 
 def test_a_cluster_loses_a_node_and_then_postgres(tmp_path, postgres, troubles):

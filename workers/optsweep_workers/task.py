@@ -29,6 +29,7 @@ def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: 
 
     `sources` are the plug-in files that the jobs need: workers never read those from a disk.
     """
+    prepare()
     # Ending the process is the one way to stop native code, and logs where it was stuck.
     faulthandler.dump_traceback_later(time_limit, exit=True, file=sys.__stderr__ or 2)
     by_shape = defaultdict(list)

@@ -7,7 +7,7 @@ from optsweep.codec import Batch, decode
 from optsweep.schemas import UNFINISHED
 from optsweep_db.store import Store
 from optsweep_services.scheduling.packing import Task, next_task
-from optsweep_services.scheduling.sweep import ActiveSweep, Group
+from optsweep_services.scheduling.sweep import ActiveSweep
 from optsweep_services.scheduling.work import Work
 from optsweep_workers.pool import Loss
 from optsweep_workers.task import Outcome
@@ -105,23 +105,20 @@ class Books:
         payer.clock += spent - task.seconds
         self.totals.update(tasks=1)
         self.totals["worker_seconds"] += spent  # type: ignore[assignment]
-        computed: dict[Group, tuple[str, int]] = {}
+        computed: Counter[str] = Counter()
         for job, stake, result in zip(task.jobs, task.stakes, outcome.results, strict=True):
             work = stake.work
             if isinstance(result, str):
                 self._fail(work, job.first, result)
                 work.give_back(job)
             else:
-                computed[stake.group] = (
-                    job.cell.shape,
-                    job.runs + computed.get(stake.group, ("", 0))[1],
-                )
+                computed[job.cell.shape] += job.runs
                 self.totals["runs"] += job.runs
                 if work.stakes:
                     self._receive(work, result, payer.id)
             self._review(work)
-        for group, (shape, runs) in computed.items():
-            payer.time(group, outcome.seconds[shape] / max(runs, group.granule))
+        for shape, runs in computed.items():
+            payer.time(payer.groups[shape], runs, outcome.seconds[shape])
 
     def save(self) -> list[str]:
         """Store what has changed in one transaction, and return the sweeps that have ended."""

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 
 from optsweep.cell import Job
 from optsweep.plugins import Source
-from optsweep_services.scheduling.sweep import ActiveSweep, Group, Stake
+from optsweep_services.scheduling.group import Group
+from optsweep_services.scheduling.sweep import ActiveSweep, Stake
 
 _SHORTEST_SECONDS = 0.03
 #: For a shape that has not been timed, whose guessed cost may be far too low.
 _TRIAL_SECONDS = 0.15
-#: A batch is made this many times as long as its overhead, even if the task then gets long.
-_AMORTIZED = 10
 _TASK_BYTES = 16 * 2**20
 _TASK_JOBS = 500
 _FIRST_PORTION = 32
@@ -44,13 +43,11 @@ def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
     while sweep.waiting and not task.closed:
         group = sweep.waiting[0]
         room = min(longest if group.timed else _TRIAL_SECONDS, share) - used
-        # Short of a full block, a step's Python is spread over too few runs.
-        worthwhile = min(max(share, 2 * group.overhead), _AMORTIZED * group.overhead)
-        least = min(group.block, worthwhile / group.rate)
+        least = min(group.efficient, max(share / group.rate, group.efficient / 8))
         if task.jobs and room < min(least, group.missing) * group.rate + group.overhead:
             break
         runs = min(max(room / group.rate, least), (_TASK_BYTES - task.bytes) / group.run_bytes)
-        if not (group.timed or group.guessable):
+        if not (group.timed or group.known):
             runs, used = 1, longest
         before = task.seconds
         _fill(task, group, max(1, round(runs / group.granule)) * group.granule)

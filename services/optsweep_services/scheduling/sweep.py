@@ -4,9 +4,7 @@ import time
 from collections import Counter, deque
 from typing import Any
 
-from optsweep import catalogue, cost, plugins
 from optsweep.cell import Cell
-from optsweep.functions.formula import Formula
 from optsweep.runs import Runs
 from optsweep.spec.model import AdaptiveRuns
 from optsweep.spec.plan import Plan
@@ -14,33 +12,8 @@ from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import tally
 from optsweep_db.store import Standing, Store
 from optsweep_services.reading import read_runs
+from optsweep_services.scheduling.group import Group
 from optsweep_services.scheduling.work import Work
-
-
-class Group:
-    """A sweep's cells of one shape. They share batches, and cost the same per run."""
-
-    def __init__(self, cell: Cell) -> None:
-        self.missing = 0
-        self.waiting: deque[Stake] = deque()
-        self.error: str | None = None
-        try:
-            self.sources = plugins.sources_for(cell)
-        except plugins.PluginError as error:  # Its code has gone since the sweep was submitted.
-            self.error, self.rate = str(error), 0.0
-            return
-        self.granule = cost.granule(cell)
-        self.block = cost.block(cell)
-        self.run_bytes = cost.bytes_per_run(cell)
-        #: Seconds per run: a guess until it is `timed`.
-        self.rate = cost.seconds_per_run(cell)
-        self.timed = False
-        #: Whether the guess means anything: other people's Python may take any time at all.
-        self.guessable = not self.sources and isinstance(
-            catalogue.function_of(cell.landscape), Formula
-        )
-        #: What a batch costs however few runs it has: the Python of each step.
-        self.overhead = 5e-4 + 3e-5 * cell.steps
 
 
 class Stake:
@@ -105,12 +78,12 @@ class ActiveSweep:
         self.open = self._total = self._done = self._reused = self._failed = 0
         self._error: str | None = None
         self.stakes: dict[str, Stake] = {}
-        groups: dict[str, Group] = {}
+        self.groups: dict[str, Group] = {}
         for cell in _interleaved(plan):
             stake = self.stakes[cell.id] = Stake(self, cell, standings[cell.id])
-            if cell.shape not in groups:
-                groups[cell.shape] = Group(cell)
-            stake.group = groups[cell.shape]
+            if cell.shape not in self.groups:
+                self.groups[cell.shape] = Group(cell)
+            stake.group = self.groups[cell.shape]
             self.count(stake, +1)
         self.changed.clear()
 
@@ -140,10 +113,10 @@ class ActiveSweep:
             self._error = f"{stake.cell.method} at m = {stake.cell.landscape.m}: {stake.error}"
         self.changed[stake.cell.id] = stake
 
-    def time(self, group: Group, rate: float) -> None:
-        rate = (rate + group.rate) / 2 if group.timed else rate
-        self.backlog += group.missing * (rate - group.rate)
-        group.rate, group.timed = rate, True
+    def time(self, group: Group, runs: int, seconds: float) -> None:
+        before = group.rate
+        group.time(runs, seconds)
+        self.backlog += group.missing * (group.rate - before)
 
     def summary(self) -> dict[str, Any]:
         if self.open:
