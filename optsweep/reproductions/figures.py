@@ -1,6 +1,6 @@
 """The few figures of the sources that are not a standard view of a sweep."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -27,7 +27,7 @@ def _rows(legend: Legend, lines: Iterable[Line]) -> list[dict[str, Any]]:
 
 
 def plot(
-    lines: list[Line],
+    lines: Sequence[Line],
     x: str,
     y: str,
     legend: str | None = None,
@@ -40,9 +40,9 @@ def plot(
     series = Legend(legend or "", (label for label, _, _ in lines))
     chart = alt.Chart({"values": _rows(series, lines)}, width=WIDTH, height=HEIGHT)
     return (
-        chart.mark_line(strokeWidth=1.8, clip=True, point=points)
+        chart.mark_line(strokeWidth=1.8, clip=not points, point=points)
         .encode(
-            x=number_axis(alt.X, "x", x, log_x, nice=False),
+            x=number_axis(alt.X, "x", x, log_x, nice=False, padding=8 * points),
             y=number_axis(alt.Y, "y", y, False, **y_scale),
             color=series.colour.legend(None) if legend is None else series.colour,
             detail="line:N",
@@ -70,12 +70,12 @@ def shades(xs: Array, ys: Array, values: Array, x: str, y: str, legend: str) -> 
 
 
 def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
-    """Draw paths of shape (steps, 2) over the contours of a cell's function, and mark their ends."""
+    """Draw paths of shape (steps, 2) over the contours of a cell's function."""
     points = np.vstack([*paths.values(), minimum])
     surface = survey(cell, 0, points[None], points[-1])
     legend, position = Legend("", paths), plane_axes(surface)
-    rows = _rows(legend, ((name, *path.T) for name, path in paths.items()))
-    ends = _rows(legend, ((name, *path[-1:].T) for name, path in paths.items()))
+    rows = _rows(legend, ((name, path[:, 0], path[:, 1]) for name, path in paths.items()))
+    ends = _rows(legend, ((name, path[-1:, 0], path[-1:, 1]) for name, path in paths.items()))
     trail = alt.Chart({"values": rows}).encode(**position, detail="line:N", order="order:Q")
     edged: dict[str, Any] = {"filled": True, "stroke": "black", "strokeWidth": 0.8, "opacity": 1}
     cross = alt.Chart({"values": [dict(zip("xy", points[-1].tolist(), strict=True))]})
@@ -85,7 +85,7 @@ def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
         cross.mark_point(shape="cross", size=200, color="#f0e442", **edged).encode(**position),
         alt.Chart({"values": ends})
         .mark_point(size=70, **edged)
-        .encode(**position, color=legend.colour, shape=legend.shape),
+        .encode(**position, color=legend.colour),
     )
     chart = alt.layer(contours(surface), marked).resolve_scale(color="independent")
     return chart.properties(width=SIZE, height=SIZE)
@@ -94,4 +94,4 @@ def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
 def figure(title: str, note: str, *panels: Any) -> Any:
     """Set panels side by side under one heading."""
     row = alt.hconcat(*panels, spacing=28, title=heading(title, [note], 30 + 28 * len(panels)))
-    return styled(row.resolve_scale(color="independent", shape="independent"))
+    return styled(row.resolve_scale(color="independent"))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from optsweep.charts.pictures import save
 from optsweep.reproductions import experiments
 
@@ -18,15 +20,15 @@ class Figure(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """What a source says beside what the runs show. `holds` is None if there is nothing to judge."""
+    """What a source says beside what the runs show. `holds` follows from the numbers."""
 
     source: str
     result: str
-    holds: bool | None
+    holds: bool | np.bool_
 
     @property
     def verdict(self) -> str:
-        return "measured" if self.holds is None else "holds" if self.holds else "does not hold"
+        return "holds" if self.holds else "does not hold"
 
 
 Findings = Iterator[Figure | Claim]

@@ -73,8 +73,9 @@ def alpha(sweep: "Sweep") -> Findings:
         best, good = rates.idxmax(), rates.index[rates >= rates.max() / 2]
         yield Claim(
             f"{method} is sensitive to α",
-            f"At m = 2 it peaks at {rates.max():.0%} for {name} = {best:.2g}, and keeps half of "
-            f"that only from {good.min():.2g} to {good.max():.2g}",
+            f"At m = 2 it peaks at {rates.max():.0%} for {name} = {best:.2g}, and reaches half of "
+            f"that at {len(good)} of {len(rates)} values, from {rates.index.min():g} to "
+            f"{rates.index.max():g}",
             good.max() <= 10 * good.min(),
         )
 
@@ -144,35 +145,38 @@ def adam(sweep: "Sweep") -> Findings:
 
 
 def window(sweep: "Sweep") -> Findings:
-    panels, claims = [], []
+    panels = []
     for m in (2, 10):
-        cells = dict(list(sweep.cells(m=m).groupby("method_label", sort=False)))
-        lines: list[Any] = [
-            (label, rows["mean_gradients"], 100 * rows["success_rate"])
-            for label, rows in cells.items()
-        ]
+        cells = {
+            label: sweep.cells(method=label, m=m, best_over=tuned).set_index("mean_gradients")
+            for label, tuned in [
+                ("sa_peds", None),
+                ("tuned sa_peds", "lr"),
+                ("window", None),
+                ("renewed window", None),
+            ]
+        }
+        lines = [(label, rows.index, 100 * rows["success_rate"]) for label, rows in cells.items()]
         axes = "Gradients a run", "Success rate, %", "" if m == 10 else None
         panels.append(plot(lines, *axes, f"m = {m}", log_x=True, points=True, domain=[0, 100]))
-        reused = cells["window"].set_index("mean_gradients")
-        plain = cells["sa_peds"].set_index("mean_gradients").loc[reused.index]
-        ahead, behind = _above(reused, plain).sum(), _above(plain, reused).sum()
-        claims.append(
-            Claim(
-                f"Appendix B: reusing gradients accelerates sa_peds, here at m = {m}",
+        reused = cells["window"]
+        for rival in ("sa_peds", "tuned sa_peds"):
+            plain, few = cells[rival].loc[reused.index], reused.index[2]
+            ahead, behind = _above(reused, plain).sum(), _above(plain, reused).sum()
+            yield Claim(
+                f"Appendix B: reusing gradients helps, here against {rival} at m = {m}",
                 f"At {len(reused)} equal numbers of gradients the window is clearly ahead at "
-                f"{ahead} and behind at {behind}. At 8,000: {reused['success_rate'][8000]:.0%} "
-                f"against {plain['success_rate'][8000]:.0%}",
+                f"{ahead} and behind at {behind}. At {few:,.0f}: "
+                f"{reused['success_rate'][few]:.0%} against {plain['success_rate'][few]:.0%}",
                 ahead > behind,
             )
-        )
-    note = f"A window of 64 with 1 to 16 fresh points a step. {sweep.spec['runs']:,} runs a point."
+    note = f"A window of 64 with 1 to 16 fresh points a step. {sweep.spec['runs']:,} runs a cell."
     yield Figure("success", figure("Appendix B: success at equal cost", note, *panels))
-    yield from claims
 
 
 def fair(sweep: "Sweep") -> Findings:
-    rate = {"best_over": "lr", "alpha_growth": 0.01, "sigma": 10}
-    everything = {"best_over": ["lr", "alpha_growth", "sigma", "shrink"]}
+    rate: dict[str, Any] = {"best_over": "lr", "alpha_growth": 0.01, "sigma": 10}
+    everything: dict[str, Any] = {"best_over": ["lr", "alpha_growth", "sigma", "shrink"]}
     for name, terms, query in [
         ("rate", "the rate", rate),
         ("schedule", "the rate and the schedule", everything),

@@ -1,6 +1,6 @@
 """P. Pavanelli, Optimization through control based gradient descent (2018)."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy import cos, sin
@@ -93,9 +93,9 @@ def _descents(sweep: "Sweep") -> Findings:
     paths = {T: [_path(sweep, index, T=T)[:, 0] for index in range(16)] for T in HORIZONS}
     steps = np.arange(len(paths[0.1][0]))
 
-    def panel(curves: ArrayLike, y: str, title: str, **scale: object) -> object:
+    def panel(curves: ArrayLike, y: str, title: str = "", **scale: Any) -> Any:
         lines = [("run", steps, curve) for curve in np.asarray(curves)]
-        return plot(lines, "Step", y, None, title, False, False, **scale)
+        return plot(lines, "Step", y, title=title, **scale)
 
     note = f"{STAND_IN} The first 16 runs."
     panels = [panel(paths[T], "w", f"T = {T}", domain=[-1, 1]) for T in HORIZONS]
@@ -108,7 +108,7 @@ def _descents(sweep: "Sweep") -> Findings:
     )
 
     f, F = _f(paths[0.1]), _F(paths[0.1], 0.1)
-    panels = [panel(paths[0.1], "w", ""), panel(f, "f(w)", ""), panel(F, "F(w)/β", "")]
+    panels = [panel(paths[0.1], "w"), panel(f, "f(w)"), panel(F, "F(w)/β")]
     yield Figure("2.4", figure("Fig. 2.4: f and F along the descents at T = 0.1", note, *panels))
     rise_f, rise_F = np.diff(f).max(), np.diff(F).max()
     yield Claim(
@@ -215,7 +215,7 @@ def _end(
     mean, deviation = ends.mean(axis=0), ends.std(axis=0)
     spread = f" ± {_point(deviation, 2)}" if np.ptp(ends, axis=0).any() else ""
     agrees = (np.abs(mean - stated) <= 3 * deviation + digits).all()
-    return Claim(f"{method} ends at {_point(stated, 4)}", _point(mean) + spread, bool(agrees))
+    return Claim(f"{method} ends at {_point(stated, 4)}", _point(mean) + spread, agrees)
 
 
 def _point(x: ArrayLike, digits: int = 3) -> str:

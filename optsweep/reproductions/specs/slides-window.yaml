@@ -1,8 +1,13 @@
 # Appendix B against plain SA-PEDS. A window that is never renewed spends exactly `fresh` gradients
-# a step, as sa_peds does with that N.
+# a step, as sa_peds does with that N. Smoother gradients lengthen Adam's moves, so sa_peds also
+# runs with larger rates.
 name: A sliding window of gradients
 method:
   - {name: sa_peds, N: [1, 2, 4, 8, 16, 32, 64]}
+  - name: sa_peds
+    label: tuned sa_peds
+    N: [1, 2, 4, 8, 16]
+    grid: {lr: [0.01, 0.02, 0.05, 0.1, 0.2]}
   - {name: sa_peds_is, label: window, grid: {min_ess: 0}}
   - {name: sa_peds_is, label: renewed window, grid: {min_ess: 0.5}}
 function: {name: ackley, shift: 2}

@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 from mpmath import cos, sin
+from scipy.optimize import root
 
 from optsweep import catalogue
 from optsweep.engine.landscape import Instances, values_at
@@ -48,8 +49,6 @@ def test_ripple_has_the_minima_that_the_thesis_locates_and_three_more():
 
 
 def test_pavanelli_is_zero_at_twelve_points_among_them_the_thesis_minimum():
-    from scipy.optimize import root
-
     def brackets(point):
         x, y = point
         first = x - np.sin(2 * x + 3 * y) - np.cos(3 * x - 5 * y)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from optsweep.reproductions.thesis import misprinted_descent
 from tests.library.cells import runs_of
 
 CONVEX = {
@@ -46,7 +47,11 @@ def test_cbgd_on_the_convex_case():
 
 def test_lbgd_on_the_convex_case():
     points = ends(128, "lbgd", CONVEX, dt=0.002, **ON_CONVEX)
-    assert_spread(points, 0, [0.04, 0.002], [0.005, 0.0005], [5e-3, 5e-4])
+    # The mean is near 0, at (0.011, 0.0003): each chain starts at w, and its mean lags behind ⟨x⟩.
+    c = 5 * np.array([1, 25])
+    lag = ((1 - 0.002 * (c + 2)) ** np.arange(1, 501)[:, None]).mean(axis=0)
+    mean = 3 * (1 - 0.06 * (1 - lag) * c / (c + 2)) ** 150
+    assert_spread(points, mean, [0.04, 0.002], 0, [5e-3, 5e-4])
 
 
 def test_gd_on_the_non_convex_case():
@@ -54,8 +59,6 @@ def test_gd_on_the_non_convex_case():
 
 
 def test_the_thesis_end_of_gd_follows_from_its_misprinted_gradient():
-    from optsweep.reproductions.thesis import misprinted_descent
-
     assert misprinted_descent()[-1] == pytest.approx([1.55248, 1.18669], abs=5e-6)
 
 
