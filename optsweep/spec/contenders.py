@@ -132,13 +132,14 @@ def _contender(place: Place, choice: MethodChoice, spec: Spec) -> Contender:
         axes["N"] = choice.N or spec.N
     if paced and spec.steps:
         axes["steps"] = spec.steps
+    grid = spec.grid | choice.grid
     for name, parameter in parameters.items():
-        for where, grid in ((("grid",), spec.grid), ((*place, "grid"), choice.grid)):
-            if name in grid and (grid is choice.grid or name not in choice.grid):
-                with blame(*where, name):
-                    values = [parameter.read(value) for value in grid[name]]
-                axes[name] = list({repr(value): value for value in values}.values())
-    return Contender(place, choice.model_copy(update={"name": method.name}), method, axes)
+        if name in grid:
+            with blame(*(place if name in choice.grid else ()), "grid", name):
+                values = [parameter.read(value) for value in grid[name]]
+            axes[name] = list({repr(value): value for value in values}.values())
+    resolved = {"name": method.name, "grid": {name: axes[name] for name in choice.grid}}
+    return Contender(place, choice.model_copy(update=resolved), method, axes)
 
 
 def _unknown_parameter(name: str, valid: dict[str, Any]) -> str:

@@ -61,7 +61,13 @@ def plan(spec: Spec) -> Plan:
                 ("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results or more"
             )
 
+    shared = {
+        name: method.axes[name]
+        for method in methods
+        for name in spec.grid.keys() & method.axes.keys() - method.choice.grid.keys()
+    }
     resolved = {
+        "grid": spec.grid | shared,
         "method": [method.choice for method in methods],
         "function": [function.choice for function in functions],
     }

@@ -49,7 +49,8 @@ def _load(data: bytes) -> Any:
     except (json.JSONDecodeError, UnicodeDecodeError):
         yaml = YAML(typ="safe", pure=True)
         yaml.Constructor = _Constructor
-        return yaml.load(data)
+        # Specs copied from a web page or a slide are often laid out with no-break spaces.
+        return yaml.load(data.replace("\N{NO-BREAK SPACE}".encode(), b" "))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

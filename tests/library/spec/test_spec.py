@@ -76,6 +76,13 @@ def test_a_resolved_spec_gives_the_same_cells():
     assert len(ids(text)) == 8
 
 
+def test_a_resolved_spec_has_its_values_in_canonical_form():
+    text = "{method: {name: GD, grid: {optimizer: SGD}}, function: ripple, grid: {lr: ['1', 1]}}"
+    spec = planned(text).spec
+    assert (spec.method[0].name, spec.method[0].grid) == ("gd", {"optimizer": ["sgd"]})
+    assert spec.grid == {"lr": [1.0]}
+
+
 def test_functions_of_one_name_get_labels_that_tell_them_apart():
     entries = planned("{method: gd, m: 2, function: [levy, {name: levy, rotate: true}]}").entries
     assert [e.axes["function"] for e in entries] == ["levy (rotate=False)", "levy (rotate=True)"]
@@ -86,6 +93,7 @@ def test_functions_of_one_name_get_labels_that_tell_them_apart():
     [
         BASE.replace("\n", "\r\n").encode("utf-8-sig"),
         BASE.encode("utf-16"),
+        BASE.replace(" ", "\N{NO-BREAK SPACE}"),
         json.dumps({"method": "SA PEDS", "function": ["Ackley"], "m": [2.0]}, indent="\t"),
         json.dumps({"method": "sa_peds", "function": "ackley", "m": 2}).encode("utf-16"),
         f"---\n{BASE}name: 2027-01-01\ngrid:\nruns: 1e2\n",
