@@ -43,7 +43,7 @@ def test_every_example_is_accepted(http, name):
     [
         (SPEC.replace("alpha", "alpah"), 3),
         (SPEC.replace("sa_peds", "nothing"), 4),
-        (SPEC.replace("lr:", "rl:"), 6),
+        (SPEC.replace("lr: [", "rl: ["), 6),
         (SPEC.replace("ackley", "akley"), 8),
         (SPEC.replace("adam", "eve"), 10),
         (SPEC.replace("m: 2", "m: 2: 3"), 9),

@@ -37,10 +37,12 @@ async function open() {
   const show = (...content) => {
     signal.throwIfAborted();
     fill(main, content);
+    main.ariaBusy = false;
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   };
 
+  main.ariaBusy = true;
   const signedIn = storedToken() !== null;
   for (const part of document.querySelectorAll("[data-signed-in]")) part.hidden = !signedIn;
   if (!signedIn) return signInPage({ show }, refused);
