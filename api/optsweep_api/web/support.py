@@ -63,7 +63,7 @@ def axes(sweep: str, service: TheService) -> list[Axis]:
     found = []
     for name in dict.fromkeys(["method", *varying]):
         values = layout.axis_values(selection.members, name, layout.labels_of(selection, name))
-        values = [value for value in values if value is not None][:MOST_VALUES]
-        pairs = zip(map(str, values), labels.ticks(values), strict=True)
-        found.append(Axis(name=name, values=list(pairs)))
+        written = zip(values, labels.ticks(values), strict=True)
+        pairs = [(str(value), text) for value, text in written if value is not None]
+        found.append(Axis(name=name, values=pairs[:MOST_VALUES]))
     return found

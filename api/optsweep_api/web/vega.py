@@ -40,4 +40,5 @@ def _kept_or_bundled(path: Path) -> bytes:
 if __name__ == "__main__":
     import vl_convert
 
-    sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    sys.stdout.buffer.write(bundle.encode())
