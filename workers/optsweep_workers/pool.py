@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, NamedTuple
 
 from optsweep.cell import Job
@@ -17,7 +18,7 @@ from optsweep_workers.node import Node
 
 log = logging.getLogger("optsweep")
 
-_POLL_SECONDS, _SILENT_SECONDS = 0.5, 10
+_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS = 0.5, 10, 5
 
 
 class Loss(NamedTuple):
@@ -34,27 +35,35 @@ class Pool:
         self.cluster: Cluster | None = None
         self._node = node
         self._heard = 0.0
-        self._attaching, self._attached = threading.Lock(), False
+        self._attaching, self._attached = threading.Lock(), threading.Event()
         self._closing = threading.Event()
 
     def start(self, on_change: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
         """Attach in the background, and from then on follow the size of the cluster."""
 
-        def follow() -> None:
+        def report(watch: Callable[[], None]) -> None:
             try:
-                self._follow(on_change)
+                watch()
             except Exception as error:
                 if not self._closing.is_set():
                     on_failure(error)
 
-        threading.Thread(target=follow, name="ray", daemon=True).start()
+        # Two threads, because any call to a Ray that has died blocks for a minute.
+        for watch in partial(self._follow, on_change), self._outlive_node:
+            threading.Thread(target=report, args=(watch,), name="ray", daemon=True).start()
 
     def close(self) -> None:
+        """Detach from Ray, which aborts a process whose node goes away first."""
+
+        def detach() -> None:
+            with self._attaching:
+                if self._attached.is_set() and self._node.alive():
+                    self._ray.shutdown()
+
         self._closing.set()
-        # Ray aborts a process whose node goes away in mid-attachment or before it has detached.
-        with self._attaching:
-            if self._attached and (self.cluster is None or self.responsive()):
-                self._ray.shutdown()
+        thread = threading.Thread(target=detach, daemon=True)
+        thread.start()
+        thread.join(_DETACH_SECONDS)
 
     def responsive(self) -> bool:
         return time.monotonic() - self._heard < _SILENT_SECONDS and self.cluster is not None
@@ -90,12 +99,15 @@ class Pool:
             return Loss("its machine was lost", suspect=False)
         return Loss(f"Ray could not run it ({str(error).strip().splitlines()[-1]})", suspect=True)
 
+    def _outlive_node(self) -> None:
+        self._attached.wait()
+        self._node.wait()
+        raise OptsweepError("this server's Ray node has ended; start the server again")
+
     def _follow(self, on_change: Callable[[], None]) -> None:
         self._attach()
         dashboard = None
         while not self._closing.is_set():
-            if not self._node.alive():
-                raise OptsweepError("this server's Ray node has ended; start the server again")
             if dashboard is None and (dashboard := self._dashboard()):
                 log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
             nodes = [node for node in self._ray.nodes() if node["Alive"]]
@@ -128,7 +140,7 @@ class Pool:
                 log_to_driver=False,
                 logging_level=logging.ERROR,
             )
-            self._attached = True
+            self._attached.set()
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
         self._compute = ray.remote(max_retries=0)(task.compute)
         self._prepare = ray.remote(max_retries=0)(task.prepare)

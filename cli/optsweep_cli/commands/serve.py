@@ -1,6 +1,7 @@
 """The commands that keep running: the server and the nodes of a Ray cluster."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import typer
 from optsweep.errors import OptsweepError
 from optsweep.service_errors import Conflict
 from optsweep_cli.connection import listen, settings_with
-from optsweep_cli.terminal import Plugins, say
+from optsweep_cli.terminal import Plugins, complain, say
 
 if TYPE_CHECKING:
     from optsweep.settings import Settings
@@ -75,8 +76,12 @@ def serve(
             if temporary and _abandoned(settings):
                 break
         log.info("Stopping. Unfinished sweeps go on at the next start.")
-    if service.failure:
-        raise service.failure
+    if isinstance(service.failure, OptsweepError):
+        complain(str(service.failure))
+    elif service.failure:
+        log.error("The server failed", exc_info=service.failure)
+    # All is stored and closed. Ray's exit handlers would wait a minute for a cluster that is gone.
+    os._exit(1 if service.failure else 0)
 
 
 def worker(

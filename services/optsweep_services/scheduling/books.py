@@ -54,6 +54,7 @@ class Books:
                 if (work := self._works.get(cell)) and stake in work.stakes:
                     work.stakes.remove(stake)
                     self._review(work)
+            sweep.stakes.clear()  # They refer to it, and would wait for the cycle collector.
 
     def forget(self, cells: set[str]) -> None:
         self._unsaved = [batch for batch in self._unsaved if batch.cell not in cells]
@@ -137,7 +138,7 @@ class Books:
             sweep.changed.clear()
         self._unsaved, self._touched = [], set()
         for id in ended:
-            del self.sweeps[id]
+            self.dismiss(id)
             log.info("Sweep %s: %s", id, summaries[id]["status"])
         return ended
 
