@@ -14,7 +14,8 @@ _BATCH_BYTES = 2**26
 
 def _sizes(cell: Cell) -> dict[str, float]:
     counts = {name: value for name, value in cell.params.items() if isinstance(value, int)}
-    return {"N": cell.N or 1, "m": cell.landscape.m, **counts}
+    facts = catalogue.method_of(cell).facts(cell.landscape)
+    return {"N": cell.N or 1, "m": cell.landscape.m, **counts, **facts}
 
 
 def granule(cell: Cell) -> int:
@@ -32,9 +33,7 @@ def block(cell: Cell) -> int:
 
 def numbers_per_run(cell: Cell) -> int:
     """The size of the largest array that a run works on."""
-    method, m = catalogue.method_of(cell), cell.landscape.m
-    points = calculate(method.points_held, _sizes(cell)) if issubclass(method, Method) else m
-    return int(points) * m
+    return int(calculate(catalogue.method_of(cell).points_held, _sizes(cell))) * cell.landscape.m
 
 
 def evaluations_per_run(cell: Cell) -> int:
@@ -43,7 +42,8 @@ def evaluations_per_run(cell: Cell) -> int:
     if not issubclass(method, Method):
         return cell.budget or cell.steps
     price = gradient_price(cell.landscape) if method.uses_gradient else 1
-    return int(calculate(method.step_cost, _sizes(cell))) * price * cell.steps
+    spent = int(calculate(method.step_cost, _sizes(cell))) * price * cell.steps
+    return min(spent, cell.budget or spent)
 
 
 def gradient_price(landscape: Landscape) -> int:

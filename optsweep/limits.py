@@ -3,6 +3,8 @@
 SPEC_BYTES = 2**20
 CELLS = 100_000
 RUNS = 10_000_000
+#: Cells × the numbers in a cell's vectors and matrices.
+CELL_NUMBERS = 10_000_000
 DIMENSION = 10_000
 POINTS = 1_000_000
 #: Evaluations and steps are counted in 32 bits.
@@ -18,5 +20,5 @@ REPLAY_NUMBERS = 5_000_000
 EXPRESSION_LENGTH = 2000
 EXPRESSION_DEPTH = 100
 EXPRESSION_OPERATIONS = 300
-#: Pairs of an expression and a dimension whose stated optimum is checked at submission.
-STATED_OPTIMA = 200
+#: Checking stated optima: (m + 300)·(operations + 100), summed over expressions and m.
+CHECKING_WORK = 10_000_000

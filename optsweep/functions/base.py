@@ -49,6 +49,8 @@ class Function:
         minimizer: one number for every coordinate, a list, or None if unknown or not unique.
         params: the default of each parameter. A list marks one with a value for each coordinate.
         shift: where runs find the optimum unless the spec says otherwise.
+        curvature: a bound on the second derivative in the box, under any random shift, which
+            keeps default step sizes stable. 0 if unknown.
         dimensions: the smallest and the largest m.
         overhead: a guess at the seconds that a point takes beyond what a compiled formula would.
     """
@@ -61,6 +63,7 @@ class Function:
     params: dict[str, Vector] = field(default_factory=dict)
     shift: Literal["random", "none"] = "none"
     dimensions: tuple[int, int] = (1, limits.DIMENSION)
+    curvature: float = 0.0
     has_gradient: bool = True
     overhead: float = 0.0
 

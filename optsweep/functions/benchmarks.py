@@ -24,6 +24,7 @@ rastrigin = benchmark(
     summary="A bowl under a lattice of deep local minima",
     formula="A*m + sum(x**2 - A*cos(2*pi*x))",
     bounds=(-5.12, 5.12),
+    curvature=400,
     params={"A": 10.0},
 )
 
@@ -32,6 +33,7 @@ rosenbrock = benchmark(
     summary="A narrow, curved valley",
     formula="sum(100*(x[1:] - x[:-1]**2)**2 + (x[:-1] - 1)**2)",
     bounds=(-5.0, 10.0),
+    curvature=3e5,
     minimizer=1.0,
     dimensions=(2, limits.DIMENSION),
 )
@@ -41,6 +43,7 @@ griewank = benchmark(
     summary="A wide bowl under ripples that couple the coordinates",
     formula="1 + sum(x**2)/4000 - prod(cos(x/sqrt(i)))",
     bounds=(-600.0, 600.0),
+    curvature=1,
 )
 
 levy = benchmark(
@@ -53,6 +56,7 @@ levy = benchmark(
         + ((x[-1] - 1)/4)**2 * (1 + sin(2*pi*((x[-1] - 1)/4))**2)
     """,
     bounds=(-10.0, 10.0),
+    curvature=300,
     minimizer=1.0,
 )
 
@@ -68,6 +72,7 @@ styblinski_tang = benchmark(
     summary="Two wells in each coordinate, one a little deeper",
     formula="sum(x**4 - 16*x**2 + 5*x)/2",
     bounds=(-5.0, 5.0),
+    curvature=900,
     minimum="-39.16616570377141*m",
     minimizer=-2.903534027771177,
 )
@@ -83,5 +88,6 @@ schwefel = benchmark(
         )
     """,
     bounds=(-500.0, 500.0),
+    curvature=0.3,
     minimizer=420.96874635998205,
 )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optsweep.arrays import Array, take
-from optsweep.cell import Cell
+from optsweep.cell import Cell, Landscape
 from optsweep.engine.noise import Noise
 from optsweep.engine.problem import Problem
 from optsweep.parameters import Parameter
@@ -49,6 +49,9 @@ class Algorithm:
     uses_gradient: ClassVar[bool] = True
     #: Whether it is given a budget of evaluations to spend as it likes, and takes no `steps`.
     whole_run: ClassVar[bool] = False
+    #: The points in a run's largest array, as a formula over `N`, `m` and the `Count` parameters.
+    #: It decides how many runs share a batch, and which are too large.
+    points_held: ClassVar[str] = "N"
 
     N: int
 
@@ -62,6 +65,11 @@ class Algorithm:
             name: part for base in reversed(cls.__mro__) for name, part in vars(base).items()
         }
         return {name: part for name, part in members.items() if isinstance(part, Parameter)}
+
+    @classmethod
+    def facts(cls, landscape: Landscape) -> dict[str, float]:
+        """Further names for this method's formulas to use."""
+        return {}
 
     @classmethod
     def check(cls, cell: Cell) -> None:
@@ -81,10 +89,9 @@ class Method(Algorithm):
     independent: ClassVar[bool] = False
     #: Whether a run ends at the best point that it evaluated, as suits a method that restarts.
     ends_at_best: ClassVar[bool] = False
-    #: The fewest evaluations in a step, as a formula over `N`, `m` and the `Count` parameters.
+    #: The fewest evaluations in a step, and those of `init`, as formulas like `points_held`.
     step_cost: ClassVar[str] = "N"
-    #: The points in a run's largest array, likewise. It decides how many runs share a batch.
-    points_held: ClassVar[str] = "N"
+    setup_cost: ClassVar[str] = "0"
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         """Add to the first state, which has only the start `x`."""

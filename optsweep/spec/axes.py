@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from optsweep import limits
 from optsweep.spec.section import Section
@@ -51,17 +51,22 @@ class Range(Section):
         return round(gaps)
 
 
-def _listed(axis: Any) -> list[Any]:
+def _listed(axis: Any, info: ValidationInfo) -> list[Any]:
     if isinstance(axis, dict):
-        return Range.model_validate(axis).values()
+        values = Range.model_validate(axis).values()
+        if info.context is not None:
+            info.context["values"] += len(values)
+            if info.context["values"] > 2 * limits.CELLS:
+                raise OverflowError(f"the ranges have over {2 * limits.CELLS:,} values together")
+        return values
     values = axis if isinstance(axis, list) else [axis]
     if not values:
         raise ValueError("an axis needs at least one value")
     return values
 
 
-def _whole_axis(axis: Any) -> list[int]:
-    return list(dict.fromkeys(whole(value) for value in _listed(axis)))
+def _whole_axis(axis: Any, info: ValidationInfo) -> list[int]:
+    return list(dict.fromkeys(whole(value) for value in _listed(axis, info)))
 
 
 def _setting(value: Any) -> Any:
@@ -80,8 +85,8 @@ def _is_matrix(value: Any) -> bool:
     )
 
 
-def _parameter_axis(axis: Any) -> list[Any]:
-    values = _listed(axis)
+def _parameter_axis(axis: Any, info: ValidationInfo) -> list[Any]:
+    values = _listed(axis, info)
     return [_setting(value) for value in ([values] if _is_matrix(values) else values)]
 
 

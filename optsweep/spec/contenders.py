@@ -34,6 +34,12 @@ class Contender:
     def parameters(self) -> dict[str, Parameter[Any]]:
         return self.method.parameters()
 
+    @property
+    def numbers(self) -> int:
+        """The most numbers that a cell holds in a matrix."""
+        values = (value for axis in self.axes.values() for value in axis)
+        return max((len(value) ** 2 for value in values if isinstance(value, list)), default=0)
+
     def check_gradient(self, subject: Subject) -> None:
         available = subject.function.has_gradient or subject.choice.finite_differences
         if self.method.uses_gradient and not available:
@@ -48,6 +54,8 @@ class Contender:
             landscape = landscape.model_copy(update={"finite_differences": False})
         low, high = landscape.bounds
         known = {"width": high - low, "m": landscape.m, "N": axes.get("N", 1)}
+        known["curvature"] = catalogue.function_of(landscape).curvature
+        known |= self.method.facts(landscape)
         # Counts decide the cost of a step, and so the steps in a budget, on which numbers depend.
         params = self._settle(axes, known, numbers=False)
         steps, budget = self._length(spec.budget, axes.get("steps"), landscape, known)
@@ -97,21 +105,30 @@ class Contender:
         if not issubclass(self.method, Method):
             budget = budget or (steps or DEFAULT_STEPS) * known["N"]
             return budget, budget
-        cost = int(calculate(self.method.step_cost, known)) * gradient_price(landscape)
+        setup, cost = (
+            int(calculate(formula, known)) * gradient_price(landscape)
+            for formula in (self.method.setup_cost, self.method.step_cost)
+        )
         if budget is None or cost == 0:
             return steps or DEFAULT_STEPS, budget
-        if budget < cost:
-            cause = f"one step of {self.label} takes {cost:,} evaluations, more than {budget:,}"
+        if budget < setup + cost:
+            cause = f"one step of {self.label} takes {setup + cost:,} evaluations, not {budget:,}"
             raise SpecError.at(("budget",), cause)
-        return min(steps or budget, budget // cost), budget
+        return steps or (budget - setup) // cost, budget
 
 
 def contenders(spec: Spec) -> list[Contender]:
     found = [_contender(("method", k), choice, spec) for k, choice in enumerate(spec.method)]
-    usable = {name: None for contender in found for name in contender.parameters}
+    usable = {name: each for contender in found for name, each in contender.parameters.items()}
+    named: dict[str, type[Algorithm]] = {}
+    for contender in found:
+        if named.setdefault(contender.label, contender.method) is not contender.method:
+            raise SpecError.at(contender.place, f"another method has the label {contender.label!r}")
     for name in spec.grid:
         if name not in usable:
             raise SpecError.at(("grid", name), _unknown_parameter(name, usable))
+        if all(name in each.choice.grid for each in found if name in each.parameters):
+            _axis(("grid", name), usable[name], spec.grid[name])  # Overridden, but still checked.
     return found
 
 
@@ -132,14 +149,19 @@ def _contender(place: Place, choice: MethodChoice, spec: Spec) -> Contender:
         axes["N"] = choice.N or spec.N
     if paced and spec.steps:
         axes["steps"] = spec.steps
-    grid = spec.grid | choice.grid
     for name, parameter in parameters.items():
-        if name in grid:
-            with blame(*(place if name in choice.grid else ()), "grid", name):
-                values = [parameter.read(value) for value in grid[name]]
-            axes[name] = list({repr(value): value for value in values}.values())
+        if name in choice.grid:
+            axes[name] = _axis((*place, "grid", name), parameter, choice.grid[name])
+        elif name in spec.grid:
+            axes[name] = _axis(("grid", name), parameter, spec.grid[name])
     resolved = {"name": method.name, "grid": {name: axes[name] for name in choice.grid}}
     return Contender(place, choice.model_copy(update=resolved), method, axes)
+
+
+def _axis(place: Place, parameter: Parameter[Any], typed: list[Any]) -> list[Value]:
+    with blame(*place):
+        values = [parameter.read(value) for value in typed]
+    return list({repr(value): value for value in values}.values())
 
 
 def _unknown_parameter(name: str, valid: dict[str, Any]) -> str:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from optsweep import catalogue, limits
 from optsweep.cell import Landscape, Origin, Vector
 from optsweep.errors import Place, SpecError, blame, unknown
+from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
 from optsweep.functions.base import Function
 from optsweep.functions.formula import Formula, expression
 from optsweep.spec.model import FunctionChoice, Spec, Start, Success
-from optsweep.spec.optimum import checked_minimum
+from optsweep.spec.optimum import checked_optimum
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Subject:
     def name(self) -> str:
         return self.choice.name or " ".join(str(self.choice.expression).split())
 
+    @property
+    def numbers(self) -> int:
+        """The most numbers that a landscape holds in vectors. A checked minimizer may be one."""
+        vectors = len(_vectors(self.choice)) + isinstance(self.choice.minimizer, float)
+        return vectors * max(self.dimensions)
+
     def landscape(self, m: int) -> Landscape:
         choice, function = self.choice, self.function
         least, most = function.dimensions
@@ -39,8 +46,7 @@ class Subject:
         if isinstance(minimum, str):
             minimum = calculate(minimum, {"m": m})
         if choice.expression is not None and isinstance(function, Formula):
-            minimizer = choice.minimizer
-            minimum = checked_minimum(self.place, function, m, choice.minimum, minimizer)
+            minimum, minimizer = checked_optimum(self.place, function, choice, m)
         if minimizer is None and (choice.rotate or choice.shift == "random"):
             key = "rotate" if choice.rotate else "shift"
             raise SpecError.at(
@@ -67,12 +73,18 @@ class Subject:
 
 def subjects(spec: Spec) -> list[Subject]:
     found = [_subject(("function", k), choice, spec) for k, choice in enumerate(spec.function)]
-    stated = sum(len(s.dimensions) for s in found if s.choice.given() & {"minimum", "minimizer"})
-    if stated > limits.STATED_OPTIMA:
+    work = sum(
+        (sum(subject.dimensions) + 300 * len(subject.dimensions))
+        * (len(in_order([subject.function.graph])) + 100)
+        for subject in found
+        if isinstance(subject.function, Formula)
+        and subject.choice.given() & {"minimum", "minimizer"}
+    )
+    if work > limits.CHECKING_WORK:
         raise SpecError.at(
             ("function",),
-            f"{stated:,} stated optima would need checking, one for each expression and m; "
-            f"the limit is {limits.STATED_OPTIMA}",
+            f"checking each stated optimum at each m would take {work / limits.CHECKING_WORK:.1f} "
+            "times the limit; split the sweep",
         )
     return found
 
@@ -134,7 +146,7 @@ def labels(found: list[Subject]) -> list[str]:
     """Label each function. Those that would share a label also show where they differ."""
     bases = [subject.choice.label or subject.name for subject in found]
     settings = [
-        subject.choice.model_dump(exclude={"name", "label", "params"}) | subject.choice.params
+        subject.choice.model_dump(exclude={"label", "params"}) | subject.choice.params
         for subject in found
     ]
     values = Counter(

@@ -11,52 +11,75 @@ from optsweep.cell import Vector
 from optsweep.errors import Place, SpecError
 from optsweep.formula.interpret import Interpreter
 from optsweep.functions.formula import Formula
+from optsweep.spec.model import FunctionChoice
 
-#: Stated figures may be rounded: values by this share, coordinates by this share of the box.
-_ROUNDING = 5e-3
+#: Stated figures may be rounded: a value by this share, and a coordinate by this share of the box,
+#: but never by more than a tenth of the usual radius of success.
+_ROUNDING, _FURTHEST = 5e-3, 0.05
 
 
-def checked_minimum(
-    place: Place, function: Formula, m: int, minimum: float | None, minimizer: Vector | None
-) -> float | None:
-    """Return the minimum, to full precision if it was rounded or left to the minimizer."""
+def checked_optimum(
+    place: Place, function: Formula, choice: FunctionChoice, m: int
+) -> tuple[float | None, Vector | None]:
+    """Return the minimum and the minimizer, to full precision where they were rounded."""
+    minimum, minimizer = choice.minimum, choice.minimizer
     if minimum is None and minimizer is None:
-        return None
+        return None, None
     formula = Interpreter(function.graph)
     low, high = function.bounds
+    if minimizer is None:
+        assert minimum is not None
+        point, value = _search(formula, m, _region(choice, low, high))
+        if value < minimum - _slack(minimum):
+            raise _lower((*place, "minimum"), point, value, function.bounds)
+        return value if _below(value, minimum) else minimum, None
 
-    if minimizer is not None:
-        place, stated = (*place, "minimizer"), np.full(m, minimizer)
-        if not low <= stated.min() <= stated.max() <= high:
-            raise SpecError.at(place, "this lies outside the bounds")
-        if not np.isfinite(formula(stated[None])[0]).all():
-            raise SpecError.at(place, "the formula has no finite value there")
-        point, value = _descend(formula, stated, function.bounds)
-        if np.abs(point - stated).max() > _ROUNDING * (high - low):
-            raise _lower(place, point, value)
-        if minimum is not None and abs(value - minimum) > _slack(minimum):
-            raise SpecError.at(
-                (*place[:-1], "minimum"),
-                f"at m = {m} the formula is {value:.8g} at the minimizer, not {minimum:g}; "
-                "leave the minimum out to have it worked out",
-            )
-        minimum = value if minimum is None or abs(value - minimum) > 1e-10 else minimum
-    else:
-        place = (*place, "minimum")
-    assert minimum is not None
+    stated, near = np.full(m, minimizer), min(_ROUNDING * (high - low), _FURTHEST)
+    if not low <= stated.min() <= stated.max() <= high:
+        raise SpecError.at((*place, "minimizer"), "this lies outside the bounds")
+    if not np.isfinite(there := formula(stated[None])[0][0]):
+        raise SpecError.at((*place, "minimizer"), "the formula has no finite value there")
+    point, value = _descend(formula, stated, function.bounds)
+    if _below((rival := _search(formula, m, _region(choice, low, high)))[1], value):
+        point, value = rival
+    if _below(value, there):
+        if np.abs(point - stated).max() > near:
+            raise _lower((*place, "minimizer"), point, value, function.bounds)
+        minimizer = float(point[0]) if np.ptp(point) < 1e-9 else point.tolist()
+    if minimum is not None and abs(value - minimum) > _slack(minimum):
+        raise SpecError.at(
+            (*place, "minimum"),
+            f"at m = {m} the formula is {value:.8g} at the minimizer, not {minimum:g}; "
+            "leave the minimum out to have it worked out",
+        )
+    exact = minimum is not None and not (_below(value, minimum) or _below(minimum, value))
+    return minimum if exact else value, minimizer
 
-    count = max(4, 10_000 // m)
-    diagonal = np.linspace(low, high, count)[:, None].repeat(m, axis=1)
-    probes = np.vstack([diagonal, np.random.default_rng(0).uniform(low, high, (count, m))])
-    best = probes[np.argmin(np.nan_to_num(formula(probes)[0], nan=np.inf))]
-    point, value = _descend(formula, best, function.bounds)
-    if value < minimum - _slack(minimum):
-        raise _lower(place, point, value)
-    return value if value < minimum - 1e-10 else minimum
+
+def _below(value: float, other: float) -> bool:
+    """Lower by more than the rounding of a formula's arithmetic."""
+    return value < other - 1e-11 * max(abs(other), 1)
 
 
 def _slack(value: float) -> float:
     return _ROUNDING * max(abs(value), 0.01)
+
+
+def _region(choice: FunctionChoice, low: float, high: float) -> tuple[float, float]:
+    """The formula's own coordinates that a shift or a rotation brings into the box."""
+    if choice.rotate or choice.shift == "random":
+        return low - (high - low), high + (high - low)
+    shift = np.asarray(0.0 if choice.shift in ("none", None) else choice.shift)
+    return low - max(shift.max(), 0), high - min(shift.min(), 0)
+
+
+def _search(formula: Interpreter, m: int, region: tuple[float, float]) -> tuple[Array, float]:
+    """Descend from the lowest of some points on the diagonal and at random."""
+    count = max(4, 10_000 // m)
+    diagonal = np.linspace(*region, count)[:, None].repeat(m, axis=1)
+    probes = np.vstack([diagonal, np.random.default_rng(0).uniform(*region, (count, m))])
+    best = probes[np.argmin(np.nan_to_num(formula(probes)[0], nan=np.inf))]
+    return _descend(formula, best, region)
 
 
 def _descend(
@@ -82,9 +105,11 @@ def _descend(
     return lowest
 
 
-def _lower(place: Place, point: Array, value: float) -> SpecError:
-    shown = ", ".join(f"{coordinate:.6g}" for coordinate in point[:4]) + ", …" * (len(point) > 4)
-    return SpecError.at(
-        place,
-        f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at ({shown})",
+def _lower(place: Place, point: Array, value: float, bounds: tuple[float, float]) -> SpecError:
+    shown = ", ".join(f"{coordinate:.8g}" for coordinate in point[:4]) + ", …" * (len(point) > 4)
+    cause = (
+        f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at ({shown})"
     )
+    if not bounds[0] <= point.min() <= point.max() <= bounds[1]:
+        cause += ", which the shift or rotation uncovers; clip x to the bounds"
+    return SpecError.at(place, cause)

@@ -44,6 +44,10 @@ def plan(spec: Spec) -> Plan:
     cells *= sum(len(function.dimensions) for function in functions)
     _limit((), cells, limits.CELLS, "cells")
     _limit(("runs",), cells * spec.most_runs, limits.RUNS, "runs in all")
+    numbers = max(method.numbers for method in methods) + max(each.numbers for each in functions)
+    if spec.start and isinstance(spec.start.point, list):
+        numbers += len(spec.start.point)
+    _limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
     unique: dict[tuple[Value, ...], Entry] = {}
     shapes: dict[str, int] = {}

@@ -1,24 +1,17 @@
 """Read a spec from the bytes of a file or a request: YAML 1.2, of which JSON is a part."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError
 
 from optsweep import limits
-from optsweep.errors import Place, SpecError
+from optsweep.errors import SpecError
 from optsweep.spec.model import Spec
 
 _DEPTH = 12
-
-
-class _Constructor(SafeConstructor):
-    """Leaves a name such as 2027-01-01 as the text that it is."""
-
-
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def read_spec(data: bytes) -> Spec:
@@ -27,30 +20,26 @@ def read_spec(data: bytes) -> Spec:
         raise SpecError.at((), f"the spec is over the limit of {limits.SPEC_BYTES:,} bytes")
     try:
         content = _load(data)
-    except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        cause = (error.problem or error.context or "")[:200]
-        raise SpecError.at((), f"line {mark.line + 1}, column {mark.column + 1}: {cause}") from None
     except SpecError:
         raise
-    except (YAMLError, ValueError, TypeError, KeyError, AssertionError, RecursionError) as error:
+    except MarkedYAMLError as error:
+        cause = (error.problem or error.context or "")[:200]
+        raise _at(error.problem_mark or error.context_mark, cause) from None
+    except Exception as error:  # The parser raises errors of many kinds on odd tags and escapes.
         cause = str(error).partition("\n")[0][:200]
         raise SpecError.at((), f"this is not YAML or JSON in UTF-8 or UTF-16: {cause}") from None
     if content is None:
         raise SpecError.at((), "the spec is empty; it needs at least a method and a function")
-    _count_values(content, ())
     return Spec.check(content)
 
 
 def _load(data: bytes) -> Any:
     try:
-        # A hundred times quicker than the YAML parser, and it allows tabs.
+        # Far quicker than the YAML parser, and it allows tabs.
         return json.loads(data, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, UnicodeDecodeError):
-        yaml = YAML(typ="safe", pure=True)
-        yaml.Constructor = _Constructor
         # Specs copied from a web page or a slide are often laid out with no-break spaces.
-        return yaml.load(data.replace("\N{NO-BREAK SPACE}".encode(), b" "))
+        return _load_yaml(data.replace("\N{NO-BREAK SPACE}".encode(), b" "))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -62,16 +51,42 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _count_values(content: Any, place: Place) -> int:
-    """Refuse what aliases blow up beyond any spec that could be written out in full."""
-    if len(place) > _DEPTH:
-        raise SpecError.at(place[:2], "this is nested too deeply")
-    count = 1
-    if isinstance(content, dict | list):
-        for key, part in content.items() if isinstance(content, dict) else enumerate(content):
-            count += (
-                _count_values(part, (*place, str(key)[:60])) if isinstance(part, dict | list) else 1
-            )
-            if count > limits.SPEC_BYTES:
-                raise SpecError.at((), f"the aliases expand to over {limits.SPEC_BYTES:,} values")
-    return count
+def _load_yaml(data: bytes) -> Any:
+    """Look over the nodes before they are built, which is when aliases and merges expand."""
+    yaml = YAML(typ="safe", pure=True)
+    if (root := yaml.compose(data)) is None:
+        return None
+    for count, node in enumerate(_expanded(root, depth=0)):
+        if count > limits.SPEC_BYTES // 2:
+            raise SpecError.at((), "the aliases expand to more than a spec could hold")
+        if isinstance(node, MappingNode):
+            _review_keys(node)
+    return yaml.constructor.construct_document(root)
+
+
+def _expanded(node: Node, depth: int) -> Iterator[Node]:
+    if depth > _DEPTH:
+        raise _at(node.start_mark, "this is nested too deeply")
+    yield node
+    if isinstance(node, MappingNode | SequenceNode):
+        for entry in node.value:
+            for part in entry if isinstance(node, MappingNode) else [entry]:
+                yield from _expanded(part, depth + 1)
+
+
+def _review_keys(mapping: MappingNode) -> None:
+    seen = set()
+    for key, value in mapping.value:
+        if not isinstance(key, ScalarNode):
+            raise _at(key.start_mark, "a key is one word")
+        if key.value in seen:
+            raise _at(key.start_mark, f"found duplicate key {key.value[:60]!r}")
+        seen.add(key.value)
+        # A name such as 1.10 or 2027-01-01 stays the text that it is.
+        is_text = isinstance(value, ScalarNode) and not str(value.tag).endswith(":null")
+        if key.value in ("name", "label") and is_text:
+            value.tag = "tag:yaml.org,2002:str"
+
+
+def _at(mark: Any, cause: str) -> SpecError:
+    return SpecError.at((), f"line {mark.line + 1}, column {mark.column + 1}: {cause}")

@@ -1,5 +1,6 @@
 """The base of every mapping in a spec."""
 
+from collections import Counter
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -33,9 +34,11 @@ class Section(BaseModel):
     def check(cls, data: Any) -> Self:
         """Validate plain data, or raise a `SpecError`."""
         try:
-            return cls.model_validate(data)
+            return cls.model_validate(data, context=Counter())
         except ValidationError as error:
             raise SpecError(*_faults(error)[:10]) from None
+        except OverflowError as error:  # Unlike a ValueError, it ends the validation at once.
+            raise SpecError.at((), str(error)) from None
         except UnicodeEncodeError:
             raise SpecError.at((), "some text holds half of a surrogate pair") from None
 

@@ -112,6 +112,18 @@ def test_a_rounded_optimum_gives_the_exact_minimum():
     for keys in ({}, {"minimum": -14.06}):
         landscape = planned(expression(minimizer=-1.3008, **keys)).entries[0].cell.landscape
         assert landscape.minimum == pytest.approx(4 * -3.513905038934789, abs=1e-11)
+        assert landscape.minimizer == pytest.approx(-1.3008395659415772, abs=1e-7)
+
+
+def test_merges_and_names_that_look_like_numbers():
+    text = "name: 1.10\nfunction: ripple\nmethod: [&a {name: peds, N: 2}, {<<: *a, N: 3}]"
+    assert planned(text).spec.name == "1.10"
+    assert [entry.cell.N for entry in planned(text).entries] == [2, 3]
+
+
+def test_a_budget_leaves_stated_steps_as_they_are():
+    found = cells(method="sa_peds", m=2, steps=[1000, 5000], budget=2000)
+    assert [(each.steps, each.budget) for each in found] == [(1000, 2000), (5000, 2000)]
 
 
 HUGE_GRID = (
@@ -121,6 +133,16 @@ HUGE_GRID = (
 )
 ALIASES = "a0: &a0 [1, 1]\n" + "".join(
     f"a{k}: &a{k} [{f'*a{k - 1}, ' * 9}]\n" for k in range(1, 10)
+)
+MERGES = "a0: &a0 {b: 1}\n" + "".join(
+    f"a{k}: &a{k} {{<<: [{f'*a{k - 1}, ' * 30}]}}\n" for k in range(1, 6)
+)
+MANY_RANGES = (
+    BASE + "grid:\n" + "".join(f"  a{k}: {{linear: [1, 2], num: 9e4}}\n" for k in range(999))
+)
+BIG_PROJECTOR = json.dumps(
+    {"method": "peds", "function": "levy", "m": 1, "N": 100, "runs": 1}
+    | {"grid": {"projector": [[0.01] * 100] * 100, "lr": list(range(1, 2000))}}
 )
 
 
@@ -132,7 +154,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(
         ("method: gd", "function: this is required"),
         ("method: [gd\nm: 2", "line 2"),
         (b"name: caf\xe9", "UTF-8"),
-        (BASE + "m: 3", 'line 4.*duplicate key "m"'),
+        (BASE + "m: 3", "line 4.*duplicate key 'm'"),
         ('{"m": 1, "m": 2}', "duplicate key 'm'"),
         (BASE + "step: 5", "step: unknown key 'step'; did you mean 'steps'"),
         (BASE + "start: {lo: 1}", r"start.lo: .*did you mean 'low'"),
@@ -179,6 +201,16 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(
         (BASE + "steps: 1e9", "evaluations a run"),
         (BASE + "#" * 2**20, "over the limit"),
         (ALIASES, "aliases expand"),
+        (MERGES, "aliases expand"),
+        (BASE + "start: {<<: {low: 0}, high: 1, high: 2}", "duplicate key 'high'"),
+        ('m: !!int ""', "not YAML"),
+        (MANY_RANGES, "the ranges have over 200,000 values"),
+        (BIG_PROJECTOR, "numbers in its cells' vectors"),
+        (BASE.replace("sa_peds", "[gd, {name: peds, label: gd}]"), "another method has the label"),
+        (BASE.replace("sa_peds", "{name: gd, grid: {lr: 1}}") + "grid: {lr: abc}", "^grid.lr"),
+        (expression(expression="sum((x - 2)^2)", bounds=[-500, 500], minimizer=-2), "contradicts"),
+        (expression(expression="1e3 + sum(x^4 - 3*x^2 + x)", minimizer=1.1309), "contradicts"),
+        (expression(expression="sum(x^2 - x^4/20)", minimizer=0, shift="random"), "uncovers"),
         ("[" * 50_000, "not YAML or JSON"),
         ("a: &a [*a]", "nested too deeply"),
     ],
