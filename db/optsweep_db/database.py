@@ -159,6 +159,8 @@ class Database:
                 raise OptsweepError("this database belongs to a newer optsweep, or another program")
             if current != known[-1]:
                 self._upgrade(connection)
+            elif self.sqlite:  # A restored backup has lost this.
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def _upgrade(self, connection: sa.Connection) -> None:
         from alembic import command, config  # Slow to import, and seldom needed.

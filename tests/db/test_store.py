@@ -1,5 +1,6 @@
 """One suite for both databases."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -146,6 +147,18 @@ def test_a_full_sqlite_says_so_and_deleting_frees_the_space(tmp_path):
         store.delete("a")
         store.discard()
     assert (tmp_path / "full.db").stat().st_size < 2**20
+
+
+def test_a_live_sqlite_is_backed_up_and_restored_as_documented(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/live.db")) as database:
+        database.take()
+        create(Store(database), "a")
+        with closing(sqlite3.connect(tmp_path / "live.db")) as operator:
+            operator.execute(f"VACUUM INTO '{tmp_path}/backup.db'")
+    with closing(Database(f"sqlite:///{tmp_path}/backup.db")) as restored:
+        assert Store(restored).unfinished() == ["a"]
+        with restored.read() as connection:
+            assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_the_writer_outlasts_postgres_but_yields_to_a_successor(postgres):

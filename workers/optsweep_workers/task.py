@@ -82,7 +82,7 @@ def _check_code(cell: Cell) -> None:
     """Never store, under a cell's id, runs that other code computed."""
     if (
         Cell(**dict(cell)).id != cell.id
-        or catalogue.version_of(catalogue.method_of(cell)) != cell.version
+        or catalogue.version_of(catalogue.method_of(cell)) != cell.version  # type: ignore[arg-type]
         or catalogue.function_of(cell.landscape).version != cell.landscape.version
     ):
         raise OptsweepError(
