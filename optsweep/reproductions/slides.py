@@ -59,7 +59,7 @@ def cost(sweep: "Sweep") -> Findings:
     yield Claim(
         "At m = 128, more samples buy success with time",
         "; ".join(
-            f"N = {N}: {cells['success_rate'][N]:.0%} in {milliseconds[N]:.2g} ms a run"
+            f"N = {N}: {cells['success_rate'][N]:.0%} in {milliseconds[N]:.0f} ms a run"
             for N in (16, 32, 64, 128)
         ),
         _above(cells.loc[128], cells.loc[16]) and milliseconds[128] > milliseconds[16],
@@ -128,7 +128,7 @@ def adam(sweep: "Sweep") -> Findings:
             _above(tuned.loc["adam"], tuned.loc["sgd"]),
         )
 
-    chart = sweep.curves(x="alpha_growth", y="optimizer", method="peds").plot(columns=2)
+    chart = sweep.grid(x="alpha_growth", y="optimizer", method="peds").plot(columns=2)
     yield Figure("peds", chart)
     usual = sweep.cells(method="peds", m=64, optimizer="sgd", lr=0.01, alpha_growth=0.01).iloc[0]
     tuned = sweep.cells(method="peds", m=64, best_over=["lr", "alpha_growth"]).set_index(
