@@ -1,6 +1,6 @@
 """Reading results: every view, chart and export, on a small sweep and on one of a million runs.
 
-`python -m benchmarks.analysis [sqlite] [postgres] [adaptive]` runs only those parts.
+`python -m benchmarks.analysis [sqlite] [postgres]` runs only those parts.
 """
 
 import contextlib
@@ -9,12 +9,10 @@ import sys
 import tempfile
 import threading
 import time
-from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import row, service, table
-from optsweep.statistics import wilson
+from benchmarks.harness import row, table
 from tests.servers import Postgres, Server
 
 #: 100 cells. On the quadratic most runs reach most targets, which is the ECDF's worst case.
@@ -109,30 +107,12 @@ def reading(name, **settings):
                 row(label, *(f"{1000 * statistics.median(some):,.0f} ms" for some in times))
 
 
-def adaptive():
-    """Compare with 1,000 runs a cell at the CPU time that each cell's runs took."""
-    from optsweep.spec.reading import read_spec
-
-    slides = read_spec((Path(__file__).parents[1] / "examples/slides.yaml").read_bytes())
-    spec = slides.model_dump(exclude_unset=True) | {"runs": {"max": 1000, "ci_width": 0.06}}
-    with service() as client:
-        cells = client.submit(spec).wait(progress=False).cells()
-    used, fixed = cells.cpu_seconds.sum(), (1000 * cells.cpu_seconds / cells.runs).sum()
-    low, high = wilson(500, 1000)
-    table("Adaptive repeats on the slides' experiment", "", "runs", "CPU time", "widest interval")
-    row("1,000 runs, projected", f"{1000 * len(cells):,}", f"{fixed:.0f} s", f"{high - low:.4f}")
-    widest = (cells.ci_high - cells.ci_low).max()
-    row("adaptive", f"{cells.runs.sum():,}", f"{used:.0f} s ({used / fixed:.1%})", f"{widest:.4f}")
-
-
-def main(parts=("sqlite", "postgres", "adaptive")):
+def main(parts=("sqlite", "postgres")):
     if "sqlite" in parts:
         reading("SQLite")
     if "postgres" in parts and Postgres.binaries():
         with Postgres() as postgres:
             reading("Postgres", db=postgres.new_database())
-    if "adaptive" in parts:
-        adaptive()
 
 
 if __name__ == "__main__":

@@ -116,7 +116,7 @@ class Batch:
         lanes = np.flatnonzero(among & self.ledger.active)
         if not len(lanes):
             return
-        finite = np.isfinite(state.x[lanes]).all(axis=2)
+        finite = np.asarray(np.isfinite(state.x[lanes]).all(axis=2))
         if finite.all():
             return
         diverged = np.zeros_like(among)

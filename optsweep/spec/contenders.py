@@ -63,7 +63,7 @@ class Contender:
         stop, kept = spec.stop or Stop(), spec.record.coordinates
         cell = Cell(
             method=self.method.name,
-            version=catalogue.version_of(self.method),
+            version=catalogue.version_of(self.method),  # type: ignore[arg-type]
             params={name: params[name] for name in self.parameters},
             landscape=landscape,
             N=axes.get("N"),

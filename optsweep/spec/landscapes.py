@@ -48,9 +48,9 @@ class Subject:
         if choice.expression is not None and isinstance(function, Formula):
             minimum, minimizer = checked_optimum(self.place, function, choice, m)
         if minimizer is None and (choice.rotate or choice.shift == "random"):
-            key = "rotate" if choice.rotate else "shift"
+            setting = "rotate" if choice.rotate else "shift"
             raise SpecError.at(
-                (*self.place, key), f"this needs a minimizer, and {self.name} has none"
+                (*self.place, setting), f"this needs a minimizer, and {self.name} has none"
             )
 
         landscape = Landscape(
