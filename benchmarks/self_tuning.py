@@ -26,7 +26,6 @@ PROBLEMS = [
     (32, 8, ["rastrigin", "levy"]),
     (64, 8, ["rastrigin", "levy"]),
     (10, 8, ["salomon", "schwefel"]),
-    (32, 8, ["salomon", "schwefel"]),
 ]
 
 
@@ -128,7 +127,7 @@ def choosing(client):
 def outcome(cell, gap):
     if cell["successes"]:
         return f"**{cell['successes']}** at {cell['ert']:,.0f}"
-    return "diverged" if gap is None else f"gap {gap:.3g}"
+    return "diverged" if gap is None else f"gap {float(f'{gap:.3g}'):,g}"
 
 
 if __name__ == "__main__":

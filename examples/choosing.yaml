@@ -1,7 +1,7 @@
-name: Every method on its defaults
+name: Methods on their defaults
 method: [
-  sa_peds_auto, basin_hopping, sa_peds, sa_peds_is, peds, restart, gd, lbgd, entropy_sgd,
-  cma_es, cbgd_auto, dual_annealing, differential_evolution, cbo, annealing, tempering,
+  sa_peds_auto, sa_peds, sa_peds_is, peds, restart, gd, lbgd, entropy_sgd,
+  cma_es, cbgd_auto, differential_evolution, cbo, annealing, tempering,
   cbgd, cbgd_feedback,
 ]
 function:
