@@ -34,8 +34,8 @@ def metropolis(
     Both pairs and the result are (points, values). The proposals may be overwritten.
     """
     runs = len(lots)
-    y, new, *rest = (packed(array, runs) for array in (*proposed, *current, temperature, lots))
-    _metropolis(y, new, *rest, empty(runs))
+    y, new, x, old = (packed(array, runs) for array in (*proposed, *current))
+    _metropolis(y, new, x, old, packed(temperature, runs), packed(lots, runs), empty(runs))
     return unpacked(y), unpacked(new)
 
 

@@ -22,6 +22,7 @@ class CmaEs(Solver):
 
     name = "cma_es"
     libraries = ("cma",)
+    points_held = "m + popsize"
 
     sigma0 = Number("Step size at each start", "width / 4", above=0)
     popsize = Count("Population of the first search", "4 + floor(3 * log(m))", least=2)
@@ -46,6 +47,7 @@ class CmaEs(Solver):
         box = cma.transformations.BoxConstraintsLinQuadTransformation([[f.low, f.high]])
         if self.bounded:
             x0 = box.inverse(np.clip(x0, f.low, f.high))
+        if self.bounded and f.m > 1:  # In one dimension, pycma raises on reaching this limit.
             options["maxstd"] = np.full(f.m, (f.high - f.low) / 3)
         strategy = cma.CMAEvolutionStrategy(x0, self.sigma0, options)
         while True:

@@ -19,7 +19,11 @@ class Descent(Method):
     """
 
     optimizer = Choice("How a direction becomes a move", *OPTIMIZERS)
-    lr = Number("Learning rate", "2 * width / steps if adam else width / 5000", above=0)
+    lr = Number(
+        "Learning rate",
+        "5 * width / steps if adam else 1 / max(5000 / width, curvature / 1.9)",
+        above=0,
+    )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         moments = {"sgd": [], "momentum": ["velocity"], "adam": ["first", "second"]}[self.optimizer]

@@ -19,6 +19,7 @@ class DifferentialEvolution(Solver):
 
     name = "differential_evolution"
     libraries = ("scipy",)
+    points_held = "popsize"
 
     strategy = Choice(
         "Mutation and crossover", *(a + b for b in ("bin", "exp") for a in _MUTATIONS)

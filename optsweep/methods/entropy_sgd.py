@@ -22,7 +22,7 @@ class EntropySgd(Method):
     lr = Number("The share of the way to μ that a step goes", 1, least=0)
     gamma = Number("How tightly the chain is tied to w at the start", 0.03, least=0)
     scoping = Number("The share by which γ grows each step", "min(0.001, 1 / steps)", least=0)
-    inner_lr = Number("η, the learning rate of the chain", 0.1, above=0)
+    inner_lr = Number("η, the learning rate of the chain", "1 / max(10, curvature)", above=0)
     epsilon = Number("ε, the thermal noise of the chain", 1e-4, least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:

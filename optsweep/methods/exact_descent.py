@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from optsweep import kernels
 from optsweep.arrays import Array
-from optsweep.cell import Cell
+from optsweep.cell import Cell, Landscape
 from optsweep.methods.base import Noise, Problem, State
 from optsweep.methods.free_energy import FreeEnergyDescent
 from optsweep.methods.weights import weigh
@@ -31,7 +31,8 @@ class ExactDescent(FreeEnergyDescent):
     name = "exact_descent"
     uses_N = False
     uses_gradient = False
-    step_cost = points_held = "nodes**min(m, 2) if m < 3 else 1"
+    step_cost = points_held = "1 if closed_form else nodes**min(m, 2)"
+    setup_cost = "0 if closed_form else 3 * nodes**min(m, 2)"  # The grid has to be found first.
 
     nodes = Count("Nodes of the quadrature in each coordinate", "2001 if m < 2 else 301", least=5)
 
@@ -47,6 +48,10 @@ class ExactDescent(FreeEnergyDescent):
         gain = 1 / (1 / (self.beta * self.T) + np.asarray(problem.landscape.params["a"]))
         gradient, axes = problem.gradient(w), problem.instances.rotations
         return w - (axes.undo(gain * axes.apply(gradient)) if axes else gain * gradient)
+
+    @classmethod
+    def facts(cls, landscape: Landscape) -> dict[str, float]:
+        return {"closed_form": landscape.name == "quadratic"}
 
     @classmethod
     def check(cls, cell: Cell) -> None:

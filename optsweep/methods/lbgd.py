@@ -20,7 +20,9 @@ class Lbgd(FreeEnergyDescent):
     name = "lbgd"
     points_held = "1"
 
-    dt = Number("Time step of the chain", "T / (80 * max(beta, 1))", above=0)
+    dt = Number(
+        "Time step of the chain", "1 / max(80 * max(beta, 1) / T, beta * curvature)", above=0
+    )
     warm_start = Flag("Start each chain where the last one ended, and not at w", False)
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:

@@ -20,6 +20,7 @@ class Metropolis(Method):
 
     uses_gradient = False
     population = True
+    setup_cost = "N"
 
     hot = Number("Highest temperature, in the units of f", 0.1, above=0)
     cold = Number("Lowest temperature", "hot / 10000", above=0)

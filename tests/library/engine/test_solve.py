@@ -95,6 +95,16 @@ def test_diverges_on_a_function_without_any_value(name):
     assert runs.metrics["diverged"].all()
 
 
+@each_solver
+def test_works_in_one_dimension(name):
+    runs = runs_of(3, method=name, function="rastrigin", m=1, budget=1500, stop={"gap": 1e-6})
+    assert np.median(runs.metrics["final_value"]) <= 1e-6
+
+
+def test_cma_es_outlasts_its_step_size_growing_in_one_dimension():
+    assert spent(runs_of(method="cma_es", m=1, budget=600, grid={"sigma0": 60}))[0] == 600
+
+
 def test_without_a_budget_it_gets_what_a_batched_method_spends():
     assert spent(runs_of(method="cma_es", m=2, N=5, steps=9))[0] == 45
 

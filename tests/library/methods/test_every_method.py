@@ -86,3 +86,11 @@ def test_never_exceeds_its_budget(name, budget):
     metrics = runs_of(9, method=name, budget=budget, steps=500, **sizes).metrics
     assert (metrics["evaluations"] + metrics["gradients"] <= budget).all()
     assert (metrics["steps"] > 0).all()
+
+
+@each_method
+@pytest.mark.parametrize("function", ["rosenbrock", "styblinski_tang", "levy", "schwefel"])
+def test_default_parameters_do_not_diverge_on_steep_functions(name, function):
+    grid = getattr(plain(name), "SMALL", {})
+    metrics = runs_of(16, method=name, function=function, m=2, steps=30, grid=grid).metrics
+    assert not metrics["diverged"].any()

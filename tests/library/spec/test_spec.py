@@ -219,3 +219,10 @@ BIG_PROJECTOR = json.dumps(
 def test_a_refusal_names_the_place_and_the_cause(text, message):
     with pytest.raises(SpecError, match=message):
         planned(text)
+
+
+def test_a_budget_pays_for_the_set_up_and_for_what_a_step_really_costs():
+    assert cell(method="annealing", m=2, N=20, budget=100).steps == 4
+    assert cell(method="exact_descent", function="quadratic", m=2, budget=2000).steps == 2000
+    with pytest.raises(SpecError, match="MB of memory"):
+        cell(method="differential_evolution", m=2000, grid={"popsize": 10**6})
