@@ -1,6 +1,6 @@
 """The engine through the whole service, beside batched NumPy and JAX.
 
-    python -m benchmarks.engine [headline] [breadth] [expression]
+    python -m benchmarks.engine [headline] [sampling] [breadth] [expression]
 
 A sweep's time per core is its wall time, from submission to stored result, times the number of
 cores: the server, Ray and the database are paid for out of the same cores as the workers.
@@ -16,13 +16,11 @@ import numpy as np
 
 from benchmarks import harness
 from benchmarks.baselines.functions import FUNCTIONS
-from benchmarks.harness import CORES, row, sweep_seconds, table
+from benchmarks.harness import CORES, SLIDES, row, sweep_seconds, table
 from optsweep import catalogue, cost
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
-from optsweep.spec.reading import read_spec
 
-SLIDES = read_spec((Path(__file__).parents[1] / "examples/slides.yaml").read_bytes())
 SHAPES = [(2, 20), (10, 20), (128, 20), (128, 128)]
 
 
@@ -30,10 +28,12 @@ def only_cell(spec):
     return plan(Spec.check(spec)).entries[0].cell
 
 
-def numpy_seconds_per_step(spec):
+def numpy_seconds_per_step(spec, numbers=32768):
     """Time the baseline for one step of one run, on a batch that fits the cache."""
     cell, rng = only_cell(spec), np.random.default_rng(0)
-    runs, m = max(1, 32768 // cost.numbers_per_run(cell)), cell.landscape.m
+    runs, m = max(1, numbers // cost.numbers_per_run(cell)), cell.landscape.m
+    baseline = importlib.import_module(f"benchmarks.baselines.{cell.method}")
+    began = time.perf_counter()
     f = FUNCTIONS[cell.landscape.name](cell.landscape, runs, rng)
     x = rng.uniform(cell.start.low, cell.start.high, (runs, 1, m))
     if catalogue.method_of(cell).population:
@@ -42,18 +42,15 @@ def numpy_seconds_per_step(spec):
             x = x + cell.start.spread * rng.standard_normal(shape)
         else:
             x = rng.uniform(cell.start.low, cell.start.high, shape)
-    baseline = importlib.import_module(f"benchmarks.baselines.{cell.method}")
-    steps = spec.get("steps", cell.steps) if cell.start.spread else max(5, cell.steps // 20)
-    began = time.perf_counter()
     with np.errstate(all="ignore"):
-        baseline.run(f, x, cell.N or 1, steps, rng, **cell.params)
-    return (time.perf_counter() - began) / (runs * steps)
+        baseline.run(f, x, cell.N or 1, cell.steps, rng, **cell.params)
+    return (time.perf_counter() - began) / (runs * cell.steps)
 
 
 def service_seconds_per_step(client, spec, seconds):
     """Time the service likewise, per core, on a sweep of about this length."""
     cell = only_cell(spec)
-    sweep_seconds(client, **spec | {"steps": 2}, runs=8)  # Kernels are compiled beforehand.
+    sweep_seconds(client, **spec | {"steps": 1}, runs=1)  # Kernels are compiled beforehand.
     group = cost.block(cell) * CORES
     runs = group * max(1, round(seconds * CORES / cost.seconds_per_run(cell) / group))
     elapsed, sweep = sweep_seconds(client, **spec, runs=runs)
@@ -111,22 +108,33 @@ def breadth_spec(method, function, m=10, N=20, rotate=False):
         "m": min(max(m, least), most),
         "N": N,
         "success": {"value": 0},
-        "steps": 1000,
+        "steps": 500,
     }
     if method == "exact_descent":
-        return spec | {"m": min(spec["m"], 2), "steps": 10}
-    if method in ("lbgd", "entropy_sgd") or (rotate and m > 100):  # A step is long.
-        spec["steps"] = 100
-    if function == "rosenbrock":  # Its walls would throw the default steps to infinity.
-        rates = set(catalogue.methods()[method].parameters()) & {"lr", "dt", "inner_lr"}
-        spec["grid"] = dict.fromkeys(rates, 1e-8)
+        return spec | {"m": min(spec["m"], 2), "steps": 5}
+    if rotate and m > 100:
+        spec["steps"] = 60
+    if method in ("lbgd", "entropy_sgd"):  # A step is N steps of a chain.
+        spec["steps"] //= N
     return spec
 
 
-def breadth(client, methods=None):
-    """Every batched method on every formula at (10, 20), and in the corners on two of them."""
+def sampling(client):
+    table("The sources' other sampling methods on Ackley, over NumPy", "(m, N)", *SHAPES)
+    with harness.one_core() as alone:
+        for method in ("cbgd", "lbgd", "entropy_sgd", "sa_peds_is"):
+            specs = [breadth_spec(method, "ackley", m, N) for m, N in SHAPES]
+            ratios = [
+                alone(numpy_seconds_per_step, spec) / service_seconds_per_step(client, spec, 1.5)
+                for spec in specs
+            ]
+            row(f"`{method}`", *(f"{ratio:.1f}×" for ratio in ratios))
+
+
+def breadth(client):
+    """Every batched method on every formula at (10, 20), and in the corners on Rastrigin."""
     folder = Path(__file__).parent / "baselines"
-    methods = methods or [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
+    methods = [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
     table(
         "Speed over batched NumPy: geometric mean (and least)",
         *("method", "functions with waves", "arithmetic functions", *CORNERS),
@@ -135,7 +143,9 @@ def breadth(client, methods=None):
 
     def ratio(method, function, **corner):
         spec = breadth_spec(method, function, **corner)
-        found = alone(numpy_seconds_per_step, spec) / service_seconds_per_step(client, spec, 0.4)
+        found = alone(numpy_seconds_per_step, spec, 16384) / service_seconds_per_step(
+            client, spec, 0.3
+        )
         blas = corner.get("rotate") and spec["m"] > 100
         plain = blas or (method in NOISELESS and function in POLYNOMIAL)
         groups["arithmetic or BLAS" if plain else "noise or waves"].append(found)
@@ -169,11 +179,12 @@ def expression(client):
     row(f"{first - again:.1f} s", f"{ours / built_in:.2f}×")
 
 
-def main(parts=("headline", "breadth", "expression")):
+def main():
+    parts = {part.__name__: part for part in (headline, sampling, breadth, expression)}
     with harness.service() as client:
-        for part in parts:
-            {"headline": headline, "breadth": breadth, "expression": expression}[part](client)
+        for name in sys.argv[1:] or parts:
+            parts[name](client)
 
 
 if __name__ == "__main__":
-    main(*filter(None, [sys.argv[1:]]))
+    main()

@@ -7,12 +7,15 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib.resources import files
 
 import psutil
 
 from optsweep import Client
+from optsweep.spec.reading import read_spec
 
 CORES = len(psutil.Process().cpu_affinity())
+SLIDES = read_spec((files("optsweep.reproductions") / "specs/slides-grids.yaml").read_bytes())
 _seeds = itertools.count(1)
 
 

@@ -10,16 +10,13 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import CORES, one_core, row, sweep_seconds, table
+from benchmarks.harness import CORES, SLIDES, one_core, row, sweep_seconds, table
 from optsweep import Spec
-from optsweep.spec.reading import read_spec
 from tests.servers import COMMAND, Postgres, Server, environment, until
 
-SLIDES = Path(__file__).parents[1] / "examples" / "slides.yaml"
 CELL = {"method": "sa_peds", "function": "ackley", "m": 2, "N": 20, "steps": 1000}
 ONE_STEP = {"method": "gd", "function": "ackley", "m": 2, "steps": 1}
 
@@ -142,9 +139,8 @@ def scaling():
 
 
 def sharing():
-    slides = read_spec(SLIDES.read_bytes())
     with warm() as (server, client), server.http() as http:
-        done = client.submit(slides, runs=8, steps=10).wait(progress=False)
+        done = client.submit(SLIDES, runs=8, steps=10).wait(progress=False)
 
         def grid_latency():
             def once():
@@ -164,12 +160,12 @@ def sharing():
             return [cpu.user + cpu.system, *counted]
 
         idle, alone = grid_latency(), median_seconds(client, **CELL, runs=1000)
-        before, huge = usage(), client.submit(slides, runs=200)
+        before, huge = usage(), client.submit(SLIDES, runs=200)
         while huge.status != "done":
             time.sleep(2)
         cpu, worked, stored = (b - a for a, b in zip(before, usage(), strict=True))
 
-        huge = client.submit(slides, seed=1, runs=50_000, record={"points": 2})
+        huge = client.submit(SLIDES, seed=1, runs=50_000, record={"points": 2})
         until(lambda: huge.runs_done)
         busy = grid_latency()
         behind = max(sweep_seconds(client, **CELL, runs=1000)[0] for _ in range(5))

@@ -12,8 +12,7 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
-from benchmarks.engine import SLIDES
-from benchmarks.harness import row, table
+from benchmarks.harness import SLIDES, row, table
 from optsweep import Client
 
 

@@ -10,7 +10,7 @@ from optsweep.engine.run import run
 from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec
 
-SPEC = Path(__file__).parents[2] / "examples" / "slides.yaml"
+SPEC = Path(__file__).parents[2] / "optsweep/reproductions/specs/slides-grids.yaml"
 ENTRIES = plan(read_spec(SPEC.read_bytes())).entries
 
 
