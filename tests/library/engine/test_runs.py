@@ -157,6 +157,8 @@ def test_ackley_typed_as_an_expression_gives_the_runs_of_the_built_in():
 
 def test_runs_change_only_with_the_engine_version():
     """If this fails, stored cells would be mixed with different runs: raise `ENGINE_VERSION`."""
-    runs = runs_of(8, method=["sa_peds"], function="levy", m=3, N=4, steps=50, start={"spread": 1})
+    settings = {"m": 3, "N": 4, "steps": 50, "start": {"spread": 1}}
+    grid = {"lr": 0.8, "sigma": 5, "shrink": 0.125}
+    runs = runs_of(8, method="sa_peds", function="levy", grid=grid, **settings)
     numbers = np.concatenate([runs.final_x.ravel(), runs.metrics["best_value"]])
     assert (ENGINE_VERSION, zlib.crc32(numbers.tobytes())) == (1, 1344459388)

@@ -80,7 +80,7 @@ def test_cells_that_share_a_batch_are_as_they_are_alone(name):
 
 
 @each_method
-@pytest.mark.parametrize("budget", [97, 400])
+@pytest.mark.parametrize("budget", [107, 400])
 def test_never_exceeds_its_budget(name, budget):
     sizes = {"m": dimension(name, 3), "N": 6, "grid": small(name)}
     metrics = runs_of(9, method=name, budget=budget, steps=500, **sizes).metrics

@@ -53,7 +53,7 @@ def test_an_axis_multiplies_only_the_methods_that_use_it():
 
 def test_defaults_scale_with_the_box_and_the_run():
     params = cell(method="sa_peds", function="levy", m=2, steps=500).params
-    assert params == {"optimizer": "adam", "lr": 0.08, "sigma": 5, "shrink": 0.0125}
+    assert params == {"optimizer": "adam", "lr": 0.2, "sigma": 5, "shrink": 0.0125}
     assert cell(method="sa_peds", function="levy", m=2, N=10, budget=5000).params == params
 
 
