@@ -80,9 +80,12 @@ def headline(client):
         for m, N in SHAPES:
             spec, scale = slides_spec(method, m, N), 1e9 / (m * N)
             with harness.one_core() as alone:
-                numpy = scale * alone(numpy_seconds_per_step, spec)
                 jax = alone(jax_nanoseconds, m, N) if method == "sa_peds" else None
-            ours = scale * service_seconds_per_step(client, spec, seconds=3)
+                turns = [
+                    (alone(numpy_seconds_per_step, spec), service_seconds_per_step(client, spec, 3))
+                    for _ in range(3)
+                ]
+            numpy, ours = scale * np.median(turns, axis=0)
             rival = (f"{jax:.1f}", f"{jax / ours:.1f}×") if jax else ("", "")
             row(f"`{method}`", m, N, f"{ours:.2f}", f"{numpy:.1f}", f"{numpy / ours:.1f}×", *rival)
     print(f"\nLargest process: {harness.largest_process_megabytes():.0f} MB")
@@ -115,7 +118,7 @@ def breadth_spec(method, function, m=10, N=20, rotate=False):
     if rotate and m > 100:
         spec["steps"] = 60
     if method in ("lbgd", "entropy_sgd"):  # A step is N steps of a chain.
-        spec["steps"] //= N
+        spec["steps"] = spec["steps"] * 2 // N
     return spec
 
 
@@ -125,7 +128,8 @@ def sampling(client):
         for method in ("cbgd", "lbgd", "entropy_sgd", "sa_peds_is"):
             specs = [breadth_spec(method, "ackley", m, N) for m, N in SHAPES]
             ratios = [
-                alone(numpy_seconds_per_step, spec) / service_seconds_per_step(client, spec, 1.5)
+                alone(numpy_seconds_per_step, spec, 16384)
+                / service_seconds_per_step(client, spec, 1.5)
                 for spec in specs
             ]
             row(f"`{method}`", *(f"{ratio:.1f}×" for ratio in ratios))

@@ -1,5 +1,7 @@
 """The catalogue's formulas in NumPy, with gradients worked out by hand, on (runs, points, m)."""
 
+import copy
+
 import numpy as np
 
 TAU = 2 * np.pi
@@ -18,6 +20,15 @@ class Function:
         self.params = landscape.params
         shape = (runs, landscape.m, landscape.m)
         self.rotation = np.linalg.qr(rng.standard_normal(shape)).Q if landscape.rotate else None
+
+    def of(self, rows):
+        """The instances of some of the runs."""
+        if len(rows) == len(self.shift):
+            return self
+        some = copy.copy(self)
+        some.shift = self.shift[rows]
+        some.rotation = None if self.rotation is None else self.rotation[rows]
+        return some
 
     def inner(self, x):
         return x - self.shift if self.rotation is None else (x - self.shift) @ self.rotation

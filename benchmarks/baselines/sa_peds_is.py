@@ -10,7 +10,7 @@ def run(f, x, N, steps, rng, optimizer, lr, sigma, shrink, fresh, min_ess):
     def draw(rows, slots, theta, deviation):
         z, places = rng.standard_normal((len(rows), len(slots), m)), np.ix_(rows, slots)
         points[places] = drawn = theta[rows] + deviation * z
-        gradients[places] = f.gradient(drawn)
+        gradients[places] = f.of(rows).gradient(drawn)
         log_q[places] = -np.vecdot(z, z) / 2 - m * np.log(deviation)
 
     for t in range(steps):

@@ -40,8 +40,8 @@ def at(array: Array, p: int, j: int, r: int) -> Reals:
 @kernel
 def _add_scaled(out: Array, base: Array, factor: Array, x: Array) -> None:
     for p in range(out.shape[0]):
-        for r in range(0, out.shape[2], LANES):
-            for j in range(out.shape[1]):
+        for j in range(out.shape[1]):
+            for r in range(0, out.shape[2], LANES):
                 store(out, (p, j, r), fma(at(factor, p, j, r), at(x, p, j, r), at(base, p, j, r)))
 
 
@@ -56,14 +56,14 @@ def add_scaled(base: ArrayLike, factor: ArrayLike, x: ArrayLike) -> Array:
 def _sum_points(out: Array, weights: Array, x: Array, points: int, scale: float) -> None:
     """Sum each consecutive group of `points` points into one row of `out`."""
     for group in range(out.shape[0]):
-        for j in range(out.shape[1]):
-            for r in range(0, out.shape[2], LANES):
-                store(out, (group, j, r), reals(0.0))
-        for p in range(group * points, (group + 1) * points):
-            for r in range(0, out.shape[2], LANES):
-                weight = at(weights, p, 0, r) * scale
-                for j in range(out.shape[1]):
-                    total = fma(weight, at(x, p, j, r), load(out, (group, j, r)))
+        # A few points at a time: their sum stays in a register, and they stay in the cache.
+        first, last = group * points, (group + 1) * points
+        for top in range(first, last, 4):
+            for j in range(out.shape[1]):
+                for r in range(0, out.shape[2], LANES):
+                    total = load(out, (group, j, r)) if top > first else reals(0.0)
+                    for p in range(top, min(top + 4, last)):
+                        total = fma(at(weights, p, 0, r) * scale, at(x, p, j, r), total)
                     store(out, (group, j, r), total)
 
 

@@ -73,19 +73,17 @@ def _fill(
             for row in range(top, bottom, 2):
                 for r in range(0, len(runs), LANES):
                     store(out, (row, r), sqrt(-2.0 * log_of_normal(load(out, (row, r)))))
-            for row in range(top, bottom, 2):
-                for r in range(0, len(runs), LANES):
-                    radius = load(out, (row, r))
-                    sine, cosine = sincos_near(load(out, (row + 1, r)) - 0.5)
-                    store(out, (row, r), radius * cosine)
-                    store(out, (row + 1, r), radius * sine)
-        for row in range(top, bottom):
+        for row in range(top, bottom, 2):
+            second = repeated + 1 if repeated + 1 < len(offset) else 0
             for r in range(0, len(runs), LANES):
-                drawn = fma(
-                    load(scale, (0, 0, r)), load(out, (row, r)), load(offset, (repeated, r))
-                )
-                store(out, (row, r), drawn)
-            repeated = repeated + 1 if repeated + 1 < len(offset) else 0
+                a, b = load(out, (row, r)), load(out, (row + 1, r))
+                if normal:
+                    sine, cosine = sincos_near(b - 0.5)
+                    a, b = a * cosine, a * sine
+                factor = load(scale, (0, 0, r))
+                store(out, (row, r), fma(factor, a, load(offset, (repeated, r))))
+                store(out, (row + 1, r), fma(factor, b, load(offset, (second, r))))
+            repeated = second + 1 if second + 1 < len(offset) else 0
 
 
 def draw(
