@@ -2,6 +2,8 @@
 
     python -m benchmarks.engine [headline] [sampling] [breadth] [expression]
 
+A part may be limited to some methods, as in `headline:sa_peds` or `breadth:gd,cbo`.
+
 A sweep's time per core is its wall time, from submission to stored result, times the number of
 cores: the server, Ray and the database are paid for out of the same cores as the workers.
 """
@@ -71,21 +73,22 @@ def jax_nanoseconds(m, N):
     return nanoseconds_per_coordinate(m, N)
 
 
-def headline(client):
+def headline(client, methods=("restart", "peds", "sa_peds")):
     table(
         "The slides' methods on Ackley, in ns for a coordinate and a step, per core",
         *("method", "m", "N", "optsweep", "NumPy", "ratio", "JAX", "ratio"),
     )
-    for method in ("restart", "peds", "sa_peds"):
+    for method in methods:
         for m, N in SHAPES:
             spec, scale = slides_spec(method, m, N), 1e9 / (m * N)
             with harness.one_core() as alone:
-                jax = alone(jax_nanoseconds, m, N) if method == "sa_peds" else None
                 turns = [
                     (alone(numpy_seconds_per_step, spec), service_seconds_per_step(client, spec, 3))
                     for _ in range(3)
                 ]
             numpy, ours = scale * np.median(turns, axis=0)
+            with harness.one_core() as alone:
+                jax = alone(jax_nanoseconds, m, N) if method == "sa_peds" else None
             rival = (f"{jax:.1f}", f"{jax / ours:.1f}×") if jax else ("", "")
             row(f"`{method}`", m, N, f"{ours:.2f}", f"{numpy:.1f}", f"{numpy / ours:.1f}×", *rival)
     print(f"\nLargest process: {harness.largest_process_megabytes():.0f} MB")
@@ -122,10 +125,10 @@ def breadth_spec(method, function, m=10, N=20, rotate=False):
     return spec
 
 
-def sampling(client):
+def sampling(client, methods=("cbgd", "lbgd", "entropy_sgd", "sa_peds_is")):
     table("The sources' other sampling methods on Ackley, over NumPy", "(m, N)", *SHAPES)
     with harness.one_core() as alone:
-        for method in ("cbgd", "lbgd", "entropy_sgd", "sa_peds_is"):
+        for method in methods:
             ratios = []
             for m, N in SHAPES:
                 spec = breadth_spec(method, "ackley", m, N)
@@ -190,8 +193,9 @@ def expression(client):
 def main():
     parts = {part.__name__: part for part in (headline, sampling, breadth, expression)}
     with harness.service() as client:
-        for name in sys.argv[1:] or parts:
-            parts[name](client)
+        for argument in sys.argv[1:] or parts:
+            name, *methods = argument.split(":")
+            parts[name](client, *(listed.split(",") for listed in methods))
 
 
 if __name__ == "__main__":
