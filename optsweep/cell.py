@@ -1,6 +1,8 @@
 """A cell: all that decides the numbers of a run, apart from the run's index."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -86,3 +88,11 @@ class Job(NamedTuple):
     cell: Cell
     first: int
     runs: int
+
+
+def positions_by_shape(jobs: Sequence[Job]) -> list[list[int]]:
+    """Group the positions of the jobs that can share a batch."""
+    groups = defaultdict(list)
+    for position, job in enumerate(jobs):
+        groups[job.cell.shape].append(position)
+    return list(groups.values())

@@ -1,7 +1,6 @@
 """Run jobs: group them by shape, and cut each group into batches that stay in cache."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -11,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from optsweep import catalogue, cost
 from optsweep.arrays import LANES
-from optsweep.cell import Cell, Job
+from optsweep.cell import Cell, Job, positions_by_shape
 from optsweep.engine.batch import Batch, Watcher
 from optsweep.functions.base import Function
 from optsweep.methods.base import Method
@@ -22,11 +21,8 @@ _warmed: set[tuple[object, ...]] = set()
 
 def run(jobs: Sequence[Job]) -> list[Runs]:
     """Compute the runs of each job. They do not depend on what else is computed with them."""
-    by_shape = defaultdict(list)
-    for position, job in enumerate(jobs):
-        by_shape[job.cell.shape].append(position)
     results: dict[int, Runs] = {}
-    for positions in by_shape.values():
+    for positions in positions_by_shape(jobs):
         alike = [jobs[position] for position in positions]
         function = catalogue.function_of(alike[0].cell.landscape)
         results.update(zip(positions, run_alike(alike, function), strict=True))

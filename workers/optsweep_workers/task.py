@@ -4,13 +4,12 @@ import faulthandler
 import sys
 import time
 import traceback
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import optsweep
 from optsweep import catalogue, plugins, provenance
-from optsweep.cell import Cell, Job
+from optsweep.cell import Cell, Job, positions_by_shape
 from optsweep.codec import Batch, encode
 from optsweep.errors import OptsweepError
 
@@ -32,13 +31,10 @@ def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: 
     prepare()
     # Ending the process is the one way to stop native code, and logs where it was stuck.
     faulthandler.dump_traceback_later(time_limit, exit=True, file=sys.__stderr__ or 2)
-    by_shape = defaultdict(list)
-    for position, job in enumerate(jobs):
-        by_shape[job.cell.shape].append(position)
     results: dict[int, list[Batch] | str] = {}
     seconds: dict[str, float] = {}
     try:
-        for positions in by_shape.values():
+        for positions in positions_by_shape(jobs):
             alike = [jobs[position] for position in positions]
             results.update(zip(positions, _isolated(alike, sources, seconds), strict=True))
     finally:
