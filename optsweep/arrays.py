@@ -5,44 +5,53 @@ vector instruction works on the same number of `LANES` different runs. Nothing i
 across lanes: a run's arithmetic is the same whatever shares its batch, in the kernels and in NumPy.
 """
 
-import ctypes
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 #: Runs are computed in groups of this many: one AVX-512 register, or two of AVX2.
 LANES = 8
+#: Arrays start on a cache line of this many bytes, so that no vector straddles two.
+ALIGNMENT = 64
+
+_DOUBLE = np.dtype(np.float64)
 
 
-def empty(*shape: int) -> Array:
-    """Allocate an array. A large one starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    if size < 8192:
-        return np.empty(shape)
-    memory = np.empty(size + LANES)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # Quicker than `.ctypes`.
-    return np.ndarray(shape, buffer=memory, offset=-address % 64)
+def full(shape: tuple[int, int, int], values: ArrayLike) -> Array:
+    """Make an array whose runs are its fastest axis, out of values that broadcast to it."""
+    runs, _, m = shape
+    memory = np.empty(8 * math.prod(shape) + ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % ALIGNMENT
+    array: Array = np.ndarray(shape, _DOUBLE, memory, start, (8, 8 * runs * m, 8 * runs))
+    array[...] = values
+    return array
 
 
-def packed(array: Any, runs: int) -> Array:
-    """View or copy what broadcasts to (runs, points, m) as a contiguous (points, m, runs)."""
-    if type(array) is np.ndarray and array.ndim == 3 and len(array) == runs and not runs % LANES:
-        return np.ascontiguousarray(array.transpose(1, 2, 0), np.float64)
-    if runs % LANES:
+def operand(array: Any) -> Array:
+    """Return what broadcasts to (runs, points, m) as kernels read it, with a copy only if needed.
+
+    What all runs share has one row, which is followed in memory by copies for the other lanes.
+    """
+    if (
+        type(array) is np.ndarray
+        and array.ndim == 3
+        and array.strides[0] == 8
+        and array.dtype == _DOUBLE
+        and not len(array) % LANES
+    ):
+        return array
+    if type(array) is float:
+        (lanes := np.empty((LANES, 1, 1))).fill(array)
+        return lanes[:1]
+    runs, points, m = (1, 1, 1, *np.shape(array))[-3:]
+    if runs > 1 and runs % LANES:
         raise ValueError(f"an array has a row for each run of the batch, not {runs} rows")
-    shape = (1, 1) if type(array) is float else (1, 1, *np.shape(array))[-2:]
-    copy = np.empty((*shape, runs))
-    unpacked(copy)[...] = array
-    return copy
-
-
-def unpacked(array: Array) -> Array:
-    """View a (points, m, runs) array as (runs, points, m)."""
-    return array.transpose(2, 0, 1)
+    return full((max(runs, LANES), points, m), array)[:runs]
 
 
 def take(array: NDArray[Any], runs: NDArray[np.intp]) -> NDArray[Any]:

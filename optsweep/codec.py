@@ -45,7 +45,8 @@ class _Zstd(threading.local):
     """Contexts are slow to make and cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        # Level 1 would save a tenth of the space, and take as long as computing a short run.
+        self.compress = zstandard.ZstdCompressor(level=-7, write_checksum=True).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

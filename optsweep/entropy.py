@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import LANES, Array, packed, unpacked
+from optsweep.arrays import LANES, Array
 from optsweep.engine.landscape import values_at
 from optsweep.errors import OptsweepError
 from optsweep.methods.exact_descent import ExactDescent, Integral, integrate
@@ -69,8 +69,8 @@ def _integrate(
     nodes = int(str(count.resolve({"m": m}) if nodes is None else count.read(nodes)))
 
     def values(x: Array, _: object) -> Array:
-        points = packed(x, len(x)).mT.reshape(-1, m)
-        return unpacked(np.asarray(f(points), float).reshape(-1, 1, len(x)))
+        points = x.swapaxes(0, 1).reshape(-1, m)
+        return np.asarray(f(points), float).reshape(-1, len(x), 1).swapaxes(0, 1)
 
     # Each point w takes the place of a run, in batches that stay in cache.
     columns = w, T[..., None], beta[..., None]

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import LANES, Array, packed, unpacked
+from optsweep.arrays import LANES, Array, Mask, full
 from optsweep.cell import Cell
 from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
@@ -26,7 +26,7 @@ def start_points(cell: Cell, runs: NDArray[np.uint64], count: int | None) -> Arr
     """Place `count` particles, or the one point of a method that has no population."""
     start, m = cell.start, cell.landscape.m
     if start.point is not None:
-        return unpacked(packed(np.full((count or 1, m), start.point), len(runs)))
+        return full((len(runs), count or 1, m), start.point)
     noise = Noise(cell.seed, runs, m, Purpose.START)
     if start.spread is None:
         return noise.uniform(start.low, start.high, count=count or 1)
@@ -50,7 +50,7 @@ class Batch:
         numbers: dict[str, Array],
     ) -> None:
         self._began = time.thread_time()
-        self.cell, self._kind = cell, method
+        self.cell, self._kind, self._running = cell, method, len(indices)
         lanes = np.minimum(np.arange(_whole_groups(len(indices))), len(indices) - 1)
         runs = indices[lanes]
         self._set_numbers(numbers, lanes)
@@ -67,20 +67,20 @@ class Batch:
     def run(self, watch: Watcher | None = None) -> Runs:
         slots = {int(step): slot for slot, step in enumerate(self._checkpoints)}
         state = self.method.init(State(x=self._start, t=0), self.problem, self.noise)
-        running = self._review(state, state)
-        while running:
+        self._review(state, state)
+        while self._running:
             if watch:
                 watch(*self._first_run(state))
             if state.t in slots:
                 instances = self.problem.instances
                 self.recorder.checkpoint(slots[state.t], state.t, instances, state.x, _ess(state))
-            if running <= 0.8 * len(state.x) and _whole_groups(running) < len(state.x):
+            if self._running <= 0.8 * len(state.x) and self._running <= len(state.x) - LANES:
                 state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 1)
             self.problem.noise.begin(state.t + 1)
             before, state = state, self.method.step(state, self.problem, self.noise)
             state = state.replace(t=before.t + 1)
-            running = self._review(before, state)
+            self._review(before, state)
         if watch:
             watch(*self._first_run(state))
         return self.recorder.results(time.thread_time() - self._began)
@@ -89,8 +89,8 @@ class Batch:
         wanted = (self.ledger.rows == 0)[:, None, None]
         return state.x[0], self.problem.instances.evaluate(state.x, False, wanted)[0][0, :, 0]
 
-    def _review(self, before: State, state: State) -> int:
-        """End the runs that should end with this step, and count the others."""
+    def _review(self, before: State, state: State) -> None:
+        """End the runs that should end with this step."""
         ledger = self.ledger
         if state.x.shape != before.x.shape:
             raise ValueError(
@@ -106,13 +106,12 @@ class Batch:
             self._finish(ledger.active, state)
         elif self.cell.stop_move is not None and state is not before:
             self._finish(self._at_rest(before, state, self.cell.stop_move), state)
-        return int(np.count_nonzero(ledger.active))
 
-    def _finish(self, ending: NDArray[np.bool_], state: State) -> None:
+    def _finish(self, ending: Mask, state: State) -> None:
         self._end_diverged(ending, state)
         self._end(ending & self.ledger.active, state)
 
-    def _end_diverged(self, among: NDArray[np.bool_], state: State) -> None:
+    def _end_diverged(self, among: Mask, state: State) -> None:
         lanes = np.flatnonzero(among & self.ledger.active)
         if not len(lanes):
             return
@@ -128,7 +127,7 @@ class Batch:
         nowhere = np.broadcast_to(np.nan, state.x.shape)
         self._end(diverged, state.replace(x=nowhere), at_best=False)
 
-    def _at_rest(self, before: State, state: State, move: float) -> NDArray[np.bool_]:
+    def _at_rest(self, before: State, state: State, move: float) -> Mask:
         resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(
             axis=1, keepdims=True
         )
@@ -136,20 +135,20 @@ class Batch:
             resting &= np.asarray(self.method.schedule_ended(before, move))
         return resting.ravel()
 
-    def _end(self, ending: NDArray[np.bool_], state: State, at_best: bool | None = None) -> None:
+    def _end(self, ending: Mask, state: State, at_best: bool | None = None) -> None:
         lanes = np.flatnonzero(ending)
         if not len(lanes):
             return
         x = state.x if len(lanes) == len(state.x) else state.x[lanes]
         if self._kind.ends_at_best if at_best is None else at_best:
-            x = self.ledger.best_x[self.ledger.rows[lanes], None]
+            x = self.ledger.best_x[lanes, None]
         slot = int(np.searchsorted(self._checkpoints, state.t))
         self.recorder.end(lanes, slot, state.t, x, _ess(state))
         self.ledger.active[lanes] = False
+        self._running -= len(lanes)
 
     def _drop_idle_lanes(self, state: State) -> State:
-        active = self.ledger.active
-        lanes = np.argsort(~active, kind="stable")[: _whole_groups(int(active.sum()))]
+        lanes = np.argsort(~self.ledger.active, kind="stable")[: _whole_groups(self._running)]
         self._set_numbers(self._numbers, lanes)
         self.ledger.keep(lanes)
         self.problem.keep(lanes)
@@ -165,5 +164,5 @@ def _whole_groups(runs: int) -> int:
     return -(-runs // LANES) * LANES
 
 
-def _ess(state: State) -> Array:
-    return state.ess.ravel() if hasattr(state, "ess") else np.full(len(state.x), np.nan)
+def _ess(state: State) -> ArrayLike:
+    return getattr(state, "ess", np.nan)

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep import kernels
-from optsweep.arrays import LANES, Array, packed, take, unpacked
+from optsweep.arrays import LANES, Array, Mask, full, operand, take
 from optsweep.cell import Landscape
 from optsweep.engine.noise import Noise, Purpose
 from optsweep.engine.rotation import Rotations
@@ -27,28 +26,27 @@ class Instances:
     ) -> None:
         self.landscape, self.runs = landscape, runs
         self._evaluate = function.evaluator(landscape, seed)
-        zeros = unpacked(np.zeros((1, landscape.m, len(runs))))
-        minimizer = np.add(zeros, function.minimizers(landscape, seed, runs), out=zeros.copy("K"))
+        shape = (len(runs), 1, landscape.m)
+        minimizer = full(shape, function.minimizers(landscape, seed, runs))
         if landscape.shift == "random":
             low, high = landscape.bounds
             margin = 0.1 * (high - low)
             noise = Noise(seed, runs, landscape.m, Purpose.SHIFT)
             self.optimum = noise.uniform(low + margin, high - margin)
-            self._shift = self.optimum - minimizer
+            self._shift = full(shape, self.optimum - minimizer)
         else:
-            self._shift = np.add(zeros, landscape.shift, out=zeros)
-            self.optimum = minimizer + self._shift
+            self._shift = full(shape, landscape.shift)
+            self.optimum = full(shape, minimizer + self._shift)
         self.rotations = None
         if landscape.rotate:
             self.rotations = Rotations.random(Noise(seed, runs, landscape.m, Purpose.ROTATION))
-            self._shift = -minimizer
+            self._shift = full(shape, -minimizer)
 
     def evaluate(
-        self, x: Array, gradient: bool, wanted: NDArray[np.bool_], noise: Noise | None = None
+        self, x: Array, gradient: bool, wanted: Mask, noise: Noise | None = None
     ) -> tuple[Array, Array | None]:
         """Return the values at `x`, and the gradients if asked for. Nothing is counted here."""
-        if self.rotations:
-            x = self.rotations.apply(kernels.add_scaled(x, -1.0, self.optimum))
+        x = self.rotations.apply(x, self.optimum) if self.rotations else operand(x)
         values, gradients = self._evaluate(
             Query(x, self._shift, gradient, self.runs, wanted, noise)
         )
@@ -76,8 +74,7 @@ def values_at(landscape: Landscape, seed: int, index: int, x: Array) -> Array:
     # Every lane holds the same instance, so the points are dealt out among them.
     dealt = np.resize(x, (LANES, -(-len(x) // LANES), landscape.m))
     everywhere = np.ones((LANES, 1, 1), bool)
-    points = unpacked(packed(dealt, LANES))
-    values, _ = _instance(landscape, seed, index).evaluate(points, False, everywhere)
+    values, _ = _instance(landscape, seed, index).evaluate(dealt, False, everywhere)
     return values.ravel()[: len(x)]
 
 

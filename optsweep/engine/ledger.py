@@ -4,22 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optsweep import kernels, limits
-from optsweep.arrays import Array, packed
+from optsweep.arrays import Array, Mask, take
 from optsweep.cell import Cell
 from optsweep.runs import TARGETS
 
-_EVERYWHERE = np.empty((0, 0), bool)
+_GOALS = np.append(TARGETS, np.nan)  # No value meets the last.
 
 
 class Ledger:
-    """What each run has spent and found.
-
-    Its accounts have a row for each run that the batch began with. Lane k of the batch as it now
-    is holds the run in row `rows[k]`, and is charged only while `active[k]`.
+    """What the run in each lane of a batch has spent and found. Only `active` lanes are charged.
 
     Attributes:
-        spent: (runs, 2), function and gradient evaluations.
-        best_x: (runs, m), kept only if asked for or needed to stop at a gap.
+        rows: the place of each lane's run among those that the batch began with.
+        spent: (lanes, 2), function and gradient evaluations.
+        best_x: (lanes, m), kept only if asked for or needed to stop at a gap.
+        hits: (2, targets, rows), `spent` when each target was first reached.
         broke: the lanes that asked for more than their budget had left.
         arrived: the lanes that evaluated a point within the gap that stops a run.
         suspect: the lanes that met a value that is not finite, and so may have diverged.
@@ -27,73 +26,68 @@ class Ledger:
     """
 
     def __init__(self, cell: Cell, runs: int, lanes: int, keep_best: bool) -> None:
-        self.spent = np.zeros((lanes, 2), np.int64)
+        self.rows = np.arange(lanes)
+        self.active = self.rows < runs
+        self.spent = np.zeros((2, lanes)).T
         self.best = np.full(lanes, np.inf)
         keep_best = keep_best or cell.stop_gap is not None
         self.best_x = np.full((lanes, cell.landscape.m * keep_best), np.nan)
         self.hits = np.zeros((2, len(TARGETS), lanes), np.uint32)
-        self.rows = np.arange(lanes)
-        self.active = self.rows < runs
         self.clear_news()
 
-        self._reached = np.zeros(lanes, np.int64)
+        self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, _GOALS[0])
         self._budget = cell.budget or limits.EVALUATIONS
+        #: What every active lane can certainly still pay.
+        self._affordable = self._budget
         self._minimum = np.nan if cell.landscape.minimum is None else cell.landscape.minimum
         self._stop_gap = -np.inf if cell.stop_gap is None else cell.stop_gap
 
-    def charge(
-        self, points: int, gradient: bool, where: NDArray[np.bool_] | None
-    ) -> NDArray[np.bool_]:
-        """Charge for a call before it is made, and return which of its points are paid for."""
-        marks = _EVERYWHERE if where is None else self._marks(where, points)
-        self.news |= kernels.charge(
-            points,
-            marks,
-            int(gradient),
-            self._budget,
-            self.rows,
-            self.active,
-            self.broke,
-            self.spent,
-        )
-        active = self.active[:, None, None]
-        return active if where is None else active & marks.T[:, :, None]
+    def approve(self, points: int, where: Mask | None) -> Mask:
+        """Before a call, stop the lanes that cannot pay for it, and mark the points to pay for."""
+        paid = self.active[:, None, None]
+        if where is not None:
+            paid = np.logical_and(paid, where, order="F")
+            if paid.shape[1:] not in ((1, 1), (points, 1)):
+                raise ValueError(f"where must broadcast to (runs, points, 1), not {where.shape}")
+        self._affordable -= points
+        if self._affordable < 0:
+            cost = paid.sum(axis=(1, 2)) * (points // paid.shape[1])
+            left = self._budget - self.spent.sum(axis=1) - cost
+            if (broke := left < 0).any():
+                self.broke |= broke
+                self.active[broke] = paid[broke] = False
+                self.news = True
+            self._affordable = int(left.min(where=self.active, initial=self._budget))
+        return paid
 
-    def track(self, x: Array, values: Array, gradient: bool, paid: NDArray[np.bool_]) -> None:
-        """Note the best values of a call, and the targets that they reach."""
-        lanes = len(self.rows)
-        self.news |= kernels.track(
-            packed(x, lanes),
-            packed(values, lanes),
-            np.ascontiguousarray(paid[:, :, 0].T),
+    def charge(self, x: Array, values: Array, gradient: bool, paid: Mask) -> None:
+        """After the call, count it, and note its best values and the targets that they reach."""
+        if kernels.charge(
+            x,
+            values,
+            paid,
             int(gradient),
             self._minimum,
             self._stop_gap,
-            TARGETS,
+            _GOALS,
             self.rows,
-            self.active,
             self.arrived,
             self.suspect,
             self.spent,
             self.best,
             self.best_x,
+            self._goal,
             self._reached,
             self.hits,
-            np.empty((2, lanes)),
-        )
+        ):
+            self.active[self.arrived], self.news = False, True
 
     def keep(self, lanes: NDArray[np.intp]) -> None:
         """Go on with some of the lanes."""
-        self.rows, self.active = self.rows[lanes], self.active[lanes]
+        for name in ("rows", "active", "spent", "best", "best_x", "_goal", "_reached"):
+            setattr(self, name, take(getattr(self, name), lanes))
         self.clear_news()
 
     def clear_news(self) -> None:
         self.broke, self.arrived, self.suspect = np.zeros((3, len(self.rows)), bool)
         self.news = False
-
-    def _marks(self, where: NDArray[np.bool_], points: int) -> NDArray[np.bool_]:
-        """Lay a mask out as (points or 1, lanes)."""
-        whole_runs = where.shape[1:] == (1, 1)
-        marks = np.empty((1 if whole_runs else points, len(self.rows)), bool)
-        marks.T[:, :, None] = where
-        return marks

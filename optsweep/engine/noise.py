@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array
+from optsweep.arrays import Array, operand
 
 
 class Purpose(IntEnum):
@@ -28,31 +28,32 @@ class Noise:
     """
 
     def __init__(self, seed: int, runs: NDArray[np.uint64], m: int, purpose: Purpose) -> None:
-        self.seed, self.runs, self.m, self.purpose = seed, runs, m, purpose
+        self.runs, self.m = runs, m
+        self._key, self._purpose = (seed & 0xFFFFFFFF, seed >> 32), int(purpose)
         self.begin(0)
 
     def begin(self, step: int) -> None:
         """Go to the first draw of a step. Step 0 is the set-up, and step t + 1 follows state t."""
-        self._step, self._stream = step, int(self.purpose)
+        self._step, self._stream = step, self._purpose
 
     def normal(
         self, centre: ArrayLike = 0.0, sigma: ArrayLike = 1.0, *, count: int = 1, size: int = 0
     ) -> Array:
         """Draw (runs, count, size) numbers from N(centre, sigma²); `size` defaults to m.
 
-        `centre` broadcasts to the result, and `sigma` is one number for each run or for all.
+        `centre` and `sigma` broadcast to the result.
         """
         return self._draw(True, centre, sigma, count, size)
 
     def uniform(
         self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, *, count: int = 1, size: int = 0
     ) -> Array:
-        """Draw likewise between `low` and `high`, each one number for each run or for all."""
+        """Draw likewise between `low` and `high`."""
         return self._draw(False, low, np.subtract(high, low), count, size)
 
     def _draw(
         self, normal: bool, offset: ArrayLike, scale: ArrayLike, count: int, size: int
     ) -> Array:
         stream, self._stream = self._stream, self._stream + 1
-        key = (self.seed, self.runs, self._step, stream)
-        return kernels.draw(normal, *key, offset, scale, count, size or self.m)
+        counter, shape = (self.runs, self._step, stream), (count, size or self.m)
+        return kernels.draw(normal, self._key, *counter, operand(offset), operand(scale), *shape)

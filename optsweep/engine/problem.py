@@ -3,13 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.arrays import Array, take
+from optsweep.arrays import Array, Mask, operand, take
 from optsweep.cell import Cell
 from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
 from optsweep.engine.noise import Noise, Purpose
-
-Mask = NDArray[np.bool_]
 
 
 class Problem:
@@ -52,7 +50,7 @@ class Problem:
     @property
     def spent(self) -> Array:
         """The evaluations that each run has spent, with shape (runs, 1, 1)."""
-        return self.ledger.spent[self.ledger.rows].sum(axis=1, dtype=float).reshape(-1, 1, 1)
+        return self.ledger.spent.sum(axis=1).reshape(-1, 1, 1)
 
     def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
         """Charge these lanes only for their `surviving` points, (lanes, points), from now on."""
@@ -73,9 +71,9 @@ class Problem:
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
         if self._survivors is not None:
             where = self._survivors if where is None else where & self._survivors
-        wanted = self.ledger.charge(x.shape[1], gradient, where)
-        values, gradients = self.instances.evaluate(x, gradient, wanted, self.noise)
-        self.ledger.track(x, values, gradient, wanted)
+        x, paid = operand(x), self.ledger.approve(x.shape[1], where)
+        values, gradients = self.instances.evaluate(x, gradient, paid, self.noise)
+        self.ledger.charge(x, values, gradient, paid)
         return values, gradients
 
     def _differences(self, x: Array, where: Mask | None) -> tuple[Array, Array]:

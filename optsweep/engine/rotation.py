@@ -3,10 +3,10 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array, packed, unpacked
+from optsweep.arrays import Array, operand
 from optsweep.engine.noise import Noise
 
 #: From this dimension, BLAS on each run is quicker than a kernel across runs.
@@ -18,31 +18,30 @@ class Rotations:
 
     def __init__(self, matrices: Array) -> None:
         self._by_run = matrices.shape[1] >= _BLAS_FROM
-        self.matrices = (
-            np.ascontiguousarray(matrices)
-            if self._by_run
-            else unpacked(packed(matrices, len(matrices)))
-        )
+        self.matrices = np.ascontiguousarray(matrices) if self._by_run else operand(matrices)
 
     @classmethod
     def random(cls, noise: Noise) -> Self:
         """Draw uniformly among rotations (Mezzadri, 2007)."""
         q, r = np.linalg.qr(noise.normal(count=noise.m))
-        q *= np.sign(np.diagonal(r, axis1=1, axis2=2))[:, None, :]
-        q[:, 0] *= np.linalg.slogdet(q).sign[:, None]
+        signs = np.sign(np.diagonal(r, axis1=1, axis2=2))
+        q *= signs[:, None, :]
+        # LAPACK's Q is a product of m − 1 reflections, which gives its determinant.
+        q[:, 0] *= (-1) ** (noise.m - 1) * signs.prod(axis=1, keepdims=True)
         return cls(q)
 
-    def apply(self, x: Array) -> Array:
-        return self._multiply(x, transposed=False)
+    def apply(self, x: Array, origin: ArrayLike = 0.0) -> Array:
+        """Return Q(x − origin)."""
+        if not self._by_run:
+            return kernels.transform(self.matrices, x, origin)
+        x = kernels.runs_slowest(kernels.add_scaled(x, -1.0, origin))
+        return kernels.runs_fastest(x @ self.matrices.mT)
 
     def undo(self, x: Array) -> Array:
-        return self._multiply(x, transposed=True)
+        """Return Qᵀx."""
+        if not self._by_run:
+            return kernels.transform(self.matrices.mT, x, 0.0)
+        return kernels.runs_fastest(kernels.runs_slowest(x) @ self.matrices)
 
     def take(self, lanes: NDArray[np.intp]) -> Self:
         return type(self)(self.matrices[lanes])
-
-    def _multiply(self, x: Array, transposed: bool) -> Array:
-        if not self._by_run:
-            return kernels.transform(self.matrices, x, transposed)
-        right = self.matrices if transposed else self.matrices.mT
-        return kernels.runs_fastest(kernels.runs_slowest(x) @ right)

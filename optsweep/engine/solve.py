@@ -5,20 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from optsweep.arrays import LANES, Array, unpacked
+from optsweep.arrays import LANES, Array, Mask
 from optsweep.cell import Cell, Job
 from optsweep.engine.batch import Watcher, start_points
 from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
 from optsweep.engine.objective import Objective
-from optsweep.engine.problem import Mask, Problem
+from optsweep.engine.problem import Problem
 from optsweep.engine.recorder import Recorder, checkpoint_steps
 from optsweep.functions.base import Function
 from optsweep.methods.base import Algorithm
 from optsweep.methods.solver import Solver
 from optsweep.runs import Runs
-
-_NO_ESS = np.full(LANES, np.nan)
 
 
 class RunOver(BaseException):
@@ -48,7 +46,7 @@ class LoneRun(Problem):
         slot = int(np.searchsorted(self._checkpoints, self._step))
         # A solver that asked for nothing stays at its start. One that met no finite value diverged.
         x = self.ledger.best_x[:1, None] if self._step else self.start[:1]
-        self._recorder.end(np.array([0]), slot, self._step, x, _NO_ESS)
+        self._recorder.end(np.array([0]), slot, self._step, x, np.nan)
         return self._recorder.results(cpu_seconds)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
@@ -83,10 +81,9 @@ class LoneRun(Problem):
         while len(points):
             due = 1 if self._watch else self._checkpoints[self._slot] - self._step
             count = min(due, len(points))
-            paid = ledger.charge(count, gradient, None)
-            if not values[:count].min() >= ledger.best[0]:
-                ledger.track(_in_lanes(points[:count]), _in_lanes(values[:count]), gradient, paid)
-                ledger.active[0] = True  # A call that reaches the gap is still paid in full.
+            paid = ledger.approve(count, None)
+            ledger.charge(_in_lanes(points[:count]), _in_lanes(values[:count]), gradient, paid)
+            ledger.active[0] = True  # A call that reaches the gap is still paid in full.
             self._step += count
             if count == due:
                 self._record()
@@ -96,7 +93,7 @@ class LoneRun(Problem):
         found = np.isfinite(self.ledger.best[0])
         x = _in_lanes(self.ledger.best_x[:1]) if found else self.start
         if self._step == self._checkpoints[self._slot]:
-            self._recorder.checkpoint(self._slot, self._step, self.instances, x, _NO_ESS)
+            self._recorder.checkpoint(self._slot, self._step, self.instances, x, np.nan)
             self._slot += 1
         if self._watch:
             values, _ = self.instances.evaluate(x, False, self.ledger.active[:, None, None])
@@ -104,7 +101,7 @@ class LoneRun(Problem):
 
 
 def _in_lanes(rows: Array) -> Array:
-    return unpacked(rows[:, :, None].repeat(LANES, axis=2))
+    return rows[:, :, None].repeat(LANES, axis=2).transpose(2, 0, 1)
 
 
 def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher | None) -> Runs:

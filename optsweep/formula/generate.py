@@ -30,7 +30,7 @@ Loop = tuple[int, int]  # stage, trim
 
 
 def generate(root: Node, with_gradient: bool) -> str:
-    """Return a module with `evaluate` and `SCRATCH`, the rows of scratch that it needs."""
+    """Return a module whose `evaluate(x, shift, table)` gives the values and the gradients."""
     return _Writer(root, gradient(root) if with_gradient else None).module()
 
 
@@ -66,7 +66,7 @@ class _Writer:
             self._consume(stage, part.trim, slope, self._add_slope(part, slope))
 
     def _add_slope(self, part: Node, slope: Node) -> str:
-        index = f"(p, {_position(part)}, r)"
+        index = f"(r, p, {_position(part)})"
         before = "" if part.trim == 0 else f"load(gradients, {index}) + "
         return f"store(gradients, {index}, {before}{self.names[slope]})"
 
@@ -76,7 +76,7 @@ class _Writer:
         for node in self._body(stage, [vector]):
             if self._is_kept(node, stage) and node not in self.kept:
                 self.kept[node] = len(self.kept)
-                keep = f"store(scratch, ({self.kept[node]}, j, 0), {self.names[node]})"
+                keep = f"store(scratch, (0, {self.kept[node]}, j), {self.names[node]})"
                 self._consume(self.stages[node], node.trim, node, keep)
 
     def _is_kept(self, node: Node, stage: int) -> bool:
@@ -96,22 +96,25 @@ class _Writer:
         once = [line for stage in stages if stage < _VARYING for line in self._stage(stage)]
         each = [line for stage in stages if stage >= _VARYING for line in self._stage(stage)]
         each += [self._add_slope(*pair) for pair in self.slopes.items() if pair[0].trim is None]
-        each.append(f"store(values, (p, 0, r), {self.names[self.root]})")
+        each.append(f"store(values, (r, p, 0), {self.names[self.root]})")
         body = [
-            "points, m, runs = x.shape",
+            "runs, points, m = x.shape",
+            f"values, scratch = new((runs, points, 1)), new((LANES, {len(self.kept)}, m))",
+            f"gradients = {'new(x.shape)' if self.slopes else None}",
             *once,
             "for p in range(points):",
             *_indented(["for r in range(0, runs, LANES):", *_indented(each)]),
+            "return values, gradients",
         ]
         lines = [
             "from math import inf, nan",
             "from optsweep.arrays import LANES",
             "from optsweep.kernels.compiling import kernel",
-            "from optsweep.kernels.lanes import load, reals, select, store",
+            "from optsweep.kernels.lanes import reals, select",
+            "from optsweep.kernels.memory import load, new, store",
             "from optsweep.kernels.operations import *",
-            f"SCRATCH = {len(self.kept)}",
             "@kernel",
-            "def evaluate(values, gradients, x, shift, table, scratch):",
+            "def evaluate(x, shift, table):",
             *_indented(body),
         ]
         return "\n".join(lines) + "\n"
@@ -134,7 +137,7 @@ class _Writer:
         for node in nodes:
             args = [self.names[arg] for arg in node.args]
             if node.trim is not None and self._is_kept(node, stage):
-                value = f"load(scratch, ({self.kept[node]}, j, 0))"
+                value = f"load(scratch, (0, {self.kept[node]}, j))"
             elif node.op in _PAIRS:
                 function = f"sincos{node.op[3:]}"
                 pair = f"{function}_{args[0]}"
@@ -156,7 +159,7 @@ def _leaf(node: Node) -> str:
         return f"reals({node.value!r})" if node.op == "constant" else "reals(m)"
     source, j = node.value[0], _position(node)
     if source == "x":
-        return f"load(x, (p, {j}, r)) - load(shift, (0, {j}, r))"
+        return f"load(x, (r, p, {j})) - load(shift, (r, 0, {j}))"
     return f"reals({j} + 1)" if source == "i" else f"reals(table[{source}, {j}])"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optsweep import limits
-from optsweep.arrays import Array
+from optsweep.arrays import Array, Mask
 from optsweep.cell import Landscape, Vector
 from optsweep.engine.noise import Noise
 from optsweep.provenance import source_digest
@@ -32,11 +32,12 @@ class Query(NamedTuple):
     shift: Array
     gradient: bool
     runs: NDArray[np.uint64]
-    wanted: NDArray[np.bool_]
+    wanted: Mask
     noise: Noise | None
 
 
 #: Returns the values, (runs, points, 1), and the gradients, (runs, points, m), if asked for.
+#: The runs are their fastest axis, as they are in the query.
 Evaluator = Callable[[Query], tuple[Array, Array | None]]
 
 

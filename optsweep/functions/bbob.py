@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.arrays import Array, unpacked
+from optsweep.arrays import Array, full
 from optsweep.cell import Landscape
 from optsweep.functions.base import Evaluator, Function, Query
 from optsweep.provenance import digest, source_digest
@@ -50,7 +50,7 @@ class Bbob(Function):
             x = query.x - query.shift
             wanted = query.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
             problems = map(problem_of, query.runs[np.nonzero(wanted)[0]].tolist())
-            values = unpacked(np.full((x.shape[1], 1, len(x)), np.nan))
+            values = full((len(x), x.shape[1], 1), np.nan)
             values[wanted, 0] = [
                 problem(point) - problem.best_value()
                 for problem, point in zip(problems, np.ascontiguousarray(x[wanted]), strict=True)

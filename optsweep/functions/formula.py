@@ -44,7 +44,7 @@ class Formula(Function):
         for row, name in zip(table, self.params, strict=True):
             row[:] = landscape.params[name]
         graph = self.graph
-        return lambda query: kernels.evaluate(graph, query.x, query.shift, table, query.gradient)
+        return lambda query: kernels.evaluator(graph, query.gradient)(query.x, query.shift, table)
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import Array, packed, unpacked
+from optsweep.arrays import Array, operand
 from optsweep.cell import Landscape
 from optsweep.functions.base import Evaluator, Function, Query
 
@@ -76,9 +76,7 @@ def _answer(batch: int, query: Query) -> tuple[Array, Array | None]:
         rows = rows.take((TRAINING * lots).astype(np.intp), axis=0, mode="clip")
     x = np.ascontiguousarray(query.x - query.shift)
     values, gradients = _loss(x, rows, query.gradient)
-    if gradients is not None:
-        gradients = unpacked(packed(gradients, len(x)))
-    return unpacked(packed(values, len(x))), gradients
+    return operand(values), None if gradients is None else operand(gradients)
 
 
 def _loss(x: Array, rows: Array, gradient: bool) -> tuple[Array, Array | None]:

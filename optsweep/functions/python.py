@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optsweep import limits
-from optsweep.arrays import Array, unpacked
+from optsweep.arrays import Array, full
 from optsweep.cell import Landscape, Vector
 from optsweep.functions.base import Evaluator, Function, Query
 
@@ -45,8 +45,8 @@ class PythonFunction(Function):
         x = query.x - query.shift
         runs, points, m = x.shape
         wanted = query.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
-        values = unpacked(np.full((points, 1, runs), np.nan))
-        gradients = unpacked(np.full((points, m, runs), np.nan)) if query.gradient else None
+        values = full((runs, points, 1), np.nan)
+        gradients = full((runs, points, m), np.nan) if query.gradient else None
         if wanted.any():
             values[wanted, 0], slopes = self.at(x[wanted], query.gradient, params)
             if gradients is not None:

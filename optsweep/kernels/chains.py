@@ -2,65 +2,62 @@
 
 import math
 
-from optsweep.arrays import LANES, Array, empty, packed, unpacked
-from optsweep.kernels.algebra import at
-from optsweep.kernels.compiling import kernel
+from optsweep.arrays import LANES, Array, operand
+from optsweep.kernels.compiling import kernel, operation
 from optsweep.kernels.elementary import log_of_normal
-from optsweep.kernels.lanes import load, select, store
+from optsweep.kernels.lanes import select
+from optsweep.kernels.memory import load, new, store
 
 
-@kernel
-def _metropolis(
-    y: Array, new: Array, x: Array, old: Array, temperature: Array, lots: Array, bars: Array
-) -> None:
-    for p in range(len(x)):
-        for r in range(0, x.shape[2], LANES):
-            luck = at(temperature, p, 0, r) * log_of_normal(load(lots, (p, 0, r)))
-            store(bars, (r,), load(old, (p, 0, r)) - luck)
-        for r in range(0, x.shape[2], LANES):
-            bar, value = load(bars, (r,)), load(new, (p, 0, r))
-            # A chain that starts where f is undefined wanders until it is not.
-            moves = select(bar < math.inf, value - bar, -1.0) < 0.0
-            store(new, (p, 0, r), select(moves, value, load(old, (p, 0, r))))
-            for j in range(x.shape[1]):
-                store(y, (p, j, r), select(moves, load(y, (p, j, r)), load(x, (p, j, r))))
-
-
+@operation
 def metropolis(
-    proposed: tuple[Array, Array], current: tuple[Array, Array], temperature: Array, lots: Array
+    y: Array, f_y: Array, x: Array, f_x: Array, temperature: Array, lots: Array
 ) -> tuple[Array, Array]:
-    """Accept each proposal if its lot is below exp((f(x) − f(y))/T).
+    """Accept each proposal y if its lot is below exp((f(x) − f(y))/T).
 
-    Both pairs and the result are (points, values). The proposals may be overwritten.
+    Return the points and their values. The proposals may be overwritten.
     """
-    runs = len(lots)
-    y, new, x, old = (packed(array, runs) for array in (*proposed, *current))
-    _metropolis(y, new, x, old, packed(temperature, runs), packed(lots, runs), empty(runs))
-    return unpacked(y), unpacked(new)
+    runs, points, m = y.shape
+    excess = new((runs, 1, 1))
+    for p in range(points):
+        for r in range(0, runs, LANES):
+            at = r, p, 0
+            bar = load(f_x, at) - load(temperature, at) * log_of_normal(load(lots, at))
+            # A chain that starts where f is undefined wanders until it is not.
+            store(excess, (r, 0, 0), select(bar < math.inf, load(f_y, at) - bar, -1.0))
+        for r in range(0, runs, LANES):
+            at, moves = (r, p, 0), load(excess, (r, 0, 0)) < 0.0
+            store(f_y, at, select(moves, load(f_y, at), load(f_x, at)))
+        for j in range(m):
+            for r in range(0, runs, LANES):
+                at, moves = (r, p, j), load(excess, (r, 0, 0)) < 0.0
+                store(y, at, select(moves, load(y, at), load(x, at)))
+    return y, f_y
 
 
 @kernel
 def _exchange(x: Array, values: Array, coldness: Array, lots: Array, first: int) -> None:
-    for p in range(first, len(x) - 1, 2):
-        for r in range(0, x.shape[2], LANES):
-            a, b = load(values, (p, 0, r)), load(values, (p + 1, 0, r))
-            gain = (load(coldness, (p, 0, r)) - load(coldness, (p + 1, 0, r))) * (a - b)
-            swaps = log_of_normal(load(lots, (p // 2, 0, r))) < gain
-            store(values, (p, 0, r), select(swaps, b, a))
-            store(values, (p + 1, 0, r), select(swaps, a, b))
-            for j in range(x.shape[1]):
-                a, b = load(x, (p, j, r)), load(x, (p + 1, j, r))
-                store(x, (p, j, r), select(swaps, b, a))
-                store(x, (p + 1, j, r), select(swaps, a, b))
+    runs, points, m = x.shape
+    for p in range(first, points - 1, 2):
+        for r in range(0, runs, LANES):
+            a, b = load(values, (r, p, 0)), load(values, (r, p + 1, 0))
+            gain = (load(coldness, (r, p, 0)) - load(coldness, (r, p + 1, 0))) * (a - b)
+            swaps = log_of_normal(load(lots, (r, p // 2, 0))) < gain
+            store(values, (r, p, 0), select(swaps, b, a))
+            store(values, (r, p + 1, 0), select(swaps, a, b))
+            for j in range(m):
+                a, b = load(x, (r, p, j)), load(x, (r, p + 1, j))
+                store(x, (r, p, j), select(swaps, b, a))
+                store(x, (r, p + 1, j), select(swaps, a, b))
 
 
 def exchange(
-    current: tuple[Array, Array], coldness: Array, lots: Array, first: int
+    x: Array, values: Array, coldness: Array, lots: Array, first: int
 ) -> tuple[Array, Array]:
     """For k = first, first + 2, …, swap chains k and k + 1 if lot k // 2 is below exp(Δ(1/T)·Δf).
 
-    `current` and the result are (points, values), and `current` may be overwritten.
+    Return the points and their values, which may be overwritten.
     """
-    x, values, coldness, lots = (packed(array, len(lots)) for array in (*current, coldness, lots))
-    _exchange(x, values, coldness, lots, first)
-    return unpacked(x), unpacked(values)
+    x, values = operand(x), operand(values)
+    _exchange(x, values, operand(coldness), operand(lots), first)
+    return x, values

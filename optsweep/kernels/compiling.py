@@ -8,22 +8,29 @@ process at a time compiles or loads a kernel.
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from filelock import FileLock
+from llvmlite import binding
+from numba import types
 from numba.core.compiler_lock import global_compiler_lock
+from numpy.typing import ArrayLike
 
+from optsweep.arrays import operand
 from optsweep.provenance import digest, machine, source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R")
 
 # No fast-math: every sum keeps the order in which it is written, and NaN and infinity stay honest.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -38,23 +45,67 @@ def cache_folder() -> Path:
 
 def inline(function: F) -> F:
     """Compile a function into each kernel that calls it."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
 
 
 def kernel(function: F) -> F:
-    """Compile a function when it is first called from Python, or load it from the disk."""
+    """Compile a function when it is first called from Python, or load it from the disk.
+
+    It is compiled once, for the types of that call and for arrays with any strides.
+    """
     with global_compiler_lock:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         dispatcher = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
         numba.config.CACHE_DIR = usual
     compile_unguarded = dispatcher.compile
 
-    def compile_alone(signature: Any) -> Any:
+    def compile_alone(signature: tuple[types.Type, ...]) -> Any:
         with FileLock(cache_folder() / f"{function.__module__}.{function.__name__}.lock"):
-            return compile_unguarded(signature)
+            if not dispatcher.signatures:
+                with _in_written_order():
+                    compile_unguarded(tuple(map(_with_any_strides, signature)))
+                dispatcher.disable_compile()
+        return dispatcher
 
     dispatcher.compile = compile_alone
     return dispatcher
+
+
+def operation(function: Callable[..., R]) -> Callable[..., R]:
+    """Make a kernel whose arguments are anything that broadcasts to (runs, points, m)."""
+    compiled = kernel(function)
+
+    @wraps(function)
+    def call(*arrays: ArrayLike) -> R:
+        try:
+            return compiled(*map(operand, arrays))
+        except ValueError as error:
+            shapes = ", ".join(str(np.shape(array)) for array in arrays)
+            raise ValueError(f"{function.__name__} of {shapes}: {error}") from None
+
+    return call
+
+
+def _with_any_strides(kind: types.Type) -> types.Type:
+    if not isinstance(kind, types.Array):
+        return kind
+    # Batches come from users' code too, and may be read-only. Only `store` writes to them.
+    return kind.copy(layout="A", readonly=kind.ndim == 3 and kind.dtype == types.float64)
+
+
+@contextmanager
+def _in_written_order() -> Iterator[None]:
+    """Keep LLVM from reordering instructions.
+
+    It would finish one half of a vector before it starts the other, which leaves the CPU waiting
+    for each result of a polynomial. That makes sin and cos a third slower with AVX2.
+    """
+    with global_compiler_lock:
+        binding.set_option("", "-enable-misched=false")
+        try:
+            yield
+        finally:
+            binding.set_option("", "-enable-misched=true")
 
 
 def load_generated(source: str) -> Any:

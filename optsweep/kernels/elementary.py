@@ -6,13 +6,15 @@ the usual path. A lane's result never depends on the other lanes.
 
 import math
 
+from optsweep.arrays import LANES
 from optsweep.kernels.compiling import inline
 from optsweep.kernels.lanes import (
     Reals,
+    Words,
     absolute,
-    any_lane,
     fma,
     from_bits,
+    lane_bits,
     libm,
     negative,
     reals,
@@ -88,21 +90,34 @@ def sincos(x: Reals) -> tuple[Reals, Reals]:
     fraction = fma(x, _TURNS_PER_RADIAN[1], fma(x, _TURNS_PER_RADIAN[0], negative(whole)))
     sine, cosine = sincos_near(fraction)
     huge = absolute(x) > 1e12  # Beyond this, 106 bits of π are too few.
-    if any_lane(huge):
+    if lane_bits(huge):
         return select(huge, _sin(x), sine), select(huge, _cos(x), cosine)
     return sine, cosine
 
 
 @inline
-def exp(x: Reals) -> Reals:
-    x = select(x < -746.0, -746.0, select(x > 710.0, 710.0, x))
+def _exp_in_parts(x: Reals) -> tuple[Reals, Words]:
+    """Return eˣ/2ᵏ, which is near 1, and words whose lowest bits are k."""
     rounded = fma(x, 1 / _LN2[0], _ROUNDER)
     back = _ROUNDER - rounded
     r = fma(back, _LN2[1], fma(back, _LN2[0], x))
+    return fma(r * r, _polynomial(r, _EXP), r) + 1.0, to_bits(rounded)
+
+
+@inline
+def exp_of_moderate(x: Reals) -> Reals:
+    """exp for |x| < 700."""
+    rest, k = _exp_in_parts(x)
+    return from_bits(to_bits(rest) + (k << 52))
+
+
+@inline
+def exp(x: Reals) -> Reals:
+    if lane_bits(absolute(x) < 700.0) == 2**LANES - 1:
+        return exp_of_moderate(x)
+    rest, k = _exp_in_parts(select(x < -746.0, -746.0, select(x > 710.0, 710.0, x)))
     # 2ᵏ goes in as two factors, so that results overflow and underflow where they should.
-    k = to_bits(rounded)
-    first, second = from_bits(((k >> 1) << 52) + _ONE), from_bits(((k - (k >> 1)) << 52) + _ONE)
-    return (fma(r * r, _polynomial(r, _EXP), r) + 1.0) * first * second
+    return rest * from_bits(((k >> 1) << 52) + _ONE) * from_bits(((k - (k >> 1)) << 52) + _ONE)
 
 
 @inline

@@ -11,13 +11,14 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from optsweep.arrays import LANES
 
 #: For annotations. These values exist only in compiled code.
 Reals: TypeAlias = Any
 Words: TypeAlias = Any
+Flags: TypeAlias = Any
 
 
 class Lanes(types.Type):
@@ -137,8 +138,8 @@ def libm(name: str, arity: int = 1) -> Any:
     return _instruction(REALS, [REALS] * arity, emit)
 
 
-def _any_lane(builder: ir.IRBuilder, flags: Any) -> Any:
-    return cgutils.is_not_null(builder, builder.bitcast(flags, ir.IntType(LANES)))
+def _lane_bits(builder: ir.IRBuilder, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), cgutils.intp_t)
 
 
 reals = _instruction(REALS, [REALS], lambda builder, a: a)
@@ -146,43 +147,7 @@ words = _instruction(WORDS, [WORDS], lambda builder, a: a)
 to_bits = _instruction(WORDS, [REALS], lambda builder, a: builder.bitcast(a, WORDS.vector))
 from_bits = _instruction(REALS, [WORDS], lambda builder, a: builder.bitcast(a, REALS.vector))
 select = _instruction(REALS, [FLAGS, REALS, REALS], _B.select)
-any_lane = _instruction(types.boolean, [FLAGS], _any_lane)
+lane_bits = _instruction(types.intp, [FLAGS], _lane_bits)  # Bit k is the flag of lane k.
 negative = _instruction(REALS, [REALS], _B.fneg)
 fma = _llvm("fma", 3)  # a·b + c, rounded once
 sqrt, absolute, floor, rint = map(_llvm, ("sqrt", "fabs", "floor", "rint"))
-
-
-def _pointer(context: Any, builder: ir.IRBuilder, kinds: Any, args: Any) -> Any:
-    array = context.make_array(kinds[0])(context, builder, args[0])
-    indices = [
-        context.cast(builder, index, kind, types.intp)
-        for index, kind in zip(cgutils.unpack_tuple(builder, args[1]), kinds[1], strict=True)
-    ]
-    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
-    return builder.bitcast(pointer, _HOLDING[kinds[0].dtype].vector.as_pointer())
-
-
-_HOLDING = {lanes.dtype: lanes for lanes in (REALS, WORDS)}
-
-
-@intrinsic
-def load(context: Any, array: Any, index: Any) -> Any:
-    """Read lanes along the last axis of a contiguous array, from a tuple `index` on."""
-    lanes = _HOLDING[array.dtype]
-
-    def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
-        return builder.load(
-            _pointer(context, builder, signature.args, args), align=8, typ=lanes.vector
-        )
-
-    return (lanes(array, index), lower) if array.layout == "C" else None
-
-
-@intrinsic
-def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """Write lanes likewise."""
-
-    def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature.args, args), align=8)
-
-    return (types.none(array, index, lanes), lower) if array.layout == "C" else None

@@ -6,15 +6,16 @@ no normal number lies beyond 6.8 deviations.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from optsweep.arrays import LANES, Array, empty, packed, unpacked
+from optsweep.arrays import LANES, Array
 from optsweep.kernels.compiling import inline, kernel
 from optsweep.kernels.elementary import log_of_normal, sincos_near
-from optsweep.kernels.lanes import Reals, Words, fma, from_bits, load, sqrt, store, words
+from optsweep.kernels.lanes import Reals, Words, fma, from_bits, sqrt, words
+from optsweep.kernels.memory import common, load, new, store
 
 _LOW = 0xFFFFFFFF
-
+_TILE = 2048
 
 Block = tuple[Words, Words, Words, Words]
 
@@ -46,66 +47,49 @@ def _unit(word: Words) -> Reals:
 
 
 @kernel
-def _fill(
-    out: Array,
+def draw(
     normal: bool,
-    k0: int,
-    k1: int,
+    key: tuple[int, int],
     runs: NDArray[np.uint64],
     step: int,
     stream: int,
     offset: Array,
     scale: Array,
-) -> None:
-    """Fill `out`, (numbers, runs), repeating the rows of `offset` as often as needed."""
-    # Short loops, one for each stage, let the CPU overlap their turns; a tile stays in its cache.
-    tile = 4 * max(1, 256 // len(runs))
-    repeated = 0
-    for top in range(0, len(out), tile):
-        bottom = min(top + tile, len(out))
-        for row in range(top, bottom, 4):
-            for r in range(0, len(runs), LANES):
-                counter = words(row // 4), words(step), load(runs, (r,)), words(stream)
-                block = philox(counter, k0, k1)
-                for k in range(4):
-                    store(out, (row + k, r), _unit(block[k]))
-        if normal:
-            for row in range(top, bottom, 2):
-                for r in range(0, len(runs), LANES):
-                    store(out, (row, r), sqrt(-2.0 * log_of_normal(load(out, (row, r)))))
-        for row in range(top, bottom, 2):
-            second = repeated + 1 if repeated + 1 < len(offset) else 0
-            for r in range(0, len(runs), LANES):
-                a, b = load(out, (row, r)), load(out, (row + 1, r))
-                if normal:
-                    sine, cosine = sincos_near(b - 0.5)
-                    a, b = a * cosine, a * sine
-                factor = load(scale, (0, 0, r))
-                store(out, (row, r), fma(factor, a, load(offset, (repeated, r))))
-                store(out, (row + 1, r), fma(factor, b, load(offset, (second, r))))
-            repeated = second + 1 if second + 1 < len(offset) else 0
-
-
-def draw(
-    normal: bool,
-    seed: int,
-    runs: NDArray[np.uint64],
-    step: int,
-    stream: int,
-    offset: ArrayLike,
-    scale: ArrayLike,
     count: int,
     size: int,
 ) -> Array:
     """Return offset + scale·z with shape (runs, count, size), z standard normal or uniform."""
-    lanes = len(runs)
-    offset, scale = packed(offset, lanes), packed(scale, lanes)
-    if scale.size != lanes:
-        raise ValueError("the scale is one number for each run; multiply the draws for more")
-    if offset.shape[:2] not in ((1, size), (1, 1)):
-        offset = np.ascontiguousarray(np.broadcast_to(offset, (count, size, lanes)))
-    out = empty(-(-count * size // 4) * 4, lanes)
-    _fill(
-        out, normal, seed & _LOW, seed >> 32, runs, step, stream, offset.reshape(-1, lanes), scale
-    )
-    return unpacked(out[: count * size].reshape(count, size, lanes))
+    shape, numbers = (len(runs), count, size), count * size
+    if common(shape, offset.shape, scale.shape) != shape:
+        raise ValueError("the centre or the scale has more numbers than the draw")
+    # A short loop for each stage lets the CPU overlap its turns. They share a tile in its cache.
+    width = min(len(runs), _TILE // 16)
+    height = _TILE // width // 4 * 4
+    out, tile = new(shape), new((width, 1, height))
+    for top in range(0, numbers, height):
+        rows = min(height, numbers - top)
+        for left in range(0, len(runs), width):
+            lanes = range(0, min(width, len(runs) - left), LANES)
+            for row in range(0, rows, 4):
+                for r in lanes:
+                    run = load(runs, (left + r,))
+                    block = philox((words((top + row) // 4), words(step), run, words(stream)), *key)
+                    for k in range(4):
+                        store(tile, (r, 0, row + k), _unit(block[k]))
+            for row in range(0, rows * normal, 2):
+                for r in lanes:
+                    store(tile, (r, 0, row), -2.0 * log_of_normal(load(tile, (r, 0, row))))
+            p, j = divmod(top, size)
+            for row in range(0, rows, 2):
+                q, k = (p, j + 1) if j + 1 < size else (p + 1, 0)
+                for r in lanes:
+                    a, b = load(tile, (r, 0, row)), load(tile, (r, 0, row + 1))
+                    if normal:
+                        radius, (sine, cosine) = sqrt(a), sincos_near(b - 0.5)
+                        a, b = radius * cosine, radius * sine
+                    first, second = (left + r, p, j), (left + r, q, k)
+                    store(out, first, fma(load(scale, first), a, load(offset, first)))
+                    if q < count:
+                        store(out, second, fma(load(scale, second), b, load(offset, second)))
+                p, j = (q, k + 1) if k + 1 < size else (q + 1, 0)
+    return out

@@ -56,5 +56,5 @@ def _beta_for(ess: Array, values: Array) -> Array:
     """The effective sample size only falls as β grows, so bisection finds the β that gives it."""
     beta = np.ones_like(ess)
     for jump in _JUMPS:
-        beta = np.where(weigh(-beta * values)[1] > ess, beta * jump, beta / jump)
+        beta = np.where(kernels.effective_size(-beta, values) > ess, beta * jump, beta / jump)
     return beta

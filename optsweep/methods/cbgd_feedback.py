@@ -1,7 +1,7 @@
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import Array, unpacked
+from optsweep.arrays import Array, full
 from optsweep.methods.base import Noise, Problem, State
 from optsweep.methods.free_energy import FreeEnergyDescent
 from optsweep.methods.weights import weigh
@@ -30,8 +30,13 @@ class CbgdFeedback(FreeEnergyDescent):
     full_ess = Number("The effective sample size from which updates are undamped", 50, above=1)
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        mu, A = map(unpacked, np.zeros((2, self.slices + 1, problem.m, len(state.x))))
-        return state.replace(mu=mu, A=A)
+        shape = (len(state.x), self.slices + 1, problem.m)
+        time = full((*shape[:2], 1), np.linspace(0, 1, self.slices + 1)[:, None])
+        # Whatever f is, the best control has −1/(T − t) ≤ A ≤ 1/t at time t.
+        least, most = -1 / (1 - time) / self.T, 1 / time / self.T
+        return state.replace(
+            mu=full(shape, 0.0), A=full(shape, 0.0), time=time, least=least, most=most
+        )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         x, cost = self._paths(state, noise)
@@ -39,11 +44,9 @@ class CbgdFeedback(FreeEnergyDescent):
         weights, ess = weigh(kernels.add_scaled(-cost, -self.beta, values))
         mu, A = self._regress(weights, x)
 
-        trust = np.minimum((ess - 1) / (self.full_ess - 1), 1)
-        time = np.linspace(0, 1, self.slices + 1)[:, None]
+        trust, time = np.minimum((ess - 1) / (self.full_ess - 1), 1), state.time
         A = np.where(np.isfinite(A), state.A + trust * (A - state.A), state.A)
-        # Whatever f is, the best control has −1/(T − t) ≤ A ≤ 1/t at time t.
-        A = np.clip(A, -1 / (1 - time) / self.T, 1 / time / self.T)
+        A = np.minimum(np.maximum(A, state.least), state.most)
         end, change = mu[:, -1:], mu - state.mu
         bends = change - time * change[:, -1:]
         mu = mu - (1 - trust) * bends - time * self.lr * end
@@ -65,7 +68,7 @@ class CbgdFeedback(FreeEnergyDescent):
 
     def _regress(self, weights: Array, x: list[Array]) -> tuple[Array, Array]:
         """Return the new μ and A: 1 + AₖΔ is the weighted slope of xₖ₊₁ on xₖ."""
-        mu, square, product = map(unpacked, np.zeros((3, len(x), x[0].shape[2], len(weights))))
+        mu, square, product = (full((len(weights), len(x), x[0].shape[2]), 0.0) for _ in range(3))
         for k in range(1, len(x)):
             mu[:, k, None] = kernels.weighted_sum(weights, x[k])
         for k in range(1, self.slices):

@@ -1,12 +1,11 @@
 """The three optimizers, which turn a method's direction into a move."""
 
-import numpy as np
-
 from optsweep import kernels
-from optsweep.arrays import Array
+from optsweep.arrays import Array, full
 from optsweep.methods.base import Method, Noise, Problem, State
 from optsweep.parameters import Choice, Number
 
+#: They keep 0, 1 and 2 moments of the direction.
 OPTIMIZERS = ("sgd", "momentum", "adam")
 
 
@@ -26,8 +25,8 @@ class Descent(Method):
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        moments = {"sgd": [], "momentum": ["velocity"], "adam": ["first", "second"]}[self.optimizer]
-        return state.replace(**{name: np.zeros_like(state.x) for name in moments})
+        (runs, points, m), moments = state.x.shape, OPTIMIZERS.index(self.optimizer)
+        return state.replace(moments=full((runs, moments * points, m), 0.0))
 
     def descend(self, state: State, direction: Array, decay: Array | None = None) -> State:
         """Move against direction + decay·x."""
@@ -37,11 +36,9 @@ class Descent(Method):
                 return state.replace(x=x)
             direction = kernels.add_scaled(direction, decay, state.x)
         if self.optimizer == "adam":
-            x, first, second = kernels.adam(
-                state.x, self.lr, direction, state.first, state.second, state.t
-            )
-            return state.replace(x=x, first=first, second=second)
+            x = kernels.adam(state.x, self.lr, direction, state.moments, state.t)
+            return state.replace(x=x)
         if self.optimizer == "momentum":
-            direction = kernels.add_scaled(direction, 0.9, state.velocity)
-            state = state.replace(velocity=direction)
+            direction = kernels.add_scaled(direction, 0.9, state.moments)
+            state = state.replace(moments=direction)
         return state.replace(x=kernels.add_scaled(state.x, -self.lr, direction))

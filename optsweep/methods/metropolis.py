@@ -33,8 +33,8 @@ class Metropolis(Method):
         self, state: State, proposals: Array, temperature: Array, problem: Problem, noise: Noise
     ) -> tuple[Array, Array]:
         """Return the chains' next points, and their values."""
-        proposed, lots = (proposals, problem.value(proposals)), noise.uniform(count=self.N, size=1)
-        return kernels.metropolis(proposed, (state.x, state.value), temperature, lots)
+        values, lots = problem.value(proposals), noise.uniform(count=self.N, size=1)
+        return kernels.metropolis(proposals, values, state.x, state.value, temperature, lots)
 
     def deviation(self, temperature: Array) -> Array:
         return self.stride * np.sqrt(temperature / self.hot)

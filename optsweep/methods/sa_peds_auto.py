@@ -1,7 +1,7 @@
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import Array, take
+from optsweep.arrays import Array
 from optsweep.methods.base import Method, Noise, Problem, State
 from optsweep.methods.lbfgs import lbfgs
 from optsweep.parameters import Count, Number
@@ -48,7 +48,7 @@ class SaPedsAuto(Method):
         if progress == 1:
             trials = 100 * problem.m + 2 * self.pairs * length
             x = lbfgs(problem, x, sigma, self.tolerance, trials)
-            best = take(problem.ledger.best_x[:, None], problem.ledger.rows)
+            best = problem.ledger.best_x[:, None]
             x = np.where(np.isfinite(best), best, x)
         return state.replace(x=x)
 

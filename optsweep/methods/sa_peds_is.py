@@ -1,8 +1,7 @@
 import numpy as np
-from numpy.typing import NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array, unpacked
+from optsweep.arrays import Array, Mask, full
 from optsweep.cell import Cell
 from optsweep.cost import gradient_price
 from optsweep.methods.base import Noise, Problem, State
@@ -33,40 +32,34 @@ class SaPedsIs(SaPeds):
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        points, gradients = map(unpacked, np.zeros((2, self.N, problem.m, len(state.x))))
-        log_q = unpacked(np.full((self.N, 1, len(state.x)), np.inf))  # An empty place weighs 0.
+        points, gradients = (full((len(state.x), self.N, problem.m), 0.0) for _ in range(2))
+        log_q = full((len(state.x), self.N, 1), np.inf)  # An empty place weighs 0.
         state = state.replace(points=points, gradients=gradients, log_q=log_q)
         return super().init(state, problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         sigma = self.deviation(state.t)
-        by_age = (state.t * self.fresh + np.arange(self.N)) % self.N
-        oldest, others = by_age[: self.fresh], by_age[self.fresh :]
+        oldest, others = state.t * self.fresh, (state.t + 1) * self.fresh
 
         drawn = noise.normal(state.x, sigma, count=self.fresh)
         gradients = problem.gradient(drawn)
         if not sigma.any():  # No run has a use for its window any more.
             weights, ess = weigh(np.zeros_like(gradients[..., :1]))
             return self.descend(state, kernels.weighted_sum(weights, gradients)).replace(ess=ess)
-        _put(state.points, oldest, drawn)
-        _put(state.gradients, oldest, gradients)
-        log_p = _log_density(state.points, state.x, sigma)
-        state.log_q[:, oldest] = log_p[:, oldest]
+        _admit(state, oldest, drawn, gradients, sigma, np.ones_like(sigma, bool))
         # Once σ is 0 the densities are NaN, which leaves all the weight to the fresh points, at θ.
-        logs = log_p - state.log_q
-        logs[:, oldest] = 0
+        logs = _log_density(state.points, state.x, sigma) - state.log_q
+        logs[:, np.arange(oldest, others) % self.N] = 0
         weights, ess = weigh(logs)
 
         stale = (ess < self.min_ess * self.N) & (sigma > 0) & self._can_renew(state, problem)
         if stale.any():
-            drawn = noise.normal(state.x, sigma, count=len(others))
-            _put(state.points, others, drawn, stale)
-            _put(state.gradients, others, problem.gradient(drawn, where=stale), stale)
-            _put(state.log_q, others, _log_density(drawn, state.x, sigma), stale)
+            drawn = noise.normal(state.x, sigma, count=self.N - self.fresh)
+            _admit(state, others, drawn, problem.gradient(drawn, where=stale), sigma, stale)
             weights, ess = np.where(stale, 1 / self.N, weights), np.where(stale, self.N, ess)
         return self.descend(state, kernels.weighted_sum(weights, state.gradients)).replace(ess=ess)
 
-    def _can_renew(self, state: State, problem: Problem) -> NDArray[np.bool_] | bool:
+    def _can_renew(self, state: State, problem: Problem) -> Mask | bool:
         if problem.budget is None or self.fresh == self.N:
             return self.fresh < self.N
         needed = self.N - self.fresh + (problem.steps - state.t - 1) * self.fresh
@@ -79,14 +72,11 @@ class SaPedsIs(SaPeds):
                 raise ValueError(f"fresh is {fresh}, but the window holds only N = {cell.N}")
 
 
-def _put(
-    window: Array, places: NDArray[np.intp], new: Array, runs: NDArray[np.bool_] | bool = True
-) -> None:
-    """Overwrite consecutive places of the window, which may wrap around its end, in some runs."""
-    start, rows = places[0], slice(None) if np.all(runs) else np.flatnonzero(runs)
-    fit = min(len(places), window.shape[1] - start)
-    window[rows, start : start + fit] = new[rows, :fit]
-    window[rows, : len(places) - fit] = new[rows, fit:]
+def _admit(state: State, place: int, x: Array, gradients: Array, sigma: Array, runs: Mask) -> None:
+    """Put new points in the windows of some runs, from a place on and around the end."""
+    kernels.overwrite(state.points, place, x, runs)
+    kernels.overwrite(state.gradients, place, gradients, runs)
+    kernels.overwrite(state.log_q, place, _log_density(x, state.x, sigma), runs)
 
 
 def _log_density(x: Array, theta: Array, sigma: Array) -> Array:

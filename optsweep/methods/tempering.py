@@ -1,7 +1,7 @@
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import unpacked
+from optsweep.arrays import full
 from optsweep.methods.base import Noise, Problem, State
 from optsweep.methods.metropolis import Metropolis
 
@@ -19,14 +19,14 @@ class Tempering(Metropolis):
     name = "tempering"
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        rungs = np.linspace(0, 1, self.N)[:, None, None]
-        ladder = unpacked(self.cold.T * np.exp(rungs * np.log(self.hot / self.cold).T))
+        rungs = full((len(state.x), self.N, 1), np.linspace(0, 1, self.N)[:, None])
+        ladder = self.cold * np.exp(rungs * np.log(self.hot / self.cold))
         state = state.replace(ladder=ladder, coldness=1 / ladder, strides=self.deviation(ladder))
         return super().init(state, problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        proposals = kernels.add_scaled(state.x, state.strides, noise.normal(count=self.N))
+        proposals = noise.normal(state.x, state.strides, count=self.N)
         moved = self.move(state, proposals, state.ladder, problem, noise)
         lots = noise.uniform(count=max(self.N // 2, 1), size=1)
-        x, value = kernels.exchange(moved, state.coldness, lots, first=state.t % 2)
+        x, value = kernels.exchange(*moved, state.coldness, lots, first=state.t % 2)
         return state.replace(x=x, value=value)

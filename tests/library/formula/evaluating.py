@@ -3,7 +3,7 @@
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import LANES
+from optsweep.arrays import LANES, operand
 from optsweep.formula.parse import parse
 
 
@@ -12,5 +12,6 @@ def compiled(text, x, with_gradient=True):
     count, m = x.shape
     dealt = np.resize(x, (LANES, -(-count // LANES), m))
     root, no_shift, no_parameters = parse(text, {}), np.zeros((LANES, 1, m)), np.empty((0, m))
-    values, gradients = kernels.evaluate(root, dealt, no_shift, no_parameters, with_gradient)
+    evaluate = kernels.evaluator(root, with_gradient)
+    values, gradients = evaluate(operand(dealt), operand(no_shift), no_parameters)
     return values.ravel()[:count], gradients.reshape(-1, m)[:count] if with_gradient else None

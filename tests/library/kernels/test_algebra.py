@@ -8,6 +8,12 @@ RNG = np.random.default_rng(1)
 X, Y = RNG.normal(size=(2, 16, 6, 5))
 WEIGHTS, CENTRE, RATE = (RNG.normal(size=(16, *shape)) for shape in [(6, 1), (1, 5), (1, 1)])
 MATRICES = RNG.normal(size=(16, 5, 5))
+LAYOUTS = {
+    "runs slowest": np.ascontiguousarray,
+    "runs fastest": np.asfortranarray,
+    "a reversed slice": lambda x: np.asfortranarray(x[:, ::-1].repeat(2, axis=2))[:, ::-1, ::2],
+    "read-only": lambda x: np.broadcast_to(np.asfortranarray(x), x.shape),
+}
 
 
 @pytest.mark.parametrize(
@@ -24,17 +30,26 @@ MATRICES = RNG.normal(size=(16, 5, 5))
         ("squared_distance", (X, CENTRE), ((X - CENTRE) ** 2).sum(2, keepdims=True)),
         ("softmax", (WEIGHTS,), softmax(WEIGHTS, axis=1)),
         ("softmax", (WEIGHTS * 1e6,), softmax(WEIGHTS * 1e6, axis=1)),
-        ("transform", (MATRICES, X[:, :5], False), X[:, :5] @ MATRICES.mT),
-        ("transform", (MATRICES, X, True), X @ MATRICES),
+        (
+            "effective_size",
+            (RATE, WEIGHTS),
+            1 / (softmax(RATE * WEIGHTS, axis=1) ** 2).sum(1, keepdims=True),
+        ),
+        ("transform", (MATRICES, X[:, :5], CENTRE), (X[:, :5] - CENTRE) @ MATRICES.mT),
+        ("transform", (MATRICES.mT, X, 0), X @ MATRICES),
         ("runs_slowest", (X,), X),
         ("runs_fastest", (X,), X),
     ],
 )
-def test_equals_numpy(name, args, expected):
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_equals_numpy(name, args, expected, layout):
+    args = [LAYOUTS[layout](arg) if np.ndim(arg) == 3 else arg for arg in args]
     np.testing.assert_allclose(getattr(kernels, name)(*args), expected, atol=1e-14, strict=True)
 
 
-@pytest.mark.parametrize("args", [(X, 1.0, X[:, :4]), (X, 1.0, X[:8]), (X[:3], 1.0, X[:3])])
+@pytest.mark.parametrize(
+    "args", [(X, 1.0, X[:, :4]), (X, 1.0, X[:8]), (X[:3], 1.0, X[:3]), (X[:1], 1.0, 1.0)]
+)
 def test_shapes_that_do_not_fit_are_refused_rather_than_read_out_of_bounds(args):
-    with pytest.raises(ValueError, match=r"shape|rows"):
+    with pytest.raises(ValueError, match=r"shape|row"):
         kernels.add_scaled(*args)

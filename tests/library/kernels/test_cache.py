@@ -10,7 +10,7 @@ from optsweep.kernels import formulas
 from optsweep.formula.parse import parse
 from tests.library.formula.evaluating import compiled
 print(compiled("sum(x**3)", [[1, 2]])[0][0])
-print(sum(formulas._compiled(parse("sum(x**3)", {}), True).evaluate.stats.cache_misses.values()))
+print(sum(formulas.evaluator(parse("sum(x**3)", {}), True).stats.cache_misses.values()))
 """
 
 

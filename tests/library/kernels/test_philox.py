@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 from optsweep.engine.noise import Noise, Purpose
-from optsweep.kernels.lanes import store, words
+from optsweep.kernels.lanes import words
+from optsweep.kernels.memory import store
 from optsweep.kernels.philox import philox
 
 
@@ -13,13 +14,13 @@ def encrypt(out, counter, k0, k1):
     lanes = words(counter[0]), words(counter[1]), words(counter[2]), words(counter[3])
     block = philox(lanes, k0, k1)
     for k in range(4):
-        store(out, (k, 0), block[k] & 0xFFFFFFFF)
+        store(out, (0, k), block[k] & 0xFFFFFFFF)
 
 
 def block(counter, key):
-    out = np.empty((4, 8), np.uint64)
+    out = np.empty((8, 4), np.uint64, order="F")
     encrypt(out, np.array(counter, np.uint64), *key)
-    return out[:, 3].tolist()
+    return out[3].tolist()
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,14 @@ def test_neighbouring_draws_are_independent():
         bins = [stats.norm.ppf(np.linspace(0, 1, 13))] * 2
         table = np.histogram2d(a.ravel(), b.ravel(), bins)[0]
         assert stats.chisquare(table.ravel()).pvalue > 1e-4, neighbour
+
+
+@pytest.mark.parametrize(("runs", "count", "m"), [(8, 3, 171), (136, 7, 5), (264, 1, 1)])
+def test_draws_do_not_depend_on_how_they_are_tiled(runs, count, m):
+    last = Noise(0, np.arange(runs - 8, runs, dtype=np.uint64), count * m, Purpose.METHOD).normal()
+    centre, sigma = np.arange(count * m).reshape(count, m), np.arange(count)[:, None] + 1
+    drawn = noise(runs=runs, m=m).normal(centre, sigma, count=count)[-8:]
+    np.testing.assert_allclose(drawn, centre + sigma * last.reshape(8, count, m), atol=1e-14)
 
 
 def test_more_points_leave_the_first_as_they_were():
