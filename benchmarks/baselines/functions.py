@@ -33,12 +33,14 @@ class Function:
     def inner(self, x):
         return x - self.shift if self.rotation is None else (x - self.shift) @ self.rotation
 
+    def outer(self, slope):
+        return slope if self.rotation is None else slope @ self.rotation.mT
+
     def value(self, x):
         return self.f(self.inner(x))
 
     def gradient(self, x):
-        slope = self.df(self.inner(x))
-        return slope if self.rotation is None else slope @ self.rotation.mT
+        return self.outer(self.df(self.inner(x)))
 
 
 class Ackley(Function):

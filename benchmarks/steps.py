@@ -1,0 +1,61 @@
+"""The time of one step of one run: in a NumPy baseline, and per core through the service."""
+
+import importlib
+import statistics
+import time
+
+import numpy as np
+
+from benchmarks.baselines.functions import FUNCTIONS
+from benchmarks.baselines.recording import Recorded
+from benchmarks.harness import CORES, sweep_seconds
+from optsweep import catalogue, cost
+from optsweep.spec.model import Spec
+from optsweep.spec.plan import plan
+
+SHAPES = [(2, 20), (10, 20), (128, 20), (128, 128)]
+
+
+def only_cell(spec):
+    return plan(Spec.check(spec)).entries[0].cell
+
+
+def numpy_seconds_per_step(spec, numbers=32768, recorded=False):
+    """Time the baseline on a batch of about this many numbers, which should fit the cache."""
+    cell, rng = only_cell(spec), np.random.default_rng(0)
+    runs, m = max(1, numbers // cost.numbers_per_run(cell)), cell.landscape.m
+    baseline = importlib.import_module(f"benchmarks.baselines.{cell.method}")
+    population = catalogue.method_of(cell).population
+    began = time.perf_counter()
+    f = FUNCTIONS[cell.landscape.name](cell.landscape, runs, rng)
+    if recorded:
+        f = Recorded(f, cost.evaluations_per_run(cell), cell.checkpoints, population)
+    x = rng.uniform(cell.start.low, cell.start.high, (runs, 1, m))
+    if population:
+        shape = (runs, cell.N, m)
+        if cell.start.spread:
+            x = x + cell.start.spread * rng.standard_normal(shape)
+        else:
+            x = rng.uniform(cell.start.low, cell.start.high, shape)
+    with np.errstate(all="ignore"):
+        baseline.run(f, x, cell.N or 1, cell.steps, rng, **cell.params)
+    return (time.perf_counter() - began) / (runs * cell.steps)
+
+
+def service_seconds_per_step(client, spec, seconds):
+    """Time a sweep of about this length, or of a batch for each core if that is longer."""
+
+    def timed(runs):
+        elapsed, sweep = sweep_seconds(client, **spec, runs=runs)
+        some = sweep.run_page(limit=200)["items"]
+        sweep.delete()
+        means = (statistics.mean(run[key] for run in some) for key in ("steps", "cpu_seconds"))
+        return elapsed, *means
+
+    sweep_seconds(client, **spec | {"steps": 1}, runs=1)  # Kernels are compiled beforehand.
+    runs = cost.block(only_cell(spec)) * CORES
+    elapsed, steps, run_seconds = timed(runs)
+    if (times := round(seconds * CORES / (runs * run_seconds))) > 1:
+        runs *= times
+        elapsed, steps, _ = timed(runs)
+    return elapsed * CORES / (runs * steps)
