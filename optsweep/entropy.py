@@ -22,7 +22,8 @@ from numpy.typing import ArrayLike
 from optsweep.arrays import LANES, Array
 from optsweep.engine.landscape import values_at
 from optsweep.errors import OptsweepError
-from optsweep.methods.exact_descent import ExactDescent, Integral, integrate
+from optsweep.methods.exact_descent import ExactDescent
+from optsweep.methods.quadrature import Integral, integrate
 from optsweep.spec.landscapes import subjects
 from optsweep.spec.model import Spec
 

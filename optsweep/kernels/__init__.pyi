@@ -3,6 +3,7 @@ from .accounting import observe as observe
 from .algebra import add_scaled as add_scaled
 from .algebra import dot as dot
 from .algebra import group_means as group_means
+from .algebra import largest as largest
 from .algebra import mean as mean
 from .algebra import mix as mix
 from .algebra import overwrite as overwrite

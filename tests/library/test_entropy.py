@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.integrate import quad
+from scipy.special import softmax
 
 from optsweep.entropy import free_energy, gibbs_mean, local_energy
 from optsweep.errors import OptsweepError
@@ -35,6 +36,24 @@ def test_agrees_with_scipy_on_a_line(T):
     x = np.linspace(-4, 3, 5001)
     energy = local_energy("ripple", x[:, None], -0.8, T, 5)
     assert np.trapezoid(np.exp(-energy), x) == pytest.approx(np.exp(-F))
+
+
+@pytest.mark.parametrize(("T", "beta"), [(6.25, 5), (6.25, 50), (0.01, 50), (25, 0.2)])
+def test_the_grid_finds_a_thin_curved_valley(T, beta):
+    # In Rosenbrock's second coordinate the integrand is normal, which leaves a sum over the first.
+    w, x, v = (
+        np.random.default_rng(0).uniform(-5, 10, (8, 2)),
+        np.linspace(-9, 9, 10**5),
+        0.005 / beta,
+    )
+    logs = (
+        -beta * (x - 1) ** 2
+        - (x - w[:, :1]) ** 2 / (2 * T)
+        - (x**2 - w[:, 1:]) ** 2 / (2 * (T + v))
+    )
+    weights = softmax(logs, axis=1)
+    means = np.stack([weights @ x, (weights @ x**2 * T + w[:, 1] * v) / (T + v)], axis=1)
+    assert gibbs_mean("rosenbrock", w, T, beta) == pytest.approx(means, abs=1e-5)
 
 
 def test_the_mean_gives_the_slope_of_the_free_energy():

@@ -147,6 +147,14 @@ def test_the_closed_form_equals_the_quadrature_under_a_shift_and_a_rotation():
     np.testing.assert_allclose(closed.final_x, summed.final_x, atol=1e-6)
 
 
+@pytest.mark.parametrize("rotate", [False, True])
+@pytest.mark.parametrize("name", ["rosenbrock", "styblinski_tang", "schwefel", "levy"])
+def test_exact_descent_never_loses_its_integrand_by_default(name, rotate):
+    function = {"name": name, "rotate": rotate}
+    runs = runs_of(8, method="exact_descent", function=function, m=2, steps=6)
+    assert not runs.metrics["diverged"].any()
+
+
 def test_exact_descent_takes_a_quadratic_in_any_dimension():
     grid = {"T": 0.5, "beta": 2, "lr": 1}
     settings = {"function": "quadratic", "m": 50, "start": {"point": 3}, "steps": 2}

@@ -1,0 +1,106 @@
+"""The integrals behind the free energy, on an even grid that moves to fit the integrand."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from optsweep import kernels
+from optsweep.arrays import Array, Mask, full
+from optsweep.methods.weights import weigh
+
+#: Where the integrand is below e^−DEPTH of its peak, it is left out.
+DEPTH = 16.0
+#: An integrand that this many grids do not enclose is taken to have no integral.
+_GRIDS = 24
+#: The most nodes in each coordinate of the first look around w. It is odd, so w is one of them.
+_GLANCE = 31
+
+
+class Integral(NamedTuple):
+    """F, ⟨x⟩, and the effective number of nodes behind them."""
+
+    free_energy: Array
+    mean: Array
+    ess: Array
+
+
+def integrate(
+    f: Callable[[Array, Mask], Array],
+    w: Array,
+    T: Array,
+    beta: Array,
+    nodes: int,
+    minimum: float | None,
+) -> Integral:
+    """Integrate N(x; w, T·I) e^(−βf(x)) for each run.
+
+    `f` takes points, and marks for the runs whose values are needed.
+    """
+    runs, _, m = w.shape
+    pending = np.ones((runs, 1, 1), bool)
+
+    def sample(low: Array, width: Array, count: int) -> tuple[Array, Array]:
+        x = kernels.add_scaled(low, width, _unit_grid(runs, count, m))
+        closeness = kernels.add_scaled(0.0, -0.5 / T, kernels.squared_distance(x, w))
+        return x, kernels.add_scaled(closeness, -beta, f(x, pending))
+
+    def around(gain: Array | float) -> tuple[Array, Array]:
+        reach = np.sqrt(2 * T * (gain + DEPTH + 2))
+        return w - reach, np.zeros_like(w) + 2 * reach
+
+    low, width = around(0.0)
+    if minimum is not None:
+        # Beyond this reach, not even the minimum of f could come near a point that has been seen.
+        seen = kernels.largest(sample(low, width, min(nodes | 1, _GLANCE))[1])
+        low, width = around(np.where(np.isfinite(seen), np.fmax(-seen - beta * minimum, 0), 0))
+
+    result = Integral(*(np.full_like(like, np.nan) for like in (T, w, T)))
+    for _ in range(_GRIDS):
+        x, logs = sample(low, width, nodes)
+        ridges = _ridges(logs, nodes)
+        peak = kernels.largest(ridges[..., :1])
+        fits, start, end = _next_grid(ridges > peak - DEPTH)
+        if (pending & fits).any():
+            weights, ess = weigh(logs)
+            volume = (width / (nodes - 1) / np.sqrt(2 * np.pi * T)).prod(axis=2, keepdims=True)
+            energy = np.log(kernels.largest(weights) / volume) - peak
+            found = energy, kernels.weighted_sum(weights, x), ess
+            for part, value in zip(result, found, strict=True):
+                np.copyto(part, value, where=pending & fits)
+        pending = pending & ~fits & np.isfinite(peak)
+        if not pending.any():
+            break
+        low, width = low + start * width, (end - start) * width
+    return result
+
+
+@lru_cache(maxsize=2)
+def _unit_grid(runs: int, nodes: int, m: int) -> Array:
+    return full((runs, nodes**m, m), np.indices([nodes] * m).reshape(m, -1).T / (nodes - 1))
+
+
+def _ridges(logs: Array, nodes: int) -> Array:
+    """The highest log at each position of each coordinate, (runs, nodes, m)."""
+    if logs.shape[1] == nodes:
+        return logs
+    grid = logs.reshape(len(logs), nodes, nodes)
+    return np.concatenate([kernels.largest(grid.mT), kernels.largest(grid)], axis=1).mT
+
+
+def _next_grid(marked: Mask) -> tuple[Mask, Array, Array]:
+    """Whether a grid from 0 to 1 fits its marked positions, and else where to start and end.
+
+    A side that they touch moves out by the grid's width. Only if they touch none does the grid
+    close in on them: along a curved valley, doing both at once would go round in circles.
+    """
+    spaces = marked.shape[1] - 1
+    below, above = (side.argmax(axis=1, keepdims=True) for side in (marked, marked[:, ::-1]))
+    enclosed = ((below > 0) & (above > 0)).all(axis=2, keepdims=True)
+    filled = (below + above - 2 <= spaces / 2).all(axis=2, keepdims=True)
+    margin = min(1 + spaces // 40, 8)  # A coarse grid misses the thin ends of a valley.
+    start, short = (
+        np.where(enclosed, (gap - margin) / spaces, -1.0 * (gap == 0)) for gap in (below, above)
+    )
+    return enclosed & filled, start, 1 - short
