@@ -151,20 +151,7 @@ def sharing():
 
             return 1000 * statistics.quantiles([once() for _ in range(200)], n=20)[-1]
 
-        def usage():
-            cpu = psutil.Process(server.process.pid).cpu_times()
-            counted = (
-                server.metric(f"optsweep_{name}_total")
-                for name in ("worker_seconds", "stored_bytes")
-            )
-            return [cpu.user + cpu.system, *counted]
-
         idle, alone = grid_latency(), median_seconds(client, **CELL, runs=1000)
-        before, huge = usage(), client.submit(SLIDES, runs=200)
-        while huge.status != "done":
-            time.sleep(2)
-        cpu, worked, stored = (b - a for a, b in zip(before, usage(), strict=True))
-
         huge = client.submit(SLIDES, seed=1, runs=50_000, record={"points": 2})
         until(lambda: huge.runs_done)
         busy = grid_latency()
@@ -188,14 +175,36 @@ def sharing():
         f"{busy / idle:.1f}×",
     )
     row("CPUs free after it is stopped", "", f"{freed:.2f} s", "")
-    table(
-        "The server's share of the slides' experiment, at 200 runs a cell",
-        "for each second of a worker",
-        "amount",
-    )
-    row("server CPU", f"{1000 * cpu / worked:.1f} ms")
-    row("stored", f"{stored / worked / 1e6:.2f} MB")
-    row("worker cores that one server core could feed (a projection)", f"{worked / cpu:.0f}")
+
+
+def feeding():
+    with warm() as (server, client):
+
+        def during(wait):
+            """Seconds on the clock, of the server's CPU and of workers, and bytes stored."""
+
+            def usage():
+                cpu = psutil.Process(server.process.pid).cpu_times()
+                totals = (f"optsweep_{name}_total" for name in ("worker_seconds", "stored_bytes"))
+                return time.perf_counter(), cpu.user + cpu.system, *map(server.metric, totals)
+
+            before = usage()
+            wait()
+            return (b - a for a, b in zip(before, usage(), strict=True))
+
+        def experiment():
+            sweep = client.submit(SLIDES)
+            until(lambda: sweep.status == "done", pause=2, seconds=3600)
+
+        clock, cpu, _, _ = during(lambda: time.sleep(20))
+        idle = cpu / clock
+        clock, cpu, worked, stored = during(experiment)
+    extra = (cpu - idle * clock) / worked
+    table("The server's share of the slides' experiment", "what", "amount")
+    row("its CPU for each second of a worker", f"{1000 * cpu / worked:.1f} ms")
+    row("the same, less what it spends when idle", f"{1000 * extra:.1f} ms")
+    row("stored for each second of a worker", f"{stored / worked / 1e6:.2f} MB")
+    row("worker cores that one server core could feed (a projection)", f"{(1 - idle) / extra:.0f}")
 
 
 RAY_ALONE = """
@@ -257,7 +266,7 @@ def start_up():
 
 
 def main():
-    sections = {f.__name__: f for f in (throughput, workers, scaling, sharing, start_up)}
+    sections = {f.__name__: f for f in (throughput, workers, scaling, sharing, feeding, start_up)}
     for name in sys.argv[1:] or sections:
         sections[name]()
 

@@ -27,7 +27,8 @@ def block(cell: Cell) -> int:
     """The runs in a full batch. With far fewer, Python's overhead on each step shows."""
     if granule(cell) == 1:
         return 1
-    in_cache = BATCH_NUMBERS // (LANES * (numbers_per_run(cell) + 2))
+    rotation = cell.landscape.m**2 // 4 * cell.landscape.rotate  # One array among about four.
+    in_cache = BATCH_NUMBERS // (LANES * (numbers_per_run(cell) + rotation + 2))
     return LANES * max(1, min(in_cache, _BATCH_BYTES // working_bytes(cell)))
 
 
@@ -53,13 +54,13 @@ def gradient_price(landscape: Landscape) -> int:
 
 def seconds_per_run(cell: Cell) -> float:
     """A rough guess, for use until runs of this shape have been timed."""
-    m = cell.landscape.m
-    nanoseconds = 5 + m * (2.5 + 0.1 * m * cell.landscape.rotate)
+    m, rotate = cell.landscape.m, cell.landscape.rotate
+    nanoseconds = 3 + m * (1.7 + 0.1 * m * rotate)
     if cell.landscape.expression is None:
         nanoseconds += 1e9 * catalogue.function_of(cell.landscape).overhead
     if catalogue.method_of(cell).whole_run:
         nanoseconds += 100_000
-    return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 5000)
+    return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 0.1 * m**3 * rotate + 5000)
 
 
 def bytes_per_run(cell: Cell) -> int:

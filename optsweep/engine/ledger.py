@@ -31,7 +31,7 @@ class Ledger:
         self.spent = np.zeros((2, lanes)).T
         self.best = np.full(lanes, np.inf)
         keep_best = keep_best or cell.stop_gap is not None
-        self.best_x = np.full((lanes, cell.landscape.m * keep_best), np.nan)
+        self.best_x = np.full((lanes, cell.landscape.m * keep_best), np.nan, order="F")
         self.hits = np.zeros((2, len(TARGETS), lanes), np.uint32)
         self.clear_news()
 

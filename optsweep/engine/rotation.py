@@ -23,25 +23,34 @@ class Rotations:
     @classmethod
     def random(cls, noise: Noise) -> Self:
         """Draw uniformly among rotations (Mezzadri, 2007)."""
-        q, r = np.linalg.qr(noise.normal(count=noise.m))
-        signs = np.sign(np.diagonal(r, axis1=1, axis2=2))
-        q *= signs[:, None, :]
-        # LAPACK's Q is a product of m − 1 reflections, which gives its determinant.
-        q[:, 0] *= (-1) ** (noise.m - 1) * signs.prod(axis=1, keepdims=True)
-        return cls(q)
+        matrices = kernels.runs_slowest(noise.normal(count=noise.m))
+        together = (
+            1 + 2**17 // noise.m**2
+        )  # NumPy makes several copies, which should fit the cache.
+        for first in range(0, len(matrices), together):
+            q, r = np.linalg.qr(some := matrices[first : first + together])
+            signs = np.sign(np.diagonal(r, axis1=1, axis2=2))
+            np.multiply(q, signs[:, None, :], out=some)
+            # LAPACK's Q is a product of m − 1 reflections, which gives its determinant.
+            some[:, 0] *= (-1) ** (noise.m - 1) * signs.prod(axis=1, keepdims=True)
+        return cls(matrices)
 
     def apply(self, x: Array, origin: ArrayLike = 0.0) -> Array:
         """Return Q(x − origin)."""
-        if not self._by_run:
-            return kernels.transform(self.matrices, x, origin)
-        x = kernels.runs_slowest(kernels.add_scaled(x, -1.0, origin))
-        return kernels.runs_fastest(x @ self.matrices.mT)
+        if self._by_run:
+            return _product(self.matrices, kernels.add_scaled(x, -1.0, origin))
+        return kernels.transform(self.matrices, x, origin)
 
     def undo(self, x: Array) -> Array:
         """Return Qᵀx."""
-        if not self._by_run:
-            return kernels.transform(self.matrices.mT, x, 0.0)
-        return kernels.runs_fastest(kernels.runs_slowest(x) @ self.matrices)
+        if self._by_run:
+            return _product(self.matrices.mT, x)
+        return kernels.transform(self.matrices.mT, x, 0.0)
 
     def take(self, lanes: NDArray[np.intp]) -> Self:
         return type(self)(self.matrices[lanes])
+
+
+def _product(matrices: Array, x: Array) -> Array:
+    """BLAS is a tenth quicker with the points as columns."""
+    return kernels.runs_fastest(matrices @ kernels.runs_slowest(x).mT).mT

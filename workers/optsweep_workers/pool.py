@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from optsweep.cell import Job
@@ -18,7 +18,7 @@ from optsweep_workers.node import Node
 
 log = logging.getLogger("optsweep")
 
-_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS = 0.5, 10, 5
+_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS = 1, 10, 5
 
 
 class Loss(NamedTuple):
@@ -79,9 +79,7 @@ class Pool:
         cell = jobs[0].cell
         function = "an expression" if cell.landscape.expression else cell.landscape.name
         # The name is also a label of Ray's metrics, so it must not take many values.
-        ref = self._compute.options(name=f"{cell.method} on {function}").remote(
-            jobs, sources, time_limit
-        )
+        ref = self._compute(name=f"{cell.method} on {function}").remote(jobs, sources, time_limit)
         ref.future().add_done_callback(lambda future: on_end(self._result(future)))
         return lambda: self._ray.cancel(ref, force=True)
 
@@ -142,7 +140,7 @@ class Pool:
             )
             self._attached.set()
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
-        self._compute = ray.remote(max_retries=0)(task.compute)
+        self._compute = cache(ray.remote(max_retries=0)(task.compute).options)
         self._prepare = ray.remote(max_retries=0)(task.prepare)
 
     def _dashboard(self) -> str | None:

@@ -131,8 +131,9 @@ class Scheduler:
         return any(flight.doom is None for flight in self.flights.values())
 
     def _step(self) -> None:
+        doomed = any(flight.doom is not None for flight in self.flights.values())
         try:
-            self._calls.get(timeout=0.25 if self.flights else 1)()
+            self._calls.get(timeout=0.25 if doomed or self._stop_at else 1)()
             for _ in range(self._calls.qsize()):
                 self._calls.get()()
         except queue.Empty:
