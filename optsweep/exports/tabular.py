@@ -24,7 +24,8 @@ def csv(selection: Selection, table: Table) -> Iterator[bytes]:
         columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
         for k, values in enumerate(() if chunk.positions is None else chunk.positions.T):
             columns[f"{rows.position}{k}"] = pa.array(values, from_pandas=True)
-        write_csv(pa.table(columns), spool, WriteOptions(include_header=count == 0))
+        options = WriteOptions(include_header=count == 0, batch_size=16384)
+        write_csv(pa.table(columns), spool, options)
         yield spool.drain()
 
 
@@ -42,8 +43,8 @@ def parquet(selection: Selection, table: Table) -> Iterator[bytes]:
     first = next(tables)
     spec = selection.spec.model_dump_json(exclude_none=True)
     schema = first.schema.with_metadata({"optsweep.spec": spec})
-    # Trying a dictionary on measured numbers costs half the time and saves nothing.
-    repetitive = [field.name for field in schema if field.type == pa.string()]
+    # A dictionary halves the time for the cell's columns, and would double it for measured numbers.
+    repetitive = list(itertools.takewhile(lambda name: name != "index", schema.names))
     with ParquetWriter(
         spool,
         schema,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from optsweep.charts.pictures import format_of
 from optsweep.errors import OptsweepError
 from optsweep_cli.commands.results_options import (
     BestOver,
@@ -154,6 +153,8 @@ def save(answer: "Drawable", path: Path, **options: Any) -> None:
 def check_plot(path: Path | None) -> None:
     """Refuse a chart that could not be saved, before any work is done for it."""
     if path is not None:
+        from optsweep.charts.pictures import format_of
+
         format_of(path)
         check_folder(path)
 
