@@ -60,7 +60,10 @@ def seconds_per_run(cell: Cell) -> float:
         nanoseconds += 1e9 * catalogue.function_of(cell.landscape).overhead
     if catalogue.method_of(cell).whole_run:
         nanoseconds += 100_000
-    return 1e-9 * (nanoseconds * evaluations_per_run(cell) + 0.1 * m**3 * rotate + 5000)
+    # A method may go over more points in each step than it evaluates.
+    held = numbers_per_run(cell) // m * cell.steps * (granule(cell) > 1)
+    points = max(evaluations_per_run(cell), held)
+    return 1e-9 * (nanoseconds * points + 0.1 * m**3 * rotate + 5000)
 
 
 def bytes_per_run(cell: Cell) -> int:

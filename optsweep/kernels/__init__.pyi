@@ -3,7 +3,6 @@ from .accounting import observe as observe
 from .algebra import add_scaled as add_scaled
 from .algebra import dot as dot
 from .algebra import group_means as group_means
-from .algebra import largest as largest
 from .algebra import mean as mean
 from .algebra import mix as mix
 from .algebra import overwrite as overwrite
@@ -12,6 +11,9 @@ from .algebra import weighted_sum as weighted_sum
 from .chains import exchange as exchange
 from .chains import metropolis as metropolis
 from .formulas import evaluator as evaluator
+from .grids import grid_marginals as grid_marginals
+from .grids import grid_nodes as grid_nodes
+from .grids import grid_ridges as grid_ridges
 from .matrices import runs_fastest as runs_fastest
 from .matrices import runs_slowest as runs_slowest
 from .matrices import transform as transform

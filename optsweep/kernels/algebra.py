@@ -4,8 +4,6 @@ NumPy gives the same results to within rounding, and is as safe for a batch, but
 slower. Arguments have shape (runs, points, m), or broadcast to it.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -74,20 +72,6 @@ def group_means(x: Array, groups: int) -> Array:
     """Replace each point by the mean of its group, the groups being equal and consecutive."""
     by_point = _means(operand(x), groups).transpose(1, 2, 0)
     return by_point.repeat(x.shape[1] // groups, axis=0).transpose(2, 0, 1)
-
-
-@operation
-def largest(x: Array) -> Array:
-    """Return the maximum over each run's points, (runs, 1, m). NaN counts as −∞."""
-    runs, points, m = common(x.shape, _NUMBER, _NUMBER)
-    out = new((runs, 1, m))
-    for j in range(m):
-        for r in range(0, runs, LANES):
-            top = reals(-math.inf)
-            for p in range(points):
-                top = select(load(x, (r, p, j)) > top, load(x, (r, p, j)), top)
-            store(out, (r, 0, j), top)
-    return out
 
 
 @kernel

@@ -10,7 +10,7 @@ from optsweep.kernels.memory import common, load, new, store
 
 
 @inline
-def _weight(log: Reals) -> Reals:
+def weight_of(log: Reals) -> Reals:
     """exp of a number up to 0. NaN gives 0, and so do those that would be subnormal, and slow."""
     return select(log > -690.0, exp_of_moderate(select(log > -690.0, log, 0.0)), 0.0)
 
@@ -29,7 +29,7 @@ def softmax(logs: Array) -> Array:
             for p in range(points):
                 top = select(load(logs, (r, p, j)) > top, load(logs, (r, p, j)), top)
             for p in range(points):
-                weight = _weight(load(logs, (r, p, j)) - top)
+                weight = weight_of(load(logs, (r, p, j)) - top)
                 store(out, (r, p, j), weight)
                 total += weight
             share = 1.0 / total
@@ -49,7 +49,7 @@ def effective_size(factor: Array, x: Array) -> Array:
             top = select(scale * load(x, (r, p, 0)) > top, scale * load(x, (r, p, 0)), top)
         total = squares = reals(0.0)
         for p in range(points):
-            weight = _weight(scale * load(x, (r, p, 0)) - top)
+            weight = weight_of(scale * load(x, (r, p, 0)) - top)
             total, squares = total + weight, fma(weight, weight, squares)
         store(out, (r, 0, 0), total * total / squares)
     return out

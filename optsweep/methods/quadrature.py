@@ -1,14 +1,12 @@
 """The integrals behind the free energy, on an even grid that moves to fit the integrand."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import Array, Mask, full
-from optsweep.methods.weights import weigh
+from optsweep.arrays import Array, Mask
 
 #: Where the integrand is below e^−DEPTH of its peak, it is left out.
 DEPTH = 16.0
@@ -41,10 +39,12 @@ def integrate(
     runs, _, m = w.shape
     pending = np.ones((runs, 1, 1), bool)
 
-    def sample(low: Array, width: Array, count: int) -> tuple[Array, Array]:
-        x = kernels.add_scaled(low, width, _unit_grid(runs, count, m))
-        closeness = kernels.add_scaled(0.0, -0.5 / T, kernels.squared_distance(x, w))
-        return x, kernels.add_scaled(closeness, -beta, f(x, pending))
+    def sample(low: Array, width: Array, count: int) -> tuple[Array, tuple[Array, Array, Array]]:
+        """A grid's positions, and the terms of the integrand's logarithm on it."""
+        axes = kernels.add_scaled(low, width, np.linspace(0, 1, count)[:, None])
+        offsets = kernels.add_scaled(axes, -1.0, w)
+        near = kernels.add_scaled(0.0, -0.5 / T, offsets * offsets)
+        return axes, (near, -beta, f(kernels.grid_nodes(axes), pending))
 
     def around(gain: Array | float) -> tuple[Array, Array]:
         reach = np.sqrt(2 * T * (gain + DEPTH + 2))
@@ -53,20 +53,22 @@ def integrate(
     low, width = around(0.0)
     if minimum is not None:
         # Beyond this reach, not even the minimum of f could come near a point that has been seen.
-        seen = kernels.largest(sample(low, width, min(nodes | 1, _GLANCE))[1])
+        _, terms = sample(low, width, min(nodes | 1, _GLANCE))
+        seen = _peak(kernels.grid_ridges(*terms))
         low, width = around(np.where(np.isfinite(seen), np.fmax(-seen - beta * minimum, 0), 0))
 
     result = Integral(*(np.full_like(like, np.nan) for like in (T, w, T)))
     for _ in range(_GRIDS):
-        x, logs = sample(low, width, nodes)
-        ridges = _ridges(logs, nodes)
-        peak = kernels.largest(ridges[..., :1])
+        axes, terms = sample(low, width, nodes)
+        ridges = kernels.grid_ridges(*terms)
+        peak = _peak(ridges)
         fits, start, end = _next_grid(ridges > peak - DEPTH)
         if (pending & fits).any():
-            weights, ess = weigh(logs)
+            marginals, squares = kernels.grid_marginals(*terms, peak)
+            total = kernels.weighted_sum(1.0, marginals[..., :1])
             volume = (width / (nodes - 1) / np.sqrt(2 * np.pi * T)).prod(axis=2, keepdims=True)
-            energy = np.log(kernels.largest(weights) / volume) - peak
-            found = energy, kernels.weighted_sum(weights, x), ess
+            mean = kernels.weighted_sum(marginals, axes) / total
+            found = -np.log(total * volume) - peak, mean, total**2 / squares
             for part, value in zip(result, found, strict=True):
                 np.copyto(part, value, where=pending & fits)
         pending = pending & ~fits & np.isfinite(peak)
@@ -76,17 +78,8 @@ def integrate(
     return result
 
 
-@lru_cache(maxsize=2)
-def _unit_grid(runs: int, nodes: int, m: int) -> Array:
-    return full((runs, nodes**m, m), np.indices([nodes] * m).reshape(m, -1).T / (nodes - 1))
-
-
-def _ridges(logs: Array, nodes: int) -> Array:
-    """The highest log at each position of each coordinate, (runs, nodes, m)."""
-    if logs.shape[1] == nodes:
-        return logs
-    grid = logs.reshape(len(logs), nodes, nodes)
-    return np.concatenate([kernels.largest(grid.mT), kernels.largest(grid)], axis=1).mT
+def _peak(ridges: Array) -> Array:
+    return ridges[..., :1].max(axis=1, keepdims=True)
 
 
 def _next_grid(marked: Mask) -> tuple[Mask, Array, Array]:

@@ -23,7 +23,6 @@ LAYOUTS = {
         ("add_scaled", (CENTRE, WEIGHTS, 2), CENTRE + WEIGHTS * 2),
         ("add_scaled", (np.arange(5), 0.5, X), np.arange(5) + 0.5 * X),
         ("mean", (X,), X.mean(1, keepdims=True)),
-        ("largest", (np.where(X > 1, np.nan, X),), np.where(X > 1, -np.inf, X).max(1)[:, None]),
         ("weighted_sum", (WEIGHTS, X), (WEIGHTS * X).sum(1, keepdims=True)),
         ("group_means", (X, 2), X.reshape(16, 2, 3, 5).mean(2).repeat(3, axis=1)),
         ("mix", (np.tri(6), X), np.tri(6) @ X),
