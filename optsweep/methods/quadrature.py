@@ -36,8 +36,7 @@ def integrate(
 
     `f` takes points, and marks for the runs whose values are needed.
     """
-    runs, _, m = w.shape
-    pending = np.ones((runs, 1, 1), bool)
+    pending = np.ones((len(w), 1, 1), bool)
 
     def sample(low: Array, width: Array, count: int) -> tuple[Array, tuple[Array, Array, Array]]:
         """A grid's positions, and the terms of the integrand's logarithm on it."""
