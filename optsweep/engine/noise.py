@@ -1,6 +1,7 @@
 """Random numbers that depend on a run's index, and never on its batch."""
 
 from enum import IntEnum
+from operator import index
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -55,5 +56,5 @@ class Noise:
         self, normal: bool, offset: ArrayLike, scale: ArrayLike, count: int, size: int
     ) -> Array:
         stream, self._stream = self._stream, self._stream + 1
-        counter, shape = (self.runs, self._step, stream), (count, size or self.m)
+        counter, shape = (self.runs, self._step, stream), (index(count), index(size) or self.m)
         return kernels.draw(normal, self._key, *counter, operand(offset), operand(scale), *shape)

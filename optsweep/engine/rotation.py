@@ -24,9 +24,8 @@ class Rotations:
     def random(cls, noise: Noise) -> Self:
         """Draw uniformly among rotations (Mezzadri, 2007)."""
         matrices = kernels.runs_slowest(noise.normal(count=noise.m))
-        together = (
-            1 + 2**17 // noise.m**2
-        )  # NumPy makes several copies, which should fit the cache.
+        # NumPy makes several copies, which should fit the cache.
+        together = 1 + 2**17 // noise.m**2
         for first in range(0, len(matrices), together):
             q, r = np.linalg.qr(some := matrices[first : first + together])
             signs = np.sign(np.diagonal(r, axis1=1, axis2=2))
@@ -38,19 +37,19 @@ class Rotations:
     def apply(self, x: Array, origin: ArrayLike = 0.0) -> Array:
         """Return Q(x − origin)."""
         if self._by_run:
-            return _product(self.matrices, kernels.add_scaled(x, -1.0, origin))
+            return _product(kernels.add_scaled(x, -1.0, origin), self.matrices.mT)
         return kernels.transform(self.matrices, x, origin)
 
     def undo(self, x: Array) -> Array:
         """Return Qᵀx."""
         if self._by_run:
-            return _product(self.matrices.mT, x)
+            return _product(x, self.matrices)
         return kernels.transform(self.matrices.mT, x, 0.0)
 
     def take(self, lanes: NDArray[np.intp]) -> Self:
         return type(self)(self.matrices[lanes])
 
 
-def _product(matrices: Array, x: Array) -> Array:
-    """BLAS is a tenth quicker with the points as columns."""
-    return kernels.runs_fastest(matrices @ kernels.runs_slowest(x).mT).mT
+def _product(x: Array, matrices: Array) -> Array:
+    """With the points as columns, BLAS would round differently, and stored runs would change."""
+    return kernels.runs_fastest(kernels.runs_slowest(x) @ matrices)

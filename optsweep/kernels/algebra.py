@@ -35,7 +35,7 @@ def _sum_points(out: Array, weights: Array | None, x: Array, points: int, scale:
     for group in range(groups):
         # Four points at a time: their sum stays in a register, and they stay in the cache.
         first, last = group * points, (group + 1) * points
-        for top in range(first, last, 4):
+        for top in range(first, max(last, first + 1), 4):  # The sum of no points is 0.
             for j in range(m):
                 for r in range(0, runs, LANES):
                     total = load(out, (r, group, j)) if top > first else reals(0.0)
@@ -58,6 +58,8 @@ def weighted_sum(weights: Array, x: Array) -> Array:
 @kernel
 def _means(x: Array, groups: int) -> Array:
     runs, points, m = common(x.shape, _NUMBER, _NUMBER)
+    if points < groups:
+        raise ValueError("there are no points to take the mean of")
     out = new((runs, groups, m))
     _sum_points(out, None, x, points // groups, groups / points)
     return out

@@ -6,6 +6,7 @@ process at a time compiles or loads a kernel.
 """
 
 import importlib.util
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -51,7 +52,7 @@ def inline(function: F) -> F:
 def kernel(function: F) -> F:
     """Compile a function when it is first called from Python, or load it from the disk.
 
-    It is compiled once, for the types of that call and for arrays with any strides.
+    It is compiled once, for the types of that call widened to 64-bit integers and any strides.
     """
     with global_compiler_lock:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
@@ -63,7 +64,7 @@ def kernel(function: F) -> F:
         with FileLock(cache_folder() / f"{function.__module__}.{function.__name__}.lock"):
             if not dispatcher.signatures:
                 with _in_written_order():
-                    compile_unguarded(tuple(map(_with_any_strides, signature)))
+                    compile_unguarded(tuple(map(_widened, signature)))
                 dispatcher.disable_compile()
         return dispatcher
 
@@ -76,7 +77,9 @@ def operation(function: Callable[..., R]) -> Callable[..., R]:
     compiled = kernel(function)
 
     @wraps(function)
-    def call(*arrays: ArrayLike) -> R:
+    def call(*arrays: ArrayLike, **named: ArrayLike) -> R:
+        if named:
+            arrays = inspect.signature(function).bind(*arrays, **named).args
         try:
             return compiled(*map(operand, arrays))
         except ValueError as error:
@@ -86,7 +89,9 @@ def operation(function: Callable[..., R]) -> Callable[..., R]:
     return call
 
 
-def _with_any_strides(kind: types.Type) -> types.Type:
+def _widened(kind: types.Type) -> types.Type:
+    if isinstance(kind, types.Integer):
+        return types.int64
     if not isinstance(kind, types.Array):
         return kind
     # Batches come from users' code too, and may be read-only. Only `store` writes to them.

@@ -24,7 +24,9 @@ class ExactDescent(FreeEnergyDescent):
     step_cost = points_held = "1 if closed_form else nodes**min(m, 2)"
     setup_cost = "0 if closed_form else 3 * nodes**min(m, 2)"  # The grid has to be found first.
 
-    nodes = Count("Nodes of the quadrature in each coordinate", "2001 if m < 2 else 301", least=5)
+    nodes = Count(
+        "Nodes in each coordinate, rounded down to odd", "2001 if m < 2 else 301", least=5
+    )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         if problem.landscape.name == "quadratic":

@@ -36,6 +36,8 @@ def integrate(
 
     `f` takes points, and marks for the runs whose values are needed.
     """
+    # With an odd number, a grid that closes in on one node keeps it, and so keeps the peak.
+    nodes -= 1 - nodes % 2
     pending = np.ones((len(w), 1, 1), bool)
 
     def sample(low: Array, width: Array, count: int) -> tuple[Array, tuple[Array, Array, Array]]:
@@ -52,7 +54,7 @@ def integrate(
     low, width = around(0.0)
     if minimum is not None:
         # Beyond this reach, not even the minimum of f could come near a point that has been seen.
-        _, terms = sample(low, width, min(nodes | 1, _GLANCE))
+        _, terms = sample(low, width, min(nodes, _GLANCE))
         seen = _peak(kernels.grid_ridges(*terms))
         low, width = around(np.where(np.isfinite(seen), np.fmax(-seen - beta * minimum, 0), 0))
 

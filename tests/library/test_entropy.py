@@ -76,6 +76,14 @@ def test_arguments_broadcast_and_a_benchmark_is_not_shifted():
     assert means[1, 2] == pytest.approx(gibbs_mean("ackley", 1, 1))
 
 
+@pytest.mark.parametrize("nodes", [6, 10, 20, 40])
+def test_an_even_number_of_nodes_does_not_lose_a_narrow_peak(nodes):
+    w = np.random.default_rng(0).uniform(-3, 3, (16, 2))
+    found = free_energy("rosenbrock", w, 100, 0.1, nodes=nodes)
+    assert np.isfinite(found).all()
+    np.testing.assert_array_equal(found, free_energy("rosenbrock", w, 100, 0.1, nodes=nodes - 1))
+
+
 def test_an_integral_with_no_finite_value_is_nan():
     assert np.isnan(free_energy(lambda x: -(x[:, 0] ** 4), 0, 1, nodes=51))
 

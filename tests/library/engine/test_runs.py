@@ -155,6 +155,15 @@ def test_ackley_typed_as_an_expression_gives_the_runs_of_the_built_in():
     assert_identical(runs_of(9, function=typed, **settings), runs_of(9, **settings))
 
 
+@pytest.mark.parametrize(("m", "N"), [(50, 33), (67, 20), (128, 5)])
+def test_large_rotations_round_as_blas_does_with_the_points_as_rows(m, N):
+    """BLAS differs between CPUs, so the checksum below cannot cover these."""
+    rng = np.random.default_rng(0)
+    q, x = rng.normal(size=(8, m, m)), rng.normal(size=(8, N, m))
+    np.testing.assert_array_equal(Rotations(q).apply(x), x @ q.mT)
+    np.testing.assert_array_equal(Rotations(q).undo(x), x @ q)
+
+
 def test_runs_change_only_with_the_engine_version():
     """If this fails, stored cells would be mixed with different runs: raise `ENGINE_VERSION`."""
     settings = {"m": 3, "N": 4, "steps": 50, "start": {"spread": 1}}

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from optsweep import kernels
+from optsweep.kernels.compiling import kernel
 
 RNG = np.random.default_rng(1)
 X, Y = RNG.normal(size=(2, 16, 6, 5))
@@ -53,3 +54,23 @@ def test_equals_numpy(name, args, expected, layout):
 def test_shapes_that_do_not_fit_are_refused_rather_than_read_out_of_bounds(args):
     with pytest.raises(ValueError, match=r"shape|row"):
         kernels.add_scaled(*args)
+
+
+def test_arguments_may_be_named():
+    np.testing.assert_array_equal(kernels.add_scaled(X, x=Y, factor=2), X + 2 * Y)
+
+
+def test_no_points_have_a_sum_of_zero_and_no_mean():
+    kernels.weighted_sum(1, X)  # Leaves numbers in the memory that the next call is given.
+    np.testing.assert_array_equal(kernels.weighted_sum(1, X[:, :0]), np.zeros((16, 1, 5)))
+    with pytest.raises(ValueError, match="no points"):
+        kernels.mean(X[:, :0])
+
+
+def test_the_first_call_does_not_narrow_the_integers_of_later_ones():
+    double = kernel(doubled)
+    assert (double(np.uint8(4)), double(300)) == (8, 600)
+
+
+def doubled(count):
+    return 2 * count

@@ -95,3 +95,8 @@ def test_draws_do_not_depend_on_how_they_are_tiled(runs, count, m):
 
 def test_more_points_leave_the_first_as_they_were():
     assert (noise().normal(count=7)[:, :3] == noise().normal(count=3)).all()
+
+
+def test_a_count_with_a_fraction_is_refused():
+    with pytest.raises(TypeError, match="integer"):
+        Noise(0, np.arange(8, dtype=np.uint64), 2, Purpose.METHOD).normal(count=2.5)

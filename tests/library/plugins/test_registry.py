@@ -10,6 +10,7 @@ from optsweep import SpecError, catalogue, plugins
 from optsweep.cell import Job
 from optsweep.engine.run import run
 from optsweep.plugins import PluginError, declarations, registry
+from optsweep.runs import CHECKPOINT
 from tests.library.cells import cell
 
 LEVEL = """
@@ -184,3 +185,10 @@ def test_an_edit_to_a_module_that_a_plugin_imports_never_goes_unnoticed(write, m
     restarted, _ = python(code, env=os.environ | settings)
     assert len(restarted) == len(version)
     assert restarted != version
+
+
+@pytest.mark.parametrize("ess", ["state.x[:, 0, 0]", "state.x[:, 0]", "state.x"])
+def test_one_effective_size_for_each_run_is_recorded_whatever_its_shape(write, ess):
+    plugins.load([write(JUMP.format(f"7, ess=0 * {ess} + 3"))])
+    runs = final(cell(method="jump", m=1, steps=2))
+    assert runs.trajectory[0, 1:, CHECKPOINT.index("ess")].tolist() == [3, 3]
