@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import harness
 from benchmarks.baselines.functions import FUNCTIONS
 from benchmarks.harness import row, table
-from benchmarks.steps import SHAPES, numpy_seconds_per_step, service_seconds_per_step
+from benchmarks.steps import SHAPES, numpy_seconds_per_step, only_cell, service_seconds_per_step
 from optsweep import catalogue
 
 #: Where the baseline spends its time on plain arithmetic or BLAS, not on noise or sin and cos.
@@ -51,9 +51,9 @@ def sampling(client, alone, methods):
         ratios = []
         for m, N in SHAPES:
             spec = breadth_spec(method, "ackley", m, N)
-            numpy = alone(numpy_seconds_per_step, spec, 16384)
             if spec["steps"] < 500:  # Else storing so short a run would outweigh computing it.
                 spec["steps"] *= 8
+            numpy = alone(numpy_seconds_per_step, spec, 16384)
             ratios.append(numpy / service_seconds_per_step(client, spec, 1.5))
         row(f"`{method}`", *(f"{ratio:.1f}×" for ratio in ratios))
 
@@ -68,7 +68,11 @@ def breadth(client, alone, methods):
 
     def compare(method, functions, **corner):
         specs = [breadth_spec(method, function, **corner) for function in functions]
-        blas = corner.get("rotate") and specs[0]["m"] > 100
+        cell = only_cell(specs[0])
+        reached = {"N": cell.N, "m": cell.landscape.m, "rotate": cell.landscape.rotate}
+        if not corner.items() <= reached.items():  # The method has no N, or a limit on m.
+            return ""
+        blas = cell.landscape.rotate and cell.landscape.m > 100
         recorded = blas or (method in NOISELESS and set(functions) <= POLYNOMIAL)
         ratios = []
         for spec in specs:

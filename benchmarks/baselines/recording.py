@@ -1,4 +1,4 @@
-"""What optsweep records of each run, in as little NumPy as will do. Nothing is stored."""
+"""What optsweep records of each run, in plain NumPy. Nothing is stored."""
 
 import copy
 
