@@ -1,5 +1,7 @@
 """The `optsweep` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -61,6 +63,7 @@ def _options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Python's last search for cycles is a tenth of a short command.
     try:
         app(prog_name="optsweep")
     except OptsweepError as error:
