@@ -9,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from multiprocessing import get_context
 
 import psutil
 
 from benchmarks.harness import CORES, SLIDES, one_core, row, sweep_seconds, table
+from benchmarks.tuners import optuna_trials_per_second, tune_trials_per_second
 from optsweep import Spec
 from tests.servers import COMMAND, Postgres, Server, environment, until
 
@@ -41,18 +44,6 @@ def median_seconds(client, repeats=3, **spec):
     return statistics.median(sweep_seconds(client, **spec)[0] for _ in range(repeats))
 
 
-def optuna_trials_per_second():
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder:
-        sampler = optuna.samplers.RandomSampler(0)
-        study = optuna.create_study(storage=f"sqlite:///{folder}/optuna.db", sampler=sampler)
-        began = time.perf_counter()
-        study.optimize(lambda trial: trial.suggest_float("x", -1, 1) ** 2, n_trials=200)
-        return 200 / (time.perf_counter() - began)
-
-
 def engine_seconds(spec):
     from optsweep.cell import Job
     from optsweep.engine.run import run, warm_up
@@ -68,6 +59,9 @@ def engine_seconds(spec):
 def throughput():
     with one_core() as call:
         optuna = call(optuna_trials_per_second)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        tune = pool.submit(tune_trials_per_second).result()
+    rivals = {"Optuna on SQLite": optuna, "Ray Tune reusing actors": tune}
     table("Storing and scheduling", "database", "work", "seconds", "beside", "ratio")
     with ExitStack() as stack:
         databases = {"SQLite": {}}
@@ -76,17 +70,10 @@ def throughput():
         for name, settings in databases.items():
             with warm(**settings) as (_, client):
                 seconds = median_seconds(client, **ONE_STEP, runs=200_000)
-                beside, ratio = (
-                    f"Optuna on SQLite, {optuna:.0f} trials/s",
-                    200_000 / seconds / optuna,
-                )
-                row(
-                    name,
-                    "200,000 runs of one step",
-                    f"{seconds:.2f}",
-                    beside,
-                    f"{ratio:,.0f}× the rate",
-                )
+                for rival, rate in rivals.items():
+                    beside, ratio = f"{rival}, {rate:.0f} trials/s", 200_000 / seconds / rate
+                    work = "200,000 runs of one step"
+                    row(name, work, f"{seconds:.2f}", beside, f"{ratio:,.0f}× the rate")
                 one = median_seconds(client, **CELL, runs=20_000)
                 many = median_seconds(client, **CELL, runs=10, grid=rates(2000))
                 beside = f"one cell of 20,000 runs, {one:.2f} s"
