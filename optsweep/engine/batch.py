@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
 from optsweep.arrays import LANES, Array, Mask, full
@@ -164,5 +164,5 @@ def _whole_groups(runs: int) -> int:
     return -(-runs // LANES) * LANES
 
 
-def _ess(state: State) -> Array:
-    return np.asarray(getattr(state, "ess", np.nan)).reshape(-1, 1, 1)
+def _ess(state: State) -> ArrayLike:
+    return getattr(state, "ess", np.nan)

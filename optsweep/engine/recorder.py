@@ -40,7 +40,7 @@ class Recorder:
         values, _ = instances.evaluate(x, False, ledger.active[:, None, None])
         kernels.observe(
             *(self._trajectory[:, slot], ledger.rows, ledger.active, x, values, instances.optimum),
-            *(operand(float(step)), ledger.spent, ledger.best, operand(ess)),
+            *(operand(float(step)), ledger.spent, ledger.best, operand(self._by_lane(ess))),
         )
 
     def end(self, lanes: NDArray[np.intp], slot: int, step: int, x: Array, ess: ArrayLike) -> None:
@@ -49,7 +49,11 @@ class Recorder:
         rows = ledger.rows[lanes]
         self._end_x[rows], self._end_step[rows], self._end_slot[rows] = x, step, slot
         self._end_spent[rows], self._end_best[rows] = ledger.spent[lanes], ledger.best[lanes]
-        self._end_ess[rows] = np.broadcast_to(ess, (len(ledger.rows), 1, 1))[lanes]
+        self._end_ess[rows] = self._by_lane(ess)[lanes]
+
+    def _by_lane(self, numbers: ArrayLike) -> Array:
+        """Take one number, or one for each lane. A kernel would read past the end of fewer."""
+        return np.broadcast_to(np.reshape(numbers, (-1, 1, 1)), (len(self._ledger.rows), 1, 1))
 
     def results(self, cpu_seconds: float) -> Runs:
         """Judge every run where it ended. They share the CPU time by the steps that they took."""

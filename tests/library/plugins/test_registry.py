@@ -192,3 +192,9 @@ def test_one_effective_size_for_each_run_is_recorded_whatever_its_shape(write, e
     plugins.load([write(JUMP.format(f"7, ess=0 * {ess} + 3"))])
     runs = final(cell(method="jump", m=1, steps=2))
     assert runs.trajectory[0, 1:, CHECKPOINT.index("ess")].tolist() == [3, 3]
+
+
+def test_too_few_effective_sizes_are_refused_before_a_kernel_reads_them(write):
+    plugins.load([write(JUMP.format("7, ess=state.x[:8] + 1 / (1 - state.t)"))])
+    with pytest.raises(ValueError, match="broadcast"):  # A second step would divide by zero.
+        run([Job(cell(method="jump", m=1, steps=3), 0, 64)])
