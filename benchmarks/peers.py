@@ -7,10 +7,12 @@ runs here on one thread, with the same settings, instances and starts, and its o
 `cma_es` is compared by the time of an evaluation, as the two sides' runs differ in length.
 """
 
+import io
 import sys
 import time
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
@@ -40,7 +42,7 @@ def problems(cell, runs):
     lanes = np.arange(-(-runs // 8) * 8, dtype=np.uint64)
     met = Instances(catalogue.function_of(cell.landscape), cell.landscape, cell.seed, lanes)
     matrices = met.rotations.matrices if met.rotations else None
-    parts = met.optimum, matrices, start_points(cell, lanes, cell.N)
+    parts = met.optimum, matrices, start_points(cell, met, cell.N)
     return [None if part is None else np.ascontiguousarray(part[:runs]) for part in parts]
 
 
@@ -56,7 +58,8 @@ def pycma_run(f, x0, cell, rng):
         return values
 
     options = {
-        "bounds": [low, high] if cell.params["bounded"] else None,
+        "tolx": 1e-12 * (high - low),
+        "tolxstagnation": [1e-10 * (high - low), 20, 0.1],
         "popsize": cell.params["popsize"],
         "ftarget": cell.stop_gap,
         "maxfevals": cell.budget,
@@ -135,7 +138,8 @@ def served(client, spec):
     warming = spec | {"runs": 8 * CORES, "budget": 1000}
     harness.sweep_seconds(client, **warming)
     seconds, sweep = harness.sweep_seconds(client, **spec)
-    return plan(Spec.check(sweep.spec)).entries[0].cell, sweep.runs(), seconds * CORES
+    runs = pd.read_parquet(io.BytesIO(b"".join(sweep.stream("parquet", table="runs"))))
+    return plan(Spec.check(sweep.spec)).entries[0].cell, runs, seconds * CORES
 
 
 def compare_cma_es(client, function, m, runs):
@@ -168,9 +172,9 @@ def compare_cbo(client, m, N, runs, steps=200):
     theirs, their_seconds = min(
         (timed(cbx_runs, cell, share, b) for b in batches), key=lambda t: t[1]
     )
-    ours = stored["final_value"].to_numpy()
+    ours = stored["lowest_value"].to_numpy()
     agreement = (
-        f"median final value {np.median(ours):.3g} against {np.median(theirs):.3g}, "
+        f"median lowest value {np.median(ours):.3g} against {np.median(theirs):.3g}, "
         f"Mann-Whitney p = {stats.mannwhitneyu(ours, theirs).pvalue:.2f}"
     )
     speed = (their_seconds / share) / (seconds / runs)

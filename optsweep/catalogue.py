@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from optsweep.cell import Cell, Landscape, Value, Vector
+from optsweep.cell import Bounds, Cell, Landscape, Value, Vector
 from optsweep.errors import unknown
 from optsweep.functions.base import Function
 from optsweep.functions.formula import Formula, expression
@@ -17,6 +17,7 @@ from optsweep.parameters import Choice
 from optsweep.plugins import registry
 from optsweep.plugins.declarations import Declarations, built_in, declared, letters
 from optsweep.plugins.declarations import version_of as version_of
+from optsweep.rule import Rule
 
 _guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
 
@@ -42,7 +43,9 @@ class FunctionInfo(BaseModel):
     name: str
     summary: str
     formula: str | None
-    bounds: tuple[float, float]
+    bounds: Bounds
+    confined: bool
+    success: Rule | None
     minimum: float | str | None
     minimizer: Vector | None
     params: dict[str, Vector]
@@ -81,16 +84,17 @@ def canonical(kind: str, name: str, known: dict[str, Any]) -> str:
 
 def method_of(cell: Cell) -> type[Algorithm]:
     """Return a cell's method. A plug-in's must be there in the cell's version."""
-    method = _guests.get().methods.get(cell.method) or built_in().methods.get(cell.method)
+    ours = {} if cell.from_plugin else built_in().methods
+    method = _guests.get().methods.get(cell.method) or ours.get(cell.method)
     return method or registry.find("method", cell.method, cell.version)
 
 
 def function_of(landscape: Landscape) -> Function:
     """Return a landscape's function, likewise."""
     if landscape.expression is not None:
-        return expression(landscape.expression, landscape.bounds)
-    name = landscape.name
-    function = _guests.get().functions.get(name) or built_in().functions.get(name)
+        return expression(landscape.expression)
+    name, ours = landscape.name, {} if landscape.from_plugin else built_in().functions
+    function = _guests.get().functions.get(name) or ours.get(name)
     return function or registry.find("function", name, landscape.version)
 
 

@@ -2,6 +2,9 @@
 
 Arrays are little-endian with the run index varying fastest, and metrics go column by column.
 Like numbers then lie together, which is what lets zstd shrink them.
+
+The metrics begin with a frame that zstd skips, whose one byte is the batch's format. Format 1 has
+no such frame, and only the metrics up to `diverged`, with the distance of the nearest particle.
 """
 
 import threading
@@ -11,6 +14,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
+from optsweep.errors import OptsweepError
 from optsweep.runs import METRICS, TARGETS, Runs
 
 Part = Literal["metrics", "hits", "final_x", "trajectory"]
@@ -19,6 +23,9 @@ PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
 #: The most that a batch holds before compression, unless it is a single run.
 BATCH_BYTES = 4 * 2**20
 
+FORMAT = 2
+
+_HEADER = bytes.fromhex("502a4d18 01000000")
 _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
 
 
@@ -35,6 +42,11 @@ class Batch(NamedTuple):
     hits: bytes = b""
     final_x: bytes = b""
     trajectory: bytes = b""
+
+    @property
+    def format(self) -> int:
+        """It is known only if the metrics were read."""
+        return self.metrics[len(_HEADER)] if self.metrics.startswith(_HEADER) else 1
 
     @property
     def size(self) -> int:
@@ -66,7 +78,7 @@ def encode(cell: str, runs: Runs, machine: str, version: str) -> list[Batch]:
             piece.trajectory.shape[1],
             machine,
             version,
-            _zstd.compress(b"".join([piece.metrics[name].tobytes() for name, _ in _COLUMNS])),
+            _pack_metrics(piece.metrics),
             _pack(piece.hits, "<u4"),
             _pack(piece.final_x, "<f8"),
             _pack(piece.trajectory, "<f8"),
@@ -87,7 +99,7 @@ def decode(batch: Batch, parts: tuple[Part, ...] = PARTS) -> Runs:
 
     return Runs(
         batch.first,
-        metrics=_metrics(batch.metrics, count) if "metrics" in parts else np.empty((count, 0)),
+        metrics=_metrics(batch) if "metrics" in parts else np.empty((count, 0)),
         final_x=unpack("final_x", "<f8", -1),
         hits=unpack("hits", "<u4", len(TARGETS), 2),
         trajectory=unpack("trajectory", "<f8", batch.checkpoints, -1),
@@ -98,9 +110,21 @@ def _pack(array: NDArray[Any], dtype: str) -> bytes:
     return _zstd.compress(np.ascontiguousarray(array.T, dtype).data)
 
 
-def _metrics(packed: bytes, count: int) -> NDArray[Any]:
-    data, metrics, offset = _zstd.decompress(packed), np.empty(count, METRICS), 0
+def _pack_metrics(metrics: NDArray[Any]) -> bytes:
+    columns = b"".join([metrics[name].tobytes() for name, _ in _COLUMNS])
+    return _HEADER + bytes([FORMAT]) + _zstd.compress(columns)
+
+
+def _metrics(batch: Batch) -> NDArray[Any]:
+    if batch.format > FORMAT:
+        raise OptsweepError(f"these runs were stored by optsweep {batch.version}; upgrade to it")
+    first_format, count, offset = batch.format == 1, batch.stop - batch.first, 0
+    data = _zstd.decompress(batch.metrics if first_format else batch.metrics[len(_HEADER) + 1 :])
+    metrics = np.empty(count, METRICS)
     for name, dtype in _COLUMNS:
-        metrics[name] = np.frombuffer(data, dtype, count, offset)
+        metrics[name] = np.frombuffer(data, dtype, count, offset) if offset < len(data) else np.nan
         offset += count * dtype.itemsize
+    if first_format:
+        metrics["lowest_value"] = metrics["final_value"]
+        metrics["nearest_distance"] = metrics["final_distance"]
     return metrics

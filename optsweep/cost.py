@@ -3,6 +3,7 @@
 from optsweep import catalogue
 from optsweep.arrays import LANES
 from optsweep.cell import Cell, Landscape
+from optsweep.defaults import completed
 from optsweep.formula.parse import calculate
 from optsweep.methods.base import Method
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
@@ -13,9 +14,10 @@ _BATCH_BYTES = 2**26
 
 
 def _sizes(cell: Cell) -> dict[str, float]:
-    counts = {name: value for name, value in cell.params.items() if isinstance(value, int)}
+    params = completed(cell).params
+    counts = {name: value for name, value in params.items() if isinstance(value, int)}
     facts = catalogue.method_of(cell).facts(cell.landscape)
-    return {"N": cell.N or 1, "m": cell.landscape.m, **counts, **facts}
+    return {"N": cell.N or 1, "m": cell.landscape.free, **counts, **facts}
 
 
 def granule(cell: Cell) -> int:
@@ -49,7 +51,7 @@ def evaluations_per_run(cell: Cell) -> int:
 
 def gradient_price(landscape: Landscape) -> int:
     """The evaluations that one gradient is charged."""
-    return 2 * landscape.m + 1 if landscape.finite_differences else 1
+    return 2 * landscape.free + 1 if landscape.finite_differences else 1
 
 
 def seconds_per_run(cell: Cell) -> float:

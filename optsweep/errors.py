@@ -43,6 +43,8 @@ def blame(*place: str | int) -> Iterator[None]:
     """Report a `ValueError` as a fault at this place in the spec."""
     try:
         yield
+    except SpecError as error:
+        raise SpecError(*(Fault(place + inner, cause) for inner, cause in error.faults)) from None
     except ValueError as error:
         raise SpecError.at(place, str(error)) from None
 

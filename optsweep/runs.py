@@ -7,24 +7,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from optsweep.cell import Cell
+
 #: The gaps above the minimum whose first hit is recorded: 10^2, 10^1.8, …, 10^-8.
 TARGETS = np.array([10 ** ((10 - k) / 5) for k in range(51)])
 
 METRICS = np.dtype(
     [
-        ("final_value", "<f8"),  # Of particles, the lowest. NaN if the run diverged.
-        ("final_distance", "<f8"),  # Of particles, the nearest. NaN also if no minimizer is known.
-        ("best_value", "<f8"),  # The lowest value that the method evaluated, else infinity.
+        ("final_value", "<f8"),  # Of the returned point. NaN if the run diverged.
+        ("final_distance", "<f8"),  # NaN also if no minimizer is known.
+        ("best_value", "<f8"),  # The lowest true value that the method evaluated, else infinity.
         ("steps", "<u4"),
         ("evaluations", "<u4"),  # Function values asked for without a gradient.
         ("gradients", "<u4"),
         ("cpu_seconds", "<f4"),  # The run's share of its batch: the one field that varies.
         ("diverged", "?"),
+        ("final_distance_max", "<f8"),
+        ("final_distance_range", "<f8"),
+        ("lowest_value", "<f8"),  # This and the rest are the least among the last particles.
+        ("nearest_distance", "<f8"),
+        ("nearest_distance_max", "<f8"),
+        ("nearest_distance_range", "<f8"),
     ]
 )
 
+#: The metric that holds the distance, for each judged point and each norm.
+DISTANCES = {
+    judge: {"euclidean": name, "max": f"{name}_max", "range": f"{name}_range"}
+    for judge, name in (("result", "final_distance"), ("any", "nearest_distance"))
+}
+
 #: The leading columns of a checkpoint. The kept coordinates of the position follow them.
 CHECKPOINT = ("step", "evaluations", "gradients", "value", "best_value", "distance", "ess")
+
+
+def targets_of(cell: Cell) -> tuple[float, NDArray[np.float64]]:
+    """Return the value that a cell's hits are measured from, and the gap of each above that."""
+    if cell.landscape.minimum is not None:
+        return cell.landscape.minimum, TARGETS * cell.landscape.unit
+    return np.nan if cell.goal is None else cell.goal, np.zeros_like(TARGETS)
 
 
 @dataclass(frozen=True)
@@ -35,7 +56,7 @@ class Runs:
         metrics: (runs,) records of `METRICS`.
         final_x: (runs, m).
         hits: (runs, 51, 2) uint32: the function and gradient evaluations spent when each of
-            `TARGETS` was first reached. Both are 0 for a target that never was.
+            the cell's targets was first reached. Both are 0 for a target that never was.
         trajectory: (runs, checkpoints, len(CHECKPOINT) + coordinates). A run that ends early
             has its end as its last checkpoint, and rows of NaN after it.
     """

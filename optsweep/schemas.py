@@ -50,6 +50,8 @@ class SweepInfo(SweepSummary):
 
     spec: dict[str, Any]
     """Resolved, and ready to submit again."""
+    notes: list[str]
+    """Each function's criterion of success, and any plug-ins that replace built-ins."""
 
 
 class Estimate(Schema):
@@ -65,6 +67,8 @@ class Estimate(Schema):
     """On the workers that there are now, if any, with no other sweep running."""
     bytes: int
     """Before compression."""
+    notes: list[str]
+    """As for a sweep."""
 
 
 class Cluster(Schema):

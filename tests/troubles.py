@@ -9,6 +9,10 @@ import optsweep
 declare = optsweep.function(bounds=(-1, 1), minimum=0, minimizer=0, gradient=True, vectorized=True)
 
 
+def _in_worker():
+    return "RAY_RAYLET_PID" in os.environ
+
+
 def _bowl(x):
     return (x**2).sum(axis=1), 2 * x
 
@@ -27,18 +31,24 @@ def raises_far_out(x):
 
 @declare
 def kills_its_worker(x):
-    os.kill(os.getpid(), signal.SIGKILL)
+    if _in_worker():
+        os.kill(os.getpid(), signal.SIGKILL)
+    return _bowl(x)
+
+
+@declare
+def crashes_anywhere(x):
+    os.kill(os.getpid(), signal.SIGSEGV)
 
 
 @declare
 def sleeps(x, seconds=0.01):
-    time.sleep(seconds)
+    time.sleep(seconds * _in_worker())
     return _bowl(x)
 
 
 @declare
 def dawdles(x):
     """Makes a sweep last, whatever the machine, yet is quick to compute again outside Ray."""
-    if "RAY_RAYLET_PID" in os.environ:
-        time.sleep(2e-5 * len(x))
+    time.sleep(2e-5 * len(x) * _in_worker())
     return _bowl(x)

@@ -17,12 +17,13 @@ def assert_undisturbed(store, sweep):
     """Every run is there once, bit for bit, and the sweep's totals are those of its runs."""
     plan, standings, summary = store.plan(sweep), store.standings(sweep), store.summary(sweep)
     cells = {entry.cell.id: entry.cell for entry in plan.entries}
+    rules = {entry.cell.id: entry.rule for entry in plan.entries}
     jobs = [Job(cell, 0, standings[id].wanted) for id, cell in cells.items()]
     for (cell, _, count), expected in zip(jobs, run(jobs), strict=True):
         batches = list(store.batches({cell.id: range(count)}))
         assert [batch.first for batch in batches] == [0, *(batch.stop for batch in batches[:-1])]
         assert_identical(Runs.joined(map(decode, batches)).part(slice(count), 0), expected)
-        totals = tally(expected, plan.spec.success, cell.landscape)
+        totals = tally(expected, rules[cell.id], cell)
         assert standings[cell.id].tally._replace(cpu_seconds=0) == totals._replace(cpu_seconds=0)
     assert summary.status == "done"
     assert summary.runs_done == summary.runs_total == sum(job.runs for job in jobs)

@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from optsweep.cell import Cell
 from optsweep.codec import PARTS, Batch, Part
+from optsweep.rule import Rule
 from optsweep.schemas import UNFINISHED, Page, SweepSummary
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
@@ -60,13 +61,20 @@ class Store:
             self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
         )
 
+    def notes(self, sweep: str) -> list[str]:
+        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].notes)
+
     def plan(self, sweep: str) -> Plan:
         """The plan as it was submitted, whatever has become of the code since."""
         row = self._of(sweep, plans.select().where(plans.c.sweep == sweep))[0]
         used = sa.select(cells).join(standings).where(standings.c.sweep == sweep)
         shared: dict[str, Any] = {}
         known = {id: _cell(id, definition, shared) for id, definition in self._of(sweep, used)}
-        entries = [Entry(known[id], axes) for id, axes in pydantic_core.from_json(row.entries)]
+        rules = {(label, m): Rule(**rule) for label, m, rule in json.loads(row.rules)}
+        entries = [
+            Entry(known[id], axes, rules[axes["function"], axes["m"]])
+            for id, axes in pydantic_core.from_json(row.entries)
+        ]
         return Plan(Spec.check(json.loads(row.spec)), entries)
 
     def standings(self, sweep: str) -> dict[str, Standing]:
@@ -122,6 +130,8 @@ class Store:
         distinct = {entry.cell.id: entry.cell for entry in plan.entries}
         definitions = [{"id": id, "definition": c.model_dump_json()} for id, c in distinct.items()]
         entries = pydantic_core.to_json([(entry.cell.id, entry.axes) for entry in plan.entries])
+        rules = {(e.axes["function"], e.axes["m"]): e.rule for e in plan.entries}
+        ruled = pydantic_core.to_json([(*place, rule) for place, rule in rules.items()])
         row = {
             "id": sweep,
             "idempotency_key": key,
@@ -133,6 +143,7 @@ class Store:
             "cells_total": len(distinct),
             "cells_failed": 0,
             "created": time.time(),
+            "notes": json.dumps(plan.notes),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
         with self.database.write() as connection:
@@ -141,7 +152,13 @@ class Store:
                 return earlier
             connection.execute(sweeps.insert(), row)
             connection.execute(
-                plans.insert(), {"sweep": sweep, "spec": spec, "entries": entries.decode()}
+                plans.insert(),
+                {
+                    "sweep": sweep,
+                    "spec": spec,
+                    "entries": entries.decode(),
+                    "rules": ruled.decode(),
+                },
             )
             connection.execute(self._insert_missing(cells), definitions)
             connection.execute(

@@ -23,15 +23,18 @@ sweeps = sa.Table(
     # Seconds since the epoch, because SQLite drops time zones.
     sa.Column("created", sa.Double, nullable=False, index=True),
     sa.Column("finished", sa.Double),
+    sa.Column("notes", sa.Text, nullable=False, server_default="[]"),
 )
 
 #: What never changes about a sweep, and may be large. `entries` is JSON: [cell id, axes] pairs.
+#: So is `rules`: [function's label, m, rule].
 plans = sa.Table(
     "plans",
     metadata,
     sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
+    sa.Column("rules", sa.Text, nullable=False, server_default="[]"),
 )
 
 cells = sa.Table(
@@ -60,6 +63,8 @@ standings = sa.Table(
     sa.Column("evaluations", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("gradients", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("cpu_seconds", sa.Double, nullable=False, server_default="0"),
+    sa.Column("lowest", sa.Double),
+    sa.Column("lowest_run", sa.BigInteger),
     sqlite_with_rowid=False,
 )
 

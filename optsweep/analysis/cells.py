@@ -10,14 +10,14 @@ from optsweep.statistics.tally import Tally
 
 
 def cell_rows(selection: Selection) -> Iterator[CellRow]:
-    totals, target = selection.tallies(), selection.target
-    return (_row(selection, member, totals[member.id], target) for member in selection.members)
+    totals = selection.tallies()
+    return (_row(selection, member, totals[member.id]) for member in selection.members)
 
 
-def _row(selection: Selection, member: Member, total: Tally, target: float) -> CellRow:
+def _row(selection: Selection, member: Member, total: Tally) -> CellRow:
     cell, runs = member.cell, total.runs
-    weight, known = selection.weight(cell), cell.landscape.minimum is not None
-    low, high = wilson(total.successes, runs) if runs else (None, None)
+    weight, target, judged = selection.weight(cell), member.target, member.judgeable
+    low, high = wilson(total.successes, runs) if runs and judged else (None, None)
     runtime = total.runtime_evaluations + weight * total.runtime_gradients
     parity = selection.parity
     return CellRow(
@@ -33,14 +33,16 @@ def _row(selection: Selection, member: Member, total: Tally, target: float) -> C
         axes=member.axes,
         runs=runs,
         runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
-        successes=total.successes,
-        success_rate=total.successes / runs if runs else None,
+        criterion=member.rule.text,
+        successes=total.successes if judged else None,
+        success_rate=total.successes / runs if runs and judged else None,
         ci_low=low,
         ci_high=high,
         diverged=total.diverged,
-        ert=finite(ert(runtime, total.reached)) if known else None,
-        ert_target=target if known else None,
-        ert_reached=total.reached,
+        ert=finite(ert(runtime, total.reached)) if target else None,
+        ert_target=target.limit if target else None,
+        ert_target_kind=target.kind if target else None,
+        ert_reached=total.reached if target else 0,
         gradient_weight=weight,
         mean_steps=total.steps / runs if runs else None,
         mean_evaluations=total.evaluations / runs if runs else None,
@@ -48,4 +50,5 @@ def _row(selection: Selection, member: Member, total: Tally, target: float) -> C
         cpu_seconds=total.cpu_seconds,
         tuned=list(selection.tuned),
         error=member.error,
+        withheld=member.wrong_minimum,
     )

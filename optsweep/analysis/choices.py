@@ -12,6 +12,8 @@ Metric = Literal[
     "cpu_seconds",
     "divergence_rate",
 ]
+Judge = Literal["result", "any"]
+Norm = Literal["euclidean", "max", "range"]
 Quantity = Literal["best_gap", "gap", "distance", "ess"]
 Outcome = Literal["success", "failure", "diverged"]
 ChartKind = Literal["heatmap", "curves", "scaling", "ecdf", "convergence", "comparison"]

@@ -49,7 +49,7 @@ def compare(sweep: Selection, query: SeriesQuery) -> Comparison:
         for pair, p in zip(found.values(), adjusted, strict=True)
     ]
     method = f"McNemar's exact test at {LEVEL:.0%}, with Holm's correction for {len(pairs):,}"
-    notes = selection.criterion_note, method + (" pair" if len(pairs) == 1 else " pairs")
+    notes = *selection.criterion_notes, method + (" pair" if len(pairs) == 1 else " pairs")
     return Comparison(
         title="Difference in success rate", by=by, pairs=pairs, **selection.caption(*notes)
     )
@@ -58,12 +58,10 @@ def compare(sweep: Selection, query: SeriesQuery) -> Comparison:
 def _outcomes(selection: Selection) -> dict[str, NDArray[np.bool_]]:
     return {
         member.id: np.concatenate(
-            [
-                succeeded(runs.metrics, selection.success, member.cell.landscape)
-                for _, runs in batches
-            ]
+            [succeeded(runs.metrics, member.rule, member.cell.landscape) for _, runs in batches]
         )
         for member, batches in selection.sound().batches()
+        if member.judgeable
     }
 
 

@@ -46,9 +46,13 @@ def convergence(sweep: Selection, query: ConvergenceQuery) -> Convergence:
     checkpoints = max(member.cell.checkpoints for member in selection.members)
     most = min(MOST_RUNS, MOST_CHECKPOINTS // checkpoints)
     span = range(most if selection.parity is None else 2 * most)
+    gaps = query.quantity in ("best_gap", "gap")
+    shown = selection.only(
+        [m for m in selection.members if query.quantity == "ess" or not m.wrong_minimum]
+    )
     bands = {
         member.id: _bands(member, batches, selection.weight(member.cell), query.quantity)
-        for member, batches in selection.sound().batches("trajectory", span=span)
+        for member, batches in shown.sound().batches("trajectory", span=span)
     }
     empty = {"runs": 0, "cost": []} | {name: [] for name in LEVELS}
 
@@ -64,7 +68,14 @@ def convergence(sweep: Selection, query: ConvergenceQuery) -> Convergence:
 
     notes = ["Median, with the middle 50% and 80% of runs", selection.cost_note]
     unknown = any(member.cell.landscape.minimum is None for member in selection.members)
-    if unknown and query.quantity in ("best_gap", "gap"):
+    if query.quantity != "ess":
+        notes += selection.withheld_notes
+    if query.quantity in ("gap", "distance"):
+        early = query.quantity == "distance" and selection.members[0].cell.engine == 1
+        notes.append(
+            "Of the nearest particle" if early else "Of the point that the method would return"
+        )
+    if unknown and gaps:
         notes.append("Where the minimum is unknown, the value stands for the gap")
     if bands and all(value is None for one in series for value in one.q10):
         notes.append("These runs have no finite values of this quantity")

@@ -9,33 +9,45 @@ from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import Member, Selection
 from optsweep.analysis.tuning import select
 from optsweep.errors import SpecError
-from optsweep.runs import TARGETS
+from optsweep.rule import in_words
+from optsweep.runs import targets_of
 from optsweep.statistics.runtime import Runtimes
-from optsweep.statistics.tally import target_index
 
 
 def ecdf(sweep: Selection, query: SeriesQuery) -> Ecdf:
     """Pool over runs, targets and functions, and never over m or a method's parameters.
 
-    All 51 targets count, or just that of the query's `gap` if it gives one.
+    All 51 targets count, or just that of the query's `gap` if it gives one. A function with no
+    known minimum has the one target of its `value`.
     """
     selection = select(sweep, query)
     by = default_series(selection, query.by)
-    known = [member for member in selection.members if member.cell.landscape.minimum is not None]
-    if not known:
-        raise SpecError.at((), "runtimes need a function whose minimum is known")
-    left_out = len(known) < len(selection.members)
-    selection = selection.only(known)
-    first = target_index(selection.success)
-    targets = slice(None) if query.gap is None else slice(first, first + 1)
+    left_out = selection.only([member for member in selection.members if not member.target])
+    selection = selection.only([member for member in selection.members if member.target])
+    if not selection.members:
+        raise SpecError.at((), ". ".join(["there are no runtimes", *left_out.target_notes]))
+    one = query.gap is not None
+
+    def targets(member: Member) -> slice:
+        assert member.target
+        place = member.target.place
+        return slice(place, place + 1) if one else slice(None)
+
+    def span(member: Member) -> str:
+        gaps = targets_of(member.cell)[1]
+        if one or member.cell.landscape.minimum is None:
+            return str(member.target)
+        return f"51 gaps from {gaps[0]:g} to {gaps[-1]:g}"
 
     runtimes: dict[str, Runtimes] = {}
     for member, batches in selection.sound().batches("hits"):
         runtimes[member.id] = Runtimes()
         for _, runs in batches:
-            runtimes[member.id].add(runs.hits[:, targets], selection.weight(member.cell))
+            runtimes[member.id].add(runs.hits[:, targets(member)], selection.weight(member.cell))
 
-    series, labels, gaps = [], labels_of(selection, by), TARGETS[targets].tolist()
+    first = selection.members[0]
+    gaps = targets_of(first.cell)[1][targets(first)].tolist()
+    series, labels = [], labels_of(selection, by)
     for group in arrange(selection, (by, "function")):
         pools: dict[tuple, list[Member]] = defaultdict(list)
         for member in group.members:
@@ -45,7 +57,7 @@ def ecdf(sweep: Selection, query: SeriesQuery) -> Ecdf:
             for place, value in enumerate(axis_values(group.members, by, labels))
         }
         for (_, m), members in sorted(pools.items(), key=lambda pool: order[pool[0][0]]):
-            pooled = Runtimes.pool(runtimes[one.id] for one in members if one.id in runtimes)
+            pooled = Runtimes.pool(runtimes[m.id] for m in members if m.id in runtimes)
             costs, shares = pooled.ecdf()
             own = {} if by == "m" or "m" in group.fixed else {"m": m}
             series.append(
@@ -61,14 +73,21 @@ def ecdf(sweep: Selection, query: SeriesQuery) -> Ecdf:
             )
 
     functions = labels_of(selection, "function")
-    span = f"51 targets from {gaps[0]:g} to {gaps[-1]:g}" if gaps[1:] else f"Target {gaps[0]:.3g}"
-    over = "" if by == "function" else f", on {', '.join(functions)}"
-    notes = [f"{span}{over}; no simulated restarts", selection.cost_note]
-    notes += ["Functions with no known minimum are left out"] * left_out
+    notes = in_words("Targets", ((member.axes, span(member)) for member in selection.members))
+    over = "" if by == "function" else f"On {', '.join(functions)}; "
+    notes += [
+        f"{over}no simulated restarts" if over else "No simulated restarts",
+        selection.cost_note,
+    ]
+    if left_out.members:
+        notes += [
+            f"Left out: {', '.join(labels_of(left_out, 'function'))}",
+            *left_out.withheld_notes,
+        ]
     return Ecdf(
         title="Runtime distribution",
         by=by,
-        targets=gaps,
+        targets=[first.cell.goal] if first.cell.goal is not None else gaps,
         series=series,
         **selection.caption(*notes),
     )

@@ -1,6 +1,7 @@
 """A metric over two axes."""
 
 import math
+from functools import partial
 from typing import Any, TypeVar
 
 from optsweep.analysis import measures
@@ -72,18 +73,21 @@ def _build(kind: type[G], selection: Selection, metric: Metric, x: str, y: str) 
         places = _places(group, x, y)
         rows = [[places.get((hashable(a), hashable(b))) for a in xs] for b in ys]
         fixed = {name: value for name, value in group.fixed.items() if name not in (x, y)}
-        matrices = _matrices(rows, measured, selection)
+        matrices = _matrices(rows, measured, selection, metric)
         panels.append(
             Panel(title=group.title, place=group.place, fixed=fixed, x=xs, y=ys, **matrices)
         )
+    targets = {member.target for member in selection.members} if metric == "ert" else {None}
+    target = targets.pop() if len(targets) == 1 else None
+    divergence = measures.divergence_note(selection.sound(), measured)
     return kind(
         title=measures.TITLES[metric],
         x=x,
         y=y,
         metric=metric,
-        ert_target=selection.target if metric == "ert" else None,
+        ert_target=target.limit if target else None,
         panels=panels,
-        **selection.caption(*measures.notes(selection, metric)),
+        **selection.caption(*measures.notes(selection, metric), divergence),
     )
 
 
@@ -98,7 +102,10 @@ def _places(group: Group, x: str, y: str) -> dict[Any, Member]:
 
 
 def _matrices(
-    rows: list[list[Member | None]], measured: dict[str, Measure], selection: Selection
+    rows: list[list[Member | None]],
+    measured: dict[str, Measure],
+    selection: Selection,
+    metric: Metric,
 ) -> dict[str, Any]:
     found = [[measured[m.id] if m and not m.error else Measure() for m in row] for row in rows]
     chosen = [[{n: m.at(n) for n in selection.tuned} if m else {} for m in row] for row in rows]
@@ -107,18 +114,26 @@ def _matrices(
         "ci_low": [[finite(one.low) for one in row] for row in found],
         "ci_high": [[finite(one.high) for one in row] for row in found],
         "runs": [[one.runs for one in row] for row in found],
-        "successes": [[one.successes for one in row] for row in found],
+        "successes": [
+            [None if m and not m.judgeable else one.successes for m, one in zip(*pair, strict=True)]
+            for pair in zip(rows, found, strict=True)
+        ],
+        "diverged": [[one.diverged for one in row] for row in found],
         "cells": [[member and member.id for member in row] for row in rows],
-        "blank": [list(map(_blank, *pair)) for pair in zip(rows, found, strict=True)],
+        "blank": [
+            list(map(partial(_blank, metric), *pair)) for pair in zip(rows, found, strict=True)
+        ],
         "chosen": chosen if selection.tuned else None,
     }
 
 
-def _blank(member: Member | None, found: Measure) -> Blank | None:
+def _blank(metric: Metric, member: Member | None, found: Measure) -> Blank | None:
     if math.isfinite(found.value):
         return None
     if member is None:
         return "absent"
     if not found.runs:
         return "error" if member.error else "missing"
+    if measures.withheld(member, metric):
+        return "withheld"
     return "undefined" if math.isnan(found.value) else "infinite"

@@ -1,11 +1,12 @@
 """Numbers and axis values as people read them, the same in a terminal, a chart and a table."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from optsweep.analysis.choices import Metric
 from optsweep.analysis.models import Blank, CellRow, Panel, Square
 from optsweep.cell import Value
+from optsweep.rule import in_words
 
 RATES: tuple[Metric, ...] = ("success_rate", "divergence_rate")
 
@@ -13,6 +14,7 @@ BLANKS: dict[Blank, str] = {
     "absent": "",
     "missing": "…",
     "error": "error",
+    "withheld": "withheld",
     "infinite": "∞",
     "undefined": "n/a",
 }
@@ -98,20 +100,32 @@ def runs_behind(panels: Iterable[Panel]) -> str:
 
 def cell_figures(cell: CellRow) -> list[str]:
     """Write a cell that has runs: successes, rate, interval, diverged, ERT, target, CPU time."""
-    known = cell.ert_target is not None
-    return [
-        f"{cell.successes:,} of {cell.runs:,}",
-        percent(cell.success_rate or 0.0),
-        rate_interval(cell.ci_low or 0.0, cell.ci_high or 1.0),
-        f"{cell.diverged:,}",
-        figure(math.inf if cell.ert is None else cell.ert) if known else BLANKS["undefined"],
-        figure(cell.ert_target or 0.0) if known else "",
-        figure(cell.cpu_seconds),
-    ]
+    verdicts = [BLANKS["withheld"], "", ""]
+    if cell.successes is not None:
+        interval = rate_interval(cell.ci_low or 0.0, cell.ci_high or 1.0)
+        verdicts = [
+            f"{cell.successes:,} of {cell.runs:,}",
+            percent(cell.success_rate or 0),
+            interval,
+        ]
+    runtime = [BLANKS["withheld" if cell.withheld else "undefined"], ""]
+    if cell.ert_target is not None:
+        target = f"{cell.ert_target_kind} {figure(cell.ert_target)}"
+        runtime = [figure(math.inf if cell.ert is None else cell.ert), target]
+    return [*verdicts, f"{cell.diverged:,}", *runtime, figure(cell.cpu_seconds)]
 
 
-def outcome(success: bool, diverged: bool) -> str:
-    return "diverged" if diverged else "success" if success else "failure"
+def cell_notes(cells: Sequence[CellRow]) -> list[str]:
+    """Write the caption of a list of cells."""
+    rules = in_words("Success", ((cell.axes, cell.criterion) for cell in cells))
+    tuning = [tuning_note(cells[0].tuned)] if cells[0].tuned else []
+    return [*rules, *dict.fromkeys(cell.withheld for cell in cells if cell.withheld), *tuning]
+
+
+def outcome(success: bool | None, diverged: bool) -> str:
+    return (
+        "diverged" if diverged else {True: "success", False: "failure", None: "withheld"}[success]
+    )
 
 
 def tuning_note(axes: Iterable[str]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from optsweep.analysis.choices import Metric, Quantity
+from optsweep.analysis.choices import Judge, Metric, Quantity
 from optsweep.cell import Value
-from optsweep.schemas import Schema
+from optsweep.schemas import Page, Schema
 
 if TYPE_CHECKING:
     import altair as alt
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Figure = float | None
 Axes = dict[str, Value | None]
 #: Why a square of a grid has no number: the sweep has no such cell, none of its runs is in yet,
-#: its code raised, or the figure is infinite or undefined.
-Blank = Literal["absent", "missing", "error", "infinite", "undefined"]
+#: its code raised, the stated minimum is wrong, or the figure is infinite or undefined.
+Blank = Literal["absent", "missing", "error", "withheld", "infinite", "undefined"]
 
 
 def finite(number: float) -> Figure:
@@ -67,14 +67,18 @@ class CellRow(Schema):
     runs: int
     """The runs that the figures are over."""
     runs_total: int
-    successes: int
+    criterion: str
+    """What counts as a success, in words."""
+    successes: int | None
     success_rate: Figure
     ci_low: Figure
     ci_high: Figure
     diverged: int
     ert: Figure
-    """Null if no run reached the target, or the minimum is unknown."""
+    """Null if no run reached the target, or there is none."""
     ert_target: Figure
+    ert_target_kind: str | None
+    """Whether the target is a `gap` or a `value`."""
     ert_reached: int
     gradient_weight: float
     mean_steps: Figure
@@ -85,15 +89,26 @@ class CellRow(Schema):
     tuned: list[str]
     """The axes along which this cell was the best, on runs other than those reported."""
     error: str | None
+    withheld: str | None
+    """Why the figures that rest on the stated minimum are null."""
+
+
+class CellPage(Page[CellRow]):
+    notes: list[str]
+    """What a reader must know to interpret these cells."""
 
 
 class RunRow(Schema):
     index: int
-    success: bool
+    success: bool | None
+    """Null if it is withheld."""
+    criterion: str
     diverged: bool
     final_value: Figure
     final_gap: Figure
     final_distance: Figure
+    nearest_distance: Figure
+    """Of the last particles, where `final_distance` is of the returned point."""
     final_x: list[Figure]
     best_value: Figure
     steps: int
@@ -132,6 +147,8 @@ class Replay(Drawable):
     difference: Figure
     """The largest absolute difference from the stored values, distances and positions."""
     differs_in: list[str]
+    changed: list[str]
+    """The method, the function or the engine, if it has changed since the run was stored."""
     stored_by: str
     """The version and kind of CPU that computed the stored run."""
     replayed_by: str
@@ -166,6 +183,8 @@ class View(Drawable):
     title: str
     notes: list[str]
     criterion: dict[str, float]
+    """The limits, if all cells have the same."""
+    judge: Judge
     gradient_weight: float | Literal["m"]
     tuned: list[str]
 
@@ -187,7 +206,7 @@ class Square(NamedTuple):
     low: Figure
     high: Figure
     runs: int
-    successes: int
+    successes: int | None
     cell: str | None
     blank: Blank | None
     chosen: Axes
@@ -210,7 +229,8 @@ class Panel(Schema):
     ci_low: list[list[Figure]]
     ci_high: list[list[Figure]]
     runs: list[list[int]]
-    successes: list[list[int]]
+    successes: list[list[int | None]]
+    diverged: list[list[int]]
     cells: list[list[str | None]]
     blank: list[list[Blank | None]]
     chosen: list[list[Axes]] | None = None
@@ -233,6 +253,7 @@ class Grid(View):
     y: str
     metric: Metric
     ert_target: Figure
+    """If all cells have the same."""
     panels: list[Panel]
 
     def to_xarray(self) -> "xr.DataArray":

@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from optsweep import limits
 from optsweep.analysis.choices import ChartFormat, ExportFormat, Metric, Outcome, Quantity, Table
+from optsweep.rule import Judge, Norm
 from optsweep.spec.model import Success
 from optsweep.spec.values import NonNegative, Positive, Real, real
 
@@ -34,12 +35,16 @@ class Criterion(BaseModel):
     """Count a run that ends within this gap above the minimum as a success."""
     value: Real | None = None
     """Count a run that ends at or below this value as a success."""
+    judge: Judge | None = None
+    """Judge the point that the method returns, or any of its last particles."""
+    norm: Norm | None = None
+    """Of a distance: Euclidean, the largest offset, or that as a share of its range."""
     gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] = 1.0
     """The price of a gradient, in function evaluations. `m` is the black-box price."""
 
-    def success(self, default: Success) -> Success:
-        given = self.model_dump(include={"distance", "gap", "value"}, exclude_none=True)
-        return Success.check(given) if given else default
+    def success(self) -> Success | None:
+        given = self.model_dump(include=set(Success.model_fields), exclude_none=True)
+        return Success.check(given) if given else None
 
 
 class Query(Criterion):

@@ -8,18 +8,19 @@ from optsweep.analysis.labels import describe
 from optsweep.analysis.models import Checkpoint, Run, RunRow
 from optsweep.analysis.selection import Member, Selection
 from optsweep.runs import CHECKPOINT, Runs
-from optsweep.statistics.tally import final_gaps, spent, succeeded, target_index
+from optsweep.statistics.tally import final_gaps, spent, succeeded
 
 
 def run_columns(selection: Selection, member: Member, runs: Runs) -> dict[str, np.ndarray]:
     """Return the figures of runs by name. One that is undefined is NaN."""
     metrics, landscape = runs.metrics, member.cell.landscape
-    reached, evaluations, gradients = spent(metrics, runs.hits[:, target_index(selection.success)])
+    reached, evaluations, gradients = spent(runs, member.target)
     cost = evaluations + float(selection.weight(member.cell)) * gradients
+    success = succeeded(metrics, member.rule, landscape)
     return {
-        "success": succeeded(metrics, selection.success, landscape),
+        "success": np.ma.masked_array(success, not member.judgeable),
         **{name: metrics[name] for name in metrics.dtype.names or ()},
-        "final_gap": final_gaps(metrics, landscape),
+        "final_gap": final_gaps(metrics, landscape) + (np.nan if member.wrong_minimum else 0),
         "runtime": np.where(reached, cost, np.nan),
     }
 
@@ -28,7 +29,9 @@ def run_rows(selection: Selection, member: Member, runs: Runs, kept: np.ndarray)
     columns = {"index": runs.first + np.arange(len(runs)), "final_x": runs.final_x}
     columns |= run_columns(selection, member, runs)
     rows = zip(*(listed(column[kept]) for column in columns.values()), strict=True)
-    return [RunRow(**dict(zip(columns, row, strict=True))) for row in rows]
+    return [
+        RunRow(**dict(zip(columns, row, strict=True)), criterion=member.rule.text) for row in rows
+    ]
 
 
 def run_with_trajectory(selection: Selection, member: Member, runs: Runs) -> Run:
@@ -50,5 +53,5 @@ def run_names(member: Member, index: int) -> dict[str, Any]:
 
 def listed(array: np.ndarray) -> list:
     """Return nested lists, with None for what is not finite."""
-    wanting = ~np.isfinite(array)
+    wanting = ~np.isfinite(np.asarray(array))
     return (np.where(wanting, None, array) if wanting.any() else array).tolist()  # type: ignore[call-overload]

@@ -9,14 +9,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.analysis.labels import shown, tuning_note
+from optsweep.analysis.labels import describe, shown, tuning_note
 from optsweep.analysis.queries import Criterion
 from optsweep.cell import Cell, Value
 from optsweep.codec import Part
 from optsweep.errors import SpecError, unknown
-from optsweep.runs import TARGETS, Runs
-from optsweep.spec.model import Spec, Success
-from optsweep.statistics.tally import Tally, tally_of, target_index
+from optsweep.rule import Rule, in_words, rules_in_words
+from optsweep.runs import Runs
+from optsweep.spec.model import Spec
+from optsweep.statistics.tally import Tally, Target, contradicts, tally, target_of
 
 #: Given cells' ids, parts and a span of indices, yields (id, runs, ...) for each stored batch, in
 #: the order of the cells and then of the runs.
@@ -24,20 +25,65 @@ Read = Callable[[Sequence[str], tuple[Part, ...], range | None], Iterable[tuple[
 
 
 class Member(NamedTuple):
-    """A cell in a sweep. Its tally is under the sweep's own criterion."""
+    """A cell in a sweep. Its tally is under the sweep's own rule.
+
+    Attributes:
+        deepest: the cell of the sweep that met the lowest value of this one's function.
+    """
 
     id: str
     cell: Cell
     axes: dict[str, Value]
+    rule: Rule
     tally: Tally
     runs_total: int
     error: str | None = None
+    deepest: "Member | None" = None
+
+    @property
+    def wrong_minimum(self) -> str | None:
+        """The reason to withhold figures that rest on the stated minimum, if there is one."""
+        if not (self.deepest and contradicts(self.deepest.tally.lowest, self.rule, self.cell)):
+            return None
+        total, minimum = self.deepest.tally, self.cell.landscape.minimum
+        return (
+            f"Withheld: the stated minimum of {minimum:.10g} is wrong, since run "
+            f"{total.lowest_run} of {describe(self.deepest.axes)} reached {total.lowest:.10g}"
+        )
+
+    @property
+    def judgeable(self) -> bool:
+        return self.rule.value is not None or not self.wrong_minimum
+
+    @property
+    def target(self) -> Target | None:
+        """What its runtimes are measured to, if they can be."""
+        return None if self.wrong_minimum else target_of(self.rule, self.cell)
 
     def at(self, axis: str) -> Value | None:
         """Return the value on an axis, set or by default. None if the method has no such axis."""
         if axis in self.axes:
             return self.axes[axis]
         return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
+
+
+def with_deepest(members: Sequence[Member]) -> list[Member]:
+    """One run below a stated minimum disproves it for every cell of that function."""
+
+    def function(member: Member) -> str:
+        if (key := id(landscape := member.cell.landscape)) not in known:
+            known[key] = landscape.model_dump_json(exclude=_SAME_MINIMUM)
+        return known[key]
+
+    known: dict[int, str] = {}
+    stated = [
+        m for m in members if m.cell.landscape.slack is not None and m.tally.lowest is not None
+    ]
+    deepest = {function(m): m for m in sorted(stated, key=lambda m: m.tally.lowest or 0)[::-1]}
+    return [m._replace(deepest=deepest.get(function(m))) if deepest else m for m in members]
+
+
+_SAME_MINIMUM = {"shift", "rotate", "noise", "finite_differences"}
 
 
 class Batch(NamedTuple):
@@ -50,6 +96,8 @@ class Selection:
     """Some cells of a sweep, with a way to judge and price their runs.
 
     Attributes:
+        remarks: what every caption must say.
+        rejudged: whether the members' rules are not the sweep's own.
         tuned: the axes along which each member was the best.
         parity: 0 or 1 to see only the even or the odd runs.
     """
@@ -57,15 +105,11 @@ class Selection:
     spec: Spec
     members: Sequence[Member]
     read: Read
-    success: Success
+    remarks: Sequence[str] = ()
+    rejudged: bool = False
     gradient_weight: float | Literal["m"] = 1.0
     tuned: Sequence[str] = ()
     parity: int | None = None
-
-    @property
-    def target(self) -> float:
-        """The gap that the ERT is for."""
-        return float(TARGETS[target_index(self.success)])
 
     def weight(self, cell: Cell) -> float:
         return cell.landscape.m if self.gradient_weight == "m" else self.gradient_weight
@@ -79,13 +123,17 @@ class Selection:
 
     def judged(self, criterion: Criterion) -> "Selection":
         """Apply a query's criterion, or refuse one that a selected function cannot support."""
-        success = criterion.success(self.spec.success)
-        if success != self.spec.success:
-            from optsweep.spec.plan import check_criterion
+        priced = replace(self, gradient_weight=criterion.gradient_weight)
+        if (success := criterion.success()) is None:
+            return priced
+        from optsweep.spec.criteria import rule_for_stored
 
-            for member in {member.axes["function"]: member for member in self.members}.values():
-                check_criterion(success, member.cell.landscape)
-        return replace(self, success=success, gradient_weight=criterion.gradient_weight)
+        places = {(m.axes["function"], m.axes["m"]): m for m in self.members}
+        rules = {place: rule_for_stored(m.cell, success, m.rule) for place, m in places.items()}
+        if all(rules[place] == member.rule for place, member in places.items()):
+            return priced
+        members = [m._replace(rule=rules[m.axes["function"], m.axes["m"]]) for m in self.members]
+        return replace(priced, members=members, rejudged=True)
 
     def where(self, filters: Sequence[str]) -> "Selection":
         """Keep the cells that match. A method that ignores an axis matches all its values."""
@@ -133,30 +181,45 @@ class Selection:
 
         Leave out `runtimes`, the fields of the ERT, to save reading the runs' hits.
         """
-        if self.parity is None and self.success == self.spec.success:
+        if self.parity is None and not self.rejudged:
             return {member.id: member.tally for member in self.members}
         totals = {member.id: Tally() for member in self.members}
-        target = target_index(self.success)
         for member, batches in self.batches("hits") if runtimes else self.batches():
             for _, runs in batches:
-                hits = runs.hits[:, target] if runtimes else np.zeros((len(runs), 2), np.uint32)
-                part = tally_of(runs.metrics, hits, self.success, member.cell.landscape)
-                totals[member.id] = totals[member.id].plus(part)
+                totals[member.id] = totals[member.id].plus(tally(runs, member.rule, member.cell))
         return totals
 
     def caption(self, *notes: str) -> dict[str, Any]:
         """Return the fields that every view shares."""
+        rules = [member.rule for member in self.members]
+        tuning = [tuning_note(self.tuned)] if self.tuned else []
         return {
-            "notes": [*notes, *([tuning_note(self.tuned)] if self.tuned else [])],
-            "criterion": self.success.model_dump(exclude_none=True),
+            "notes": [*notes, *tuning, *self.remarks],
+            "criterion": rules[0].limits if len({rule.text for rule in rules}) == 1 else {},
+            "judge": rules[0].judge,
             "gradient_weight": self.gradient_weight,
             "tuned": list(self.tuned),
         }
 
     @property
-    def criterion_note(self) -> str:
-        ((kind, limit),) = self.success.model_dump(exclude_none=True).items()
-        return f"Success: final {kind} ≤ {limit:g}"
+    def criterion_notes(self) -> list[str]:
+        rules = rules_in_words((member.axes, member.rule) for member in self.members)
+        return rules + self.only([m for m in self.members if not m.judgeable]).withheld_notes
+
+    @property
+    def target_notes(self) -> list[str]:
+        def text(member: Member) -> str:
+            if (target := target_of(member.rule, member.cell)) or member.cell.goal is None:
+                return str(target or "none, as no minimum is known")
+            return f"none, as runtimes were recorded only to the value {member.cell.goal:.10g}"
+
+        places = {(m.axes["function"], m.axes["m"]): m for m in self.members}.values()
+        return in_words("Target", ((m.axes, text(m)) for m in places)) + self.withheld_notes
+
+    @property
+    def withheld_notes(self) -> list[str]:
+        suspects = {id(member.deepest): member for member in self.members if member.deepest}
+        return [reason for member in suspects.values() if (reason := member.wrong_minimum)]
 
     @property
     def cost_note(self) -> str:

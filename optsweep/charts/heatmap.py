@@ -4,7 +4,7 @@ from typing import Any
 
 import altair as alt
 
-from optsweep.analysis.labels import RATES, describe, interval, reading, runs_behind, ticks
+from optsweep.analysis.labels import BLANKS, RATES, describe, interval, reading, runs_behind, ticks
 from optsweep.analysis.models import Grid
 from optsweep.charts.colours import BLANK, VIRIDIS, Shading, ink
 from optsweep.charts.style import Rows, in_order, panelled
@@ -21,6 +21,8 @@ def heatmap(grid: Grid, columns: int = 3) -> Any:
     labelled = max(across, down) <= MOST_LABELLED
     longest = max(len(row["x"]) for row in rows)
     width = (42 if grid.metric in RATES else 54) if labelled else max(600 / across, 1)
+    if labelled and any(row["text"] == BLANKS["withheld"] for row in rows):
+        width = 56
     if across <= 4:
         width = min(max(width, 8 * longest + 8, 150 / across), 150)
 
@@ -81,7 +83,9 @@ def _rows(grid: Grid, shading: Shading) -> Rows:
                 "ink": ink(shading.colour(square.value)),
                 "text": reading(grid.metric, square),
                 "interval": interval(grid.metric, square),
-                "count": f"{square.successes:,} of {square.runs:,}",
+                "count": "withheld"
+                if square.successes is None
+                else f"{square.successes:,} of {square.runs:,}",
                 "where": describe({grid.y: square.y, grid.x: square.x} | square.chosen),
             }
             for square in panel.squares()

@@ -190,5 +190,12 @@ def trajectory(run: Run) -> Any:
             charts.append(line.encode(number_axis(alt.X, "step", "Step", False), y, legend.colour))
     return alt.hconcat(
         *charts,
-        title=heading(run.title, [run.settings, f"Outcome: {outcome(run.success, run.diverged)}"]),
+        title=heading(
+            run.title,
+            [
+                run.settings,
+                f"Outcome: {outcome(run.success, run.diverged)}",
+                f"Success: {run.criterion}",
+            ],
+        ),
     )

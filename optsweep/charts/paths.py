@@ -95,6 +95,7 @@ def _notes(replay: Replay) -> list[str]:
     if not replay.exact:
         size = f", by up to {replay.difference:.2g}" if replay.difference else ""
         notes.append(f"This replay differs from the stored run{size}")
+    notes += [f"Changed since it was stored: {', '.join(replay.changed)}"] * bool(replay.changed)
     return notes
 
 

@@ -1,13 +1,11 @@
 """Charts as Vega-Lite, PNG, SVG and PDF, all made offline."""
 
 import json
-import pickle
-import subprocess
-import sys
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from optsweep.apart import apart
 from optsweep.errors import OptsweepError, SpecError
 
 if TYPE_CHECKING:
@@ -60,20 +58,16 @@ def render_apart(answers: list["Drawable"], format: str, **options: Any) -> list
 
     A child process does the work, so that a server neither stalls nor keeps the memory.
     """
-    command, request = [sys.executable, "-P", "-m", __name__], (answers, format, options)
-    done = subprocess.run(command, input=pickle.dumps(request), stdout=subprocess.PIPE, check=True)
-    return pickle.loads(done.stdout)
+    return apart(partial(_render_each, answers, format, options), "drawing the chart")
 
 
 def _render_each(
     answers: list["Drawable"], format: str, options: dict[str, Any]
-) -> Iterator[bytes | SpecError]:
+) -> list[bytes | SpecError]:
+    pictures: list[bytes | SpecError] = []
     for answer in answers:
         try:
-            yield render(vega_lite(answer.plot(**options)), format)
+            pictures.append(render(vega_lite(answer.plot(**options)), format))
         except SpecError as error:
-            yield error
-
-
-if __name__ == "__main__":
-    pickle.dump(list(_render_each(*pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
+            pictures.append(error)
+    return pictures

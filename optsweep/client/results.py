@@ -23,6 +23,7 @@ class Results:
     """Results so far. Views of many cells take these keywords, besides their own:
 
     - `distance`, `gap` or `value`: judge success by this instead of the sweep's criterion.
+    - `judge` and `norm`: which point is judged, and how its distance is measured.
     - `gradient_weight`: the price of a gradient in function evaluations, or "m".
     - `best_over`: parameters to tune, chosen on the even runs and judged on the odd ones.
     - any axis: keep only that value or list of values, as in `method="peds", m=[2, 10]`.

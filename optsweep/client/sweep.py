@@ -22,11 +22,11 @@ def sweep_path(id: str) -> str:
 
 
 class Sweep(Results):
-    """`id`, `name` and `spec` are fixed. `status` and the counts ask the server each time."""
+    """`id`, `name`, `spec` and `notes` are fixed. The rest asks the server each time."""
 
     def __init__(self, transport: "Transport", info: SweepInfo) -> None:
         self._transport = transport
-        self.id, self.name = info.id, info.name
+        self.id, self.name, self.notes = info.id, info.name, info.notes
         self.spec: dict[str, Any] = info.spec
 
     def __repr__(self) -> str:

@@ -15,23 +15,25 @@ from optsweep.engine.noise import Noise, Purpose
 from optsweep.engine.problem import Problem
 from optsweep.engine.recorder import Recorder, checkpoint_steps
 from optsweep.functions.base import Function
-from optsweep.methods.base import Method, State
+from optsweep.methods.base import Indivisible, Method, State
 from optsweep.runs import Runs
 
 #: Called at the start and after each step with the first run's points (points, m) and values.
 Watcher = Callable[[Array, Array], object]
 
 
-def start_points(cell: Cell, runs: NDArray[np.uint64], count: int | None) -> Array:
+def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
     """Place `count` particles, or the one point of a method that has no population."""
-    start, m = cell.start, cell.landscape.m
+    start, box, m = cell.start, instances.box, cell.landscape.free
+    noise = Noise(cell.seed, instances.runs, m, Purpose.START)
     if start.point is not None:
-        return full((len(runs), count or 1, m), start.point)
-    noise = Noise(cell.seed, runs, m, Purpose.START)
-    if start.spread is None:
-        return noise.uniform(start.low, start.high, count=count or 1)
-    centre = noise.uniform(start.low, start.high)
-    return noise.normal(centre, start.spread, count=count) if count else centre
+        x = full((len(instances.runs), count or 1, m), box.inward(start.point))
+    elif start.spread is None:
+        x = noise.uniform(box.inward(start.low), box.inward(start.high), count=count or 1)
+    else:
+        x = noise.uniform(box.inward(start.low), box.inward(start.high))
+        x = noise.normal(x, box.inward_move(start.spread), count=count) if count else x
+    return instances.project(x)
 
 
 class Batch:
@@ -54,11 +56,11 @@ class Batch:
         lanes = np.minimum(np.arange(_whole_groups(len(indices))), len(indices) - 1)
         runs = indices[lanes]
         self._set_numbers(numbers, lanes)
-        self.ledger = Ledger(cell, len(indices), len(lanes), method.ends_at_best)
         instances = Instances(function, cell.landscape, cell.seed, runs)
+        self.ledger = Ledger(cell, len(indices), len(lanes), method.ends_at_best, instances.noisy)
         self.problem = Problem(cell, instances, self.ledger)
-        self.noise = Noise(cell.seed, runs, cell.landscape.m, Purpose.METHOD)
-        self._start = start_points(cell, runs, cell.N if method.population else None)
+        self.noise = Noise(cell.seed, runs, cell.landscape.free, Purpose.METHOD)
+        self._start = start_points(cell, instances, cell.N if method.population else None)
         self.recorder = Recorder(cell, instances, self.ledger, self._start.shape[1])
         # Runs that stop early would leave most evenly spaced checkpoints unused.
         may_stop = cell.stop_gap is not None or cell.stop_move is not None
@@ -66,20 +68,26 @@ class Batch:
 
     def run(self, watch: Watcher | None = None) -> Runs:
         slots = {int(step): slot for slot, step in enumerate(self._checkpoints)}
+        if self._kind.evaluates_start(self.cell.start):
+            self.problem.value(self._start[:, :1])
         state = self.method.init(State(x=self._start, t=0), self.problem, self.noise)
         self._review(state, state)
         while self._running:
             if watch:
                 watch(*self._first_run(state))
             if state.t in slots:
-                instances = self.problem.instances
-                self.recorder.checkpoint(slots[state.t], state.t, instances, state.x, _ess(state))
+                instances, result = self.problem.instances, _result(state)
+                x = state.x if result is None else result
+                self.recorder.checkpoint(slots[state.t], state.t, instances, x, _ess(state))
             if self._running <= 0.8 * len(state.x) and self._running <= len(state.x) - LANES:
                 state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 1)
-            self.problem.noise.begin(state.t + 1)
             before, state = state, self.method.step(state, self.problem, self.noise)
-            state = state.replace(t=before.t + 1)
+            if state.x.shape != before.x.shape:
+                raise ValueError(
+                    f"a step changed the shape of x from {before.x.shape} to {state.x.shape}"
+                )
+            state = state.replace(t=before.t + 1, x=self.problem.instances.project(state.x))
             self._review(before, state)
         if watch:
             watch(*self._first_run(state))
@@ -87,18 +95,16 @@ class Batch:
 
     def _first_run(self, state: State) -> tuple[Array, Array]:
         wanted = (self.ledger.rows == 0)[:, None, None]
-        return state.x[0], self.problem.instances.evaluate(state.x, False, wanted)[0][0, :, 0]
+        instances = self.problem.instances
+        values = instances.evaluate(state.x, False, wanted).true
+        return instances.outward(state.x)[0], values[0, :, 0]
 
     def _review(self, before: State, state: State) -> None:
         """End the runs that should end with this step."""
         ledger = self.ledger
-        if state.x.shape != before.x.shape:
-            raise ValueError(
-                f"a step changed the shape of x from {before.x.shape} to {state.x.shape}"
-            )
         if ledger.news:
             self._end(ledger.broke, before)
-            self._end(ledger.arrived, state, at_best=True)
+            self._end(ledger.arrived, state, at=ledger.best_x[:, None])
             # Looking only at suspects spares every other step a pass over all the points.
             self._end_diverged(ledger.suspect, state)
             ledger.clear_news()
@@ -124,8 +130,7 @@ class Batch:
             diverged[lanes] = ~finite.any(axis=1)
         else:
             diverged[lanes] = ~finite.all(axis=1)
-        nowhere = np.broadcast_to(np.nan, state.x.shape)
-        self._end(diverged, state.replace(x=nowhere), at_best=False)
+        self._end(diverged, state, at=np.broadcast_to(np.nan, state.x.shape))
 
     def _at_rest(self, before: State, state: State, move: float) -> Mask:
         resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(
@@ -135,25 +140,32 @@ class Batch:
             resting &= np.asarray(self.method.schedule_ended(before, move))
         return resting.ravel()
 
-    def _end(self, ending: Mask, state: State, at_best: bool | None = None) -> None:
+    def _end(self, ending: Mask, state: State, at: Array | None = None) -> None:
+        """End runs where they stand, or `at` other points."""
         lanes = np.flatnonzero(ending)
         if not len(lanes):
             return
-        x = state.x if len(lanes) == len(state.x) else state.x[lanes]
-        if self._kind.ends_at_best if at_best is None else at_best:
-            x = self.ledger.best_x[lanes, None]
+        if at is None and self._kind.ends_at_best:
+            at = self.problem.best
+        x, result = (state.x, _result(state)) if at is None else (at, None)
+        if len(lanes) < len(x):
+            x, result = x[lanes], None if result is None else result[lanes]
         slot = int(np.searchsorted(self._checkpoints, state.t))
-        self.recorder.end(lanes, slot, state.t, x, _ess(state))
+        self.recorder.end(lanes, slot, state.t, x, result, _ess(state))
         self.ledger.active[lanes] = False
         self._running -= len(lanes)
 
     def _drop_idle_lanes(self, state: State) -> State:
         lanes = np.argsort(~self.ledger.active, kind="stable")[: _whole_groups(self._running)]
+        try:
+            state = state.take(lanes)
+        except Indivisible:  # Idle lanes only cost time.
+            return state
         self._set_numbers(self._numbers, lanes)
         self.ledger.keep(lanes)
         self.problem.keep(lanes)
         self.noise.runs = self.noise.runs[lanes]
-        return state.take(lanes)
+        return state
 
     def _set_numbers(self, numbers: dict[str, Array], lanes: NDArray[np.intp]) -> None:
         self._numbers = {name: values[lanes].reshape(-1, 1, 1) for name, values in numbers.items()}
@@ -162,6 +174,13 @@ class Batch:
 
 def _whole_groups(runs: int) -> int:
     return -(-runs // LANES) * LANES
+
+
+def _result(state: State) -> Array | None:
+    result = getattr(state, "result", None)
+    if result is not None and result.shape != (len(state.x), 1, state.x.shape[2]):
+        raise ValueError(f"a result has shape (runs, 1, m), not {result.shape}")
+    return result
 
 
 def _ess(state: State) -> ArrayLike:

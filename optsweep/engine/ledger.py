@@ -6,9 +6,7 @@ from numpy.typing import NDArray
 from optsweep import kernels, limits
 from optsweep.arrays import Array, Mask, take
 from optsweep.cell import Cell
-from optsweep.runs import TARGETS
-
-_GOALS = np.append(TARGETS, np.nan)  # No value meets the last.
+from optsweep.runs import targets_of
 
 
 class Ledger:
@@ -17,7 +15,7 @@ class Ledger:
     Attributes:
         rows: the place of each lane's run among those that the batch began with.
         spent: (lanes, 2), function and gradient evaluations.
-        best_x: (lanes, m), kept only if asked for or needed to stop at a gap.
+        best, best_x: the lowest true value, and if asked for or needed to stop, its point.
         hits: (2, targets, rows), `spent` when each target was first reached.
         broke: the lanes that asked for more than their budget had left.
         arrived: the lanes that evaluated a point within the gap that stops a run.
@@ -25,21 +23,24 @@ class Ledger:
         news: whether any lane is in one of those three.
     """
 
-    def __init__(self, cell: Cell, runs: int, lanes: int, keep_best: bool) -> None:
+    def __init__(self, cell: Cell, runs: int, lanes: int, keep_best: bool, noisy: bool) -> None:
         self.rows = np.arange(lanes)
         self.active = self.rows < runs
         self.spent = np.zeros((2, lanes)).T
-        self.best = np.full(lanes, np.inf)
+        self.best, self._best_seen = np.full((2, lanes), np.inf)
+        self._seen_apart = noisy and keep_best
         keep_best = keep_best or cell.stop_gap is not None
-        self.best_x = np.full((lanes, cell.landscape.m * keep_best), np.nan, order="F")
-        self.hits = np.zeros((2, len(TARGETS), lanes), np.uint32)
+        self.best_x = np.full((lanes, cell.landscape.free * keep_best), np.nan, order="F")
+        self._best_seen_x = self.best_x.copy("F")
+        self._minimum, gaps = targets_of(cell)
+        self._goals = np.append(gaps, np.nan)  # No value meets the last.
+        self.hits = np.zeros((2, len(gaps), lanes), np.uint32)
         self.clear_news()
 
-        self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, _GOALS[0])
+        self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, gaps[0])
         self._budget = cell.budget or limits.EVALUATIONS
         #: What every active lane can certainly still pay.
         self._affordable = self._budget
-        self._minimum = np.nan if cell.landscape.minimum is None else cell.landscape.minimum
         self._stop_gap = -np.inf if cell.stop_gap is None else cell.stop_gap
 
     def approve(self, points: int, where: Mask | None) -> Mask:
@@ -60,8 +61,20 @@ class Ledger:
             self._affordable = int(left.min(where=self.active, initial=self._budget))
         return paid
 
-    def charge(self, x: Array, values: Array, gradient: bool, paid: Mask) -> None:
+    @property
+    def best_seen(self) -> tuple[Array, Array]:
+        """The lowest value that each run has seen, noise and all, and its point."""
+        if self._seen_apart:
+            return self._best_seen, self._best_seen_x
+        return self.best, self.best_x
+
+    def charge(self, x: Array, values: Array, seen: Array, gradient: bool, paid: Mask) -> None:
         """After the call, count it, and note its best values and the targets that they reach."""
+        if self._seen_apart:
+            seen = np.where(paid & np.isfinite(seen), seen, np.inf)[:, :, 0]
+            lanes = np.flatnonzero(seen.min(axis=1, initial=np.inf) < self._best_seen)
+            points = seen[lanes].argmin(axis=1) if len(lanes) else lanes
+            self._best_seen[lanes], self._best_seen_x[lanes] = seen[lanes, points], x[lanes, points]
         if kernels.charge(
             x,
             values,
@@ -69,7 +82,7 @@ class Ledger:
             int(gradient),
             self._minimum,
             self._stop_gap,
-            _GOALS,
+            self._goals,
             self.rows,
             self.arrived,
             self.suspect,
@@ -84,7 +97,8 @@ class Ledger:
 
     def keep(self, lanes: NDArray[np.intp]) -> None:
         """Go on with some of the lanes."""
-        for name in ("rows", "active", "spent", "best", "best_x", "_goal", "_reached"):
+        found = "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached"
+        for name in ("rows", "active", "spent", *found):
             setattr(self, name, take(getattr(self, name), lanes))
         self.clear_news()
 

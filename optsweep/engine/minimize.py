@@ -9,18 +9,21 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from optsweep import catalogue
-from optsweep.cell import Cell, Job
+from optsweep.cell import Bounds, Cell, Job
 from optsweep.engine.landscape import minimizer_of
 from optsweep.engine.run import run
-from optsweep.errors import SpecError
+from optsweep.errors import SpecError, blame
+from optsweep.functions import python
 from optsweep.functions.base import Function
-from optsweep.functions.boxed import Boxed, read_bounds
 from optsweep.methods.base import Algorithm, Method
 from optsweep.plugins.declarations import declared, letters
+from optsweep.rule import Rule
 from optsweep.runs import Runs
-from optsweep.spec.model import FunctionChoice, Spec, Success
+from optsweep.spec.criteria import default_rule
+from optsweep.spec.model import FunctionChoice, Spec
 from optsweep.spec.plan import plan
-from optsweep.statistics.tally import succeeded
+from optsweep.spec.values import read_bounds
+from optsweep.statistics.tally import contradicts, succeeded, tally
 
 _SETTINGS = {"m", "N", "steps", "budget", "seed", "start", "stop", "success"}
 _OF_THE_FUNCTION = FunctionChoice.model_fields.keys() - {"name", "expression", "label"}
@@ -49,16 +52,16 @@ def minimize(
         function: a name from the catalogue, a function as a spec gives it, an expression (which
             needs `bounds`), a declared function, or a callable `function(x, *args)`.
         method: a name or a class. By default `sa_peds_auto`, or without a gradient `cma_es`.
-        bounds: the box, `(low, high)`. A callable may have a pair for each coordinate, or SciPy's
-            `Bounds`, and is never called outside them.
+        bounds: `(low, high)`, such a pair for each coordinate, or SciPy's `Bounds`. An expression
+            or a callable is never evaluated outside them.
         x0: where to start; by default at random in the box.
         jac: a callable's gradient, True if it returns (value, gradient), or "3-point" for
             central differences.
         args: further arguments for a callable and its gradient.
         vectorized: whether a callable takes many points at once, (points, m).
         settings: the spec's `m`, `N`, `steps`, `budget`, `seed`, `start`, `stop` and `success`; the
-            function's `shift`, `rotate`, `params`, `minimum`, `minimizer` and
-            `finite_differences`; and the method's parameters.
+            function's `shift`, `rotate`, `params`, `minimum`, `minimizer`, `confined`, `noise`
+            and `finite_differences`; and the method's parameters.
 
     Returns:
         `x` and `fun` where the run ended; `nit`, `nfev` and `njev`; `success`, `status` and
@@ -71,28 +74,22 @@ def minimize(
         settings["finite_differences"], jac = True, None
     point = None if x0 is None else _read_point(x0, settings)
 
-    box = None
+    if bounds is not None:
+        settings["bounds"] = _read_bounds(bounds, settings)
     if callable(function) and not isinstance(function, Function):
-        low, high = read_bounds(bounds, settings)
-        box = Boxed(function, jac, args if isinstance(args, tuple) else (args,), low, high)
-        function, point = box.declared(vectorized, settings), box.inward("x0", point)
+        args = args if isinstance(args, tuple) else (args,)
+        function = _declared(function, jac, args, vectorized, settings)
     elif jac or args or vectorized:
         raise SpecError.at((), "jac, args and vectorized go with a plain callable")
-    elif bounds is not None:
-        settings["bounds"] = _one_pair(*read_bounds(bounds, settings))
     if point is not None:
         settings["start"] = {"point": point}
 
     with catalogue.including(function, method):
-        cell, success = _cell(function, method, settings)
+        cell, rule = _cell(function, method, settings)
         kind = catalogue.method_of(cell)
         if point is not None and issubclass(kind, Method) and kind.population and cell.N != 1:
             raise SpecError.at(("x0",), f"{cell.method} needs its particles apart; leave this out")
-        result = _result(cell, run([Job(cell, 0, 1)])[0], success)
-    if box:
-        result.x = box.outward(result.x)
-        result.minimizer = None if result.minimizer is None else box.outward(result.minimizer)
-    return result
+        return _result(cell, run([Job(cell, 0, 1)])[0], rule)
 
 
 def _plain(value: Any) -> Any:
@@ -111,13 +108,36 @@ def _read_point(x0: ArrayLike, settings: dict[str, Any]) -> Any:
     return point if np.ndim(x0) else point[0]
 
 
-def _one_pair(low: np.ndarray, high: np.ndarray) -> list[float]:
-    if np.ptp(low) or np.ptp(high):
-        raise SpecError.at(("bounds",), "only a callable may have a range for each coordinate")
-    return [float(low[0]), float(high[0])]
+def _read_bounds(bounds: Any, settings: dict[str, Any]) -> Bounds:
+    """If there is a pair for each coordinate, that sets `m`."""
+    if hasattr(bounds, "lb"):
+        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
+        if len(bounds) == 1 and "m" in settings:  # SciPy makes an array of one number too.
+            bounds = bounds[0]
+    with blame("bounds"):
+        box = read_bounds(_plain(bounds))
+        if isinstance(box, list) and settings.setdefault("m", len(box)) != len(box):
+            raise ValueError(f"this has {len(box)} pairs, but m is {settings['m']}")
+    return box
 
 
-def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, Success | None]:
+def _declared(
+    value: Callable[..., Any], jac: Any, args: Any, vectorized: bool, settings: dict[str, Any]
+) -> Function:
+    """Declare a callable. This takes its bounds and its optimum out of the settings."""
+    with blame("bounds"):
+        declare = python.function(
+            name="callable",
+            bounds=settings.pop("bounds", None),
+            gradient=(lambda x: jac(x, *args)) if callable(jac) else bool(jac),
+            vectorized=vectorized,
+            minimum=settings.pop("minimum", None),
+            minimizer=settings.pop("minimizer", None),
+        )
+    return declare(lambda x: value(x, *args))
+
+
+def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, Rule | None]:
     """Plan the run. Return it with the criterion that judges it, if the function supports one."""
     if not (method is None or isinstance(method, str) or declared(method)):
         raise SpecError.at(("method",), "expected a name, or a class that has a `name`")
@@ -135,17 +155,17 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, S
             "function": function,
             "runs": 1,
             "success": {"value": 0},
-            "record": {"points": 2},  # Recording calls the function, which may be dear.
+            "record": {"points": 2},  # Recording calls the function, which may be expensive.
         }
         | {key: settings[key] for key in _SETTINGS & set(settings)}
     )
-    entries = plan(spec).entries
+    entries = plan(spec, identify=False).entries
     if len(entries) > 1:
         raise SpecError.at((), _ONE_RUN)
     cell = entries[0].cell
     if "success" in settings:
-        return cell, spec.success
-    return cell, None if cell.landscape.minimizer is None else Spec.model_fields["success"].default
+        return cell, entries[0].rule
+    return cell, catalogue.function_of(cell.landscape).success or default_rule(cell.landscape)
 
 
 def _default(function: dict[str, Any]) -> str:
@@ -156,16 +176,17 @@ def _default(function: dict[str, Any]) -> str:
     return "cma_es" if lacking else "sa_peds_auto"
 
 
-def _result(cell: Cell, runs: Runs, success: Success | None) -> OptimizeResult:
+def _result(cell: Cell, runs: Runs, rule: Rule | None) -> OptimizeResult:
     metrics = runs.metrics[0]
     if metrics["diverged"]:
         status, message = 2, "The run diverged."
-    elif success is None:
-        status, message = 0, "The run ended. No minimizer is known to judge it by."
+    elif rule is None:
+        status, message = 0, "The run ended. No minimum is known to judge it by."
+    elif rule.value is None and contradicts(lowest := tally(runs, rule, cell).lowest, rule, cell):
+        status, message = 3, f"The stated minimum is wrong: the run reached {lowest:.10g}."
     else:
-        status = int(not succeeded(runs.metrics, success, cell.landscape)[0])
-        ((key, limit),) = success.model_dump(exclude_none=True).items()
-        message = f"The run ended with its {key} {'above' if status else 'at most'} {limit:g}."
+        status = int(not succeeded(runs.metrics, rule, cell.landscape)[0])
+        message = f"The run {'missed' if status else 'met'} its criterion: {rule.text}."
     return OptimizeResult(
         x=runs.final_x[0].copy(),
         fun=float(metrics["final_value"]),

@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     SHIFT = 0
     ROTATION = 1
     START = 2
+    RECORDER = 2**4
     METHOD = 2**8
     FUNCTION = 2**31
 

@@ -12,8 +12,8 @@ class Objective:
     """One run's instance. It takes a point (m,), or many (points, m), which is quicker.
 
     Attributes:
-        m: the dimension.
-        low, high: the function's box.
+        m: the dimension, without any coordinates that are fixed.
+        low, high: the function's box, which is the unit cube if its ranges differ.
         bounds: the same as SciPy takes it, a pair for each coordinate.
         budget: the evaluations that the run may spend.
     """
@@ -41,7 +41,18 @@ class Objective:
 
     def fresh_starts(self, rng: np.random.Generator, count: int) -> Array:
         """Draw (count, m) points from the box in which runs start."""
-        return rng.uniform(self._start.low, self._start.high, (count, self.m))
+        inward = self._problem.instances.box.inward
+        return rng.uniform(inward(self._start.low), inward(self._start.high), (count, self.m))
+
+    def penalty(self, overshoot: Array) -> Array:
+        """Return what a confined function adds for lying this far outside its box."""
+        return self._problem.instances.stiffness * np.square(overshoot).sum(axis=-1)
+
+    @property
+    def resolution(self) -> float:
+        """A difference of values that is too small to matter, whatever the units of f."""
+        spread, (best, _) = self._problem.landscape.spread, self._problem.ledger.best_seen
+        return 1e-12 * (min(max(abs(best[0]), 1e-12 * spread), spread) if spread else 1)
 
     def _points(self, x: ArrayLike) -> tuple[Array, int | slice]:
         x = np.asarray(x, np.float64)

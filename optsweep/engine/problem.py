@@ -7,7 +7,7 @@ from optsweep.arrays import Array, Mask, operand, take
 from optsweep.cell import Cell
 from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.engine.noise import Noise, Purpose
+from optsweep.engine.noise import Purpose
 
 
 class Problem:
@@ -18,17 +18,16 @@ class Problem:
     where it stood before that step.
 
     Attributes:
-        m: the dimension.
-        low, high: the function's box. Nothing confines a method to it.
+        m: the dimension, without any coordinates that are fixed.
+        low, high: the function's box, which is the unit cube if its ranges differ.
         budget: the evaluations that a run may spend, if that is limited.
         steps: the steps that a run takes at most.
     """
 
     def __init__(self, cell: Cell, instances: Instances, ledger: Ledger) -> None:
         self.landscape, self.instances, self.ledger = cell.landscape, instances, ledger
-        self.m, (self.low, self.high) = cell.landscape.m, cell.landscape.bounds
+        self.m, (self.low, self.high) = cell.landscape.free, cell.landscape.ends
         self.budget, self.steps = cell.budget, cell.steps
-        self.noise = Noise(cell.seed, instances.runs, self.m, Purpose.FUNCTION)
         self._survivors: Mask | None = None
 
     def value(self, x: Array, where: Mask | None = None) -> Array:
@@ -52,6 +51,11 @@ class Problem:
         """The evaluations that each run has spent, with shape (runs, 1, 1)."""
         return self.ledger.spent.sum(axis=1).reshape(-1, 1, 1)
 
+    @property
+    def best(self) -> Array:
+        """The lowest point that each run has seen, (runs, 1, m). It needs `ends_at_best`."""
+        return self.ledger.best_seen[1][:, None]
+
     def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
         """Charge these lanes only for their `surviving` points, (lanes, points), from now on."""
         if self._survivors is None:
@@ -61,7 +65,6 @@ class Problem:
     def keep(self, lanes: NDArray[np.intp]) -> None:
         """Go on with some of the runs."""
         self.instances = self.instances.take(lanes)
-        self.noise.runs = self.instances.runs
         if self._survivors is not None:
             self._survivors = take(self._survivors, lanes)
 
@@ -72,16 +75,20 @@ class Problem:
         if self._survivors is not None:
             where = self._survivors if where is None else where & self._survivors
         x, paid = operand(x), self.ledger.approve(x.shape[1], where)
-        values, gradients = self.instances.evaluate(x, gradient, paid, self.noise)
-        self.ledger.charge(x, values, gradient, paid)
+        instances, noise = self.instances, None
+        if instances.noisy:
+            noise = instances.noise_at(self.spent.ravel(), Purpose.FUNCTION)
+        true, noisy, values, gradients = instances.evaluate(x, gradient, paid, noise)
+        self.ledger.charge(x, true, noisy, gradient, paid)
         return values, gradients
 
     def _differences(self, x: Array, where: Mask | None) -> tuple[Array, Array]:
         """Central differences, with the step that balances truncation against rounding."""
         values, gradients = self.value(x, where), np.empty_like(x)
+        width = self.high - self.low
         for j in range(self.m):
             ahead, behind = x.copy("K"), x.copy("K")
-            step = 6e-6 * np.maximum(np.abs(x[..., j]), 1)
+            step = 6e-6 * np.abs(x[..., j]).clip(width / 1000, width)
             ahead[..., j] += step
             behind[..., j] -= step
             rise = self.value(ahead, where) - self.value(behind, where)

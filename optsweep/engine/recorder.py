@@ -1,14 +1,19 @@
-"""Trajectories and final results. Watching a run costs it no evaluations."""
+"""Trajectories and final results, in the user's units. Watching a run costs it no evaluations.
+
+What is recorded is the point that the method would return: the one that it declares as `result`,
+or else the particle that looks lowest.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array, full, operand
+from optsweep.arrays import Array, Mask, full, operand
 from optsweep.cell import Cell
 from optsweep.engine.landscape import Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.runs import CHECKPOINT, METRICS, Runs
+from optsweep.engine.noise import Purpose
+from optsweep.runs import CHECKPOINT, DISTANCES, METRICS, Runs
 
 
 def checkpoint_steps(cell: Cell, geometric: bool) -> NDArray[np.int64]:
@@ -23,11 +28,12 @@ class Recorder:
     """Collects the checkpoints and the ends of a batch, by the rows of its ledger."""
 
     def __init__(self, cell: Cell, instances: Instances, ledger: Ledger, points: int) -> None:
-        lanes = len(ledger.rows)
+        lanes, m = len(ledger.rows), cell.landscape.free
         self._instances, self._ledger, self._used = instances, ledger, ledger.active.copy()
         columns = len(CHECKPOINT) + cell.coordinates
         self._trajectory = np.full((lanes, cell.checkpoints, columns), np.nan, order="F")
-        self._end_x = full((lanes, points, cell.landscape.m), 0.0)
+        self._end_x, self._end_result = full((lanes, points, m), 0.0), full((lanes, 1, m), 0.0)
+        self._declared = np.zeros(lanes, bool)
         self._end_spent, self._end_best = np.zeros_like(ledger.spent), np.zeros(lanes)
         self._end_step, self._end_ess = np.zeros((2, lanes, 1, 1))
         self._end_slot = np.zeros(lanes, np.intp)
@@ -35,46 +41,79 @@ class Recorder:
     def checkpoint(
         self, slot: int, step: int, instances: Instances, x: Array, ess: ArrayLike
     ) -> None:
-        """Record the active lanes, whose instances these are."""
-        ledger, x = self._ledger, operand(x)
-        values, _ = instances.evaluate(x, False, ledger.active[:, None, None])
+        """Record the lowest of these points in the active lanes, whose instances these are."""
+        ledger = self._ledger
         kernels.observe(
-            *(self._trajectory[:, slot], ledger.rows, ledger.active, x, values, instances.optimum),
+            *(self._trajectory[:, slot], ledger.rows, ledger.active),
+            *_look(instances, x, ledger.active, ledger.spent),
             *(operand(float(step)), ledger.spent, ledger.best, operand(self._by_lane(ess))),
         )
 
-    def end(self, lanes: NDArray[np.intp], slot: int, step: int, x: Array, ess: ArrayLike) -> None:
+    def end(
+        self,
+        lanes: NDArray[np.intp],
+        slot: int,
+        step: int,
+        x: Array,
+        result: Array | None,
+        ess: ArrayLike,
+    ) -> None:
         """Note that these lanes end, at the points `x`, with one row for each of them."""
         ledger = self._ledger
         rows = ledger.rows[lanes]
         self._end_x[rows], self._end_step[rows], self._end_slot[rows] = x, step, slot
         self._end_spent[rows], self._end_best[rows] = ledger.spent[lanes], ledger.best[lanes]
         self._end_ess[rows] = self._by_lane(ess)[lanes]
+        if result is not None:
+            self._end_result[rows], self._declared[rows] = result, True
 
     def _by_lane(self, numbers: ArrayLike) -> Array:
         """Take one number, or one for each lane. A kernel would read past the end of fewer."""
         return np.broadcast_to(np.reshape(numbers, (-1, 1, 1)), (len(self._ledger.rows), 1, 1))
 
     def results(self, cpu_seconds: float) -> Runs:
-        """Judge every run where it ended. They share the CPU time by the steps that they took."""
-        x, used, rows = self._end_x, self._used, np.arange(len(self._used))
-        ends = np.zeros((len(x), len(CHECKPOINT) + x.shape[2]), order="F")
-        values, _ = self._instances.evaluate(x, False, used[:, None, None])
-        kernels.observe(
-            *(ends, rows, used, x, values, self._instances.optimum),
-            *(self._end_step, self._end_spent, self._end_best, self._end_ess),
-        )
+        """Measure every run where it ended. They share the CPU time by the steps that they took."""
+        instances, used, rows = self._instances, self._used, np.arange(len(self._used))
+        ends = np.zeros((len(rows), len(CHECKPOINT) + instances.landscape.m), order="F")
+        accounts = self._end_step, self._end_spent, self._end_best, self._end_ess
+        particles, values, _, optimum = seen = _look(instances, self._end_x, used, self._end_spent)
+        kernels.observe(ends, rows, used, *seen, *accounts)
+        if self._declared.any():
+            seen = _look(instances, self._end_result, self._declared, self._end_spent)
+            kernels.observe(ends, rows, self._declared, *seen, *accounts)
         end, final_x = dict(zip(CHECKPOINT, ends.T, strict=False)), ends[:, len(CHECKPOINT) :]
         diverged = np.isnan(end["value"])
         end["distance"][diverged] = final_x[diverged] = np.nan
         self._trajectory[rows, self._end_slot] = ends[:, : self._trajectory.shape[2]]
 
         metrics = np.empty(len(rows), METRICS)
-        metrics["final_value"], metrics["final_distance"] = end["value"], end["distance"]
         metrics["steps"], metrics["diverged"] = end["step"], diverged
         for name in ("best_value", "evaluations", "gradients"):
             metrics[name] = end[name]
+        judged = {
+            ("final_value", "result"): (final_x[:, None], end["value"][:, None, None]),
+            ("lowest_value", "any"): (particles, values),
+        }
+        for (value, judge), points in judged.items():
+            least = kernels.nearest(*points, optimum, instances.box.ranges)[:, 0]
+            least[diverged] = np.nan
+            for name, column in zip([value, *DISTANCES[judge].values()], least.T, strict=True):
+                metrics[name] = column
         work = (end["step"] + 1) * used
         metrics["cpu_seconds"] = cpu_seconds * work / work.sum()
         runs = Runs(0, metrics, final_x, self._ledger.hits.T, self._trajectory)
         return runs.part(slice(np.count_nonzero(used)), first=0)
+
+
+def _look(
+    instances: Instances, x: Array, wanted: Mask, spent: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Return the points, their true values, the values to choose among them by, and the optimum.
+
+    Choosing by the true values of a noisy function would tell a method what it cannot know.
+    """
+    choosing = instances.noisy and x.shape[1] > 1
+    noise = instances.noise_at(spent.sum(axis=1), Purpose.RECORDER) if choosing else None
+    reading = instances.evaluate(x, False, wanted[:, None, None], noise)
+    points = instances.outward(instances.project(x))
+    return points, reading.true, reading.noisy, instances.outward(instances.optimum)

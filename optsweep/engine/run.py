@@ -11,11 +11,13 @@ from threadpoolctl import ThreadpoolController
 from optsweep import catalogue, cost
 from optsweep.arrays import LANES
 from optsweep.cell import Cell, Job, positions_by_shape
+from optsweep.defaults import completed
 from optsweep.engine.batch import Batch, Watcher
 from optsweep.functions.base import Function
 from optsweep.methods.base import Method
 from optsweep.runs import Runs
 
+_COMPILED_FOR = {"name", "version", "expression", "rotate", "confined", "bounds"}
 _warmed: set[tuple[object, ...]] = set()
 
 
@@ -31,6 +33,7 @@ def run(jobs: Sequence[Job]) -> list[Runs]:
 
 def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None) -> list[Runs]:
     """Compute jobs whose cells have one shape."""
+    jobs = [job._replace(cell=completed(job.cell)) for job in jobs]
     cell, counts = jobs[0].cell, [job.runs for job in jobs]
     method = catalogue.method_of(cell)
     if not issubclass(method, Method):
@@ -89,8 +92,7 @@ def warm_up(cells: Iterable[Cell]) -> None:
     """Compile or load the kernels that these cells need, by running a step of each new kind."""
     for cell in sorted(cells, key=lambda cell: cell.landscape.m * (cell.N or 1)):
         choices = [value for value in cell.params.values() if isinstance(value, str)]
-        kind = (cell.method, cell.landscape.version, cell.landscape.rotate, *choices)
-        if kind not in _warmed:
-            settings = {name: getattr(cell, name) for name in Cell.model_fields}
-            run([Job(Cell(**settings | {"steps": 1, "checkpoints": 2}), 0, 1)])
+        function = cell.landscape.model_dump_json(include=_COMPILED_FOR)
+        if (kind := (cell.method, function, *choices)) not in _warmed:
+            run([Job(cell.replace(steps=1, checkpoints=2), 0, 1)])
             _warmed.add(kind)

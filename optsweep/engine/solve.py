@@ -8,8 +8,9 @@ import numpy as np
 from optsweep.arrays import LANES, Array, Mask
 from optsweep.cell import Cell, Job
 from optsweep.engine.batch import Watcher, start_points
-from optsweep.engine.landscape import Instances
+from optsweep.engine.landscape import Instances, Reading
 from optsweep.engine.ledger import Ledger
+from optsweep.engine.noise import Purpose
 from optsweep.engine.objective import Objective
 from optsweep.engine.problem import Problem
 from optsweep.engine.recorder import Recorder, checkpoint_steps
@@ -33,8 +34,8 @@ class LoneRun(Problem):
     def __init__(self, cell: Cell, function: Function, index: int, watch: Watcher | None) -> None:
         lanes = np.full(LANES, index, np.uint64)
         instances = Instances(function, cell.landscape, cell.seed, lanes)
-        super().__init__(cell, instances, Ledger(cell, 1, LANES, keep_best=True))
-        self.start = start_points(cell, lanes, None)
+        super().__init__(cell, instances, Ledger(cell, 1, LANES, True, instances.noisy))
+        self.start = start_points(cell, instances, None)
         self._recorder = Recorder(cell, instances, self.ledger, points=1)
         self._checkpoints = checkpoint_steps(cell, geometric=True).tolist()
         self._watch = watch
@@ -45,59 +46,65 @@ class LoneRun(Problem):
     def results(self, cpu_seconds: float) -> Runs:
         slot = int(np.searchsorted(self._checkpoints, self._step))
         # A solver that asked for nothing stays at its start. One that met no finite value diverged.
-        x = self.ledger.best_x[:1, None] if self._step else self.start[:1]
-        self._recorder.end(np.array([0]), slot, self._step, x, np.nan)
+        best = self.ledger.best_x[:, None] if self.ledger.arrived[0] else self.best
+        x = best[:1] if self._step else self.start[:1]
+        self._recorder.end(np.array([0]), slot, self._step, x, None, np.nan)
         return self._recorder.results(cpu_seconds)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
         if self._over:
             raise RunOver
         points = x[0, : self.steps - self._step]
-        self.noise.begin(self._step + 1)
-        values, gradients = self._dealt_out(points, gradient)
-        self._account(points, values, gradient)
+        true, noisy, values, gradients = self._dealt_out(points, gradient)
+        self._account(points, true, noisy, gradient)
         if self._step == self.steps or self.ledger.arrived[0]:
             self._over = True
             raise RunOver
         return values[None], None if gradients is None else gradients[None]
 
-    def _dealt_out(self, points: Array, gradient: bool) -> tuple[Array, Array | None]:
+    def _dealt_out(self, points: Array, gradient: bool) -> Reading:
         count, rows = len(points), -(-len(points) // LANES)
         x, wanted = np.zeros((rows * LANES, self.m)), np.zeros(rows * LANES, bool)
         x[:count], wanted[:count] = points, True
-        values, gradients = self.instances.evaluate(
+        noise = None
+        if self.instances.noisy:
+            noise = self.instances.noise_at(self._step + np.arange(LANES), Purpose.FUNCTION)
+        reading = self.instances.evaluate(
             x.reshape(rows, LANES, self.m).swapaxes(0, 1),
             gradient,
             wanted.reshape(rows, LANES, 1).swapaxes(0, 1),
-            self.noise,
+            noise,
         )
-        if gradients is not None:
-            gradients = gradients.swapaxes(0, 1).reshape(-1, self.m)[:count]
-        return values.swapaxes(0, 1).reshape(-1, 1)[:count], gradients
+        return Reading._make(
+            part if part is None else part.swapaxes(0, 1).reshape(rows * LANES, -1)[:count]
+            for part in reading
+        )
 
-    def _account(self, points: Array, values: Array, gradient: bool) -> None:
+    def _account(self, points: Array, true: Array, noisy: Array, gradient: bool) -> None:
         """Charge for a call, in parts that end where the run is recorded or watched."""
         ledger = self.ledger
         while len(points):
             due = 1 if self._watch else self._checkpoints[self._slot] - self._step
             count = min(due, len(points))
             paid = ledger.approve(count, None)
-            ledger.charge(_in_lanes(points[:count]), _in_lanes(values[:count]), gradient, paid)
+            x, values = _in_lanes(points[:count]), _in_lanes(true[:count])
+            ledger.charge(x, values, noisy[None, :count], gradient, paid)
             ledger.active[0] = True  # A call that reaches the gap is still paid in full.
             self._step += count
             if count == due:
                 self._record()
-            points, values = points[count:], values[count:]
+            points, true, noisy = points[count:], true[count:], noisy[count:]
 
     def _record(self) -> None:
         found = np.isfinite(self.ledger.best[0])
-        x = _in_lanes(self.ledger.best_x[:1]) if found else self.start
+        x = _in_lanes(self.best[0]) if found else self.start
         if self._step == self._checkpoints[self._slot]:
             self._recorder.checkpoint(self._slot, self._step, self.instances, x, np.nan)
             self._slot += 1
         if self._watch:
-            values, _ = self.instances.evaluate(x, False, self.ledger.active[:, None, None])
-            self._watch(x[0], values[0, :, 0])
+            instances = self.instances
+            values = instances.evaluate(x, False, self.ledger.active[:, None, None]).true
+            self._watch(instances.outward(instances.project(x))[0], values[0, :, 0])
 
 
 def _in_lanes(rows: Array) -> Array:
@@ -113,6 +120,8 @@ def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher 
         run = LoneRun(cell, function, index, watch)
         key = np.random.SeedSequence(cell.seed, spawn_key=(index,))
         with suppress(RunOver):
+            if method.evaluates_start(cell.start):
+                run.value(run.start[:1])
             method(cell.N, **cell.params).solve(
                 Objective(run, cell.start),
                 run.start[0, 0].copy(),

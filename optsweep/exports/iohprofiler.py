@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 from optsweep import __version__
 from optsweep.analysis.layout import arrange, labels_of
 from optsweep.analysis.selection import Member, Selection
+from optsweep.errors import OptsweepError
 from optsweep.exports.spool import Spool
-from optsweep.runs import CHECKPOINT, TARGETS, Runs
+from optsweep.runs import CHECKPOINT, Runs, targets_of
 
 FORMAT_VERSION = "0.3.3"
 #: A run must begin at evaluation 1. Until its first known value, it has reached no target.
@@ -31,6 +32,12 @@ _SUMMARY = np.dtype([("index", "u4"), ("evals", "u8"), ("best_evals", "u8"), ("b
 
 
 def iohprofiler(selection: Selection) -> Iterator[bytes]:
+    if reasons := selection.withheld_notes:  # The format holds gaps.
+        raise OptsweepError(reasons[0])
+    return _archive(selection)
+
+
+def _archive(selection: Selection) -> Iterator[bytes]:
     spool = Spool()
     numbers = {label: k for k, label in enumerate(labels_of(selection, "function"), 1)}
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -94,10 +101,10 @@ def improvements(
         runs.trajectory[:, :, CHECKPOINT.index(name)]
         for name in ("evaluations", "gradients", "best_value")
     )
-    minimum = member.cell.landscape.minimum
+    minimum, (base, gaps) = member.cell.landscape.minimum, targets_of(member.cell)
     hits = runs.hits[:, :, 0] + float(weight) * runs.hits[:, :, 1]
     # Just inside each target, so that a reader whose targets are rounded otherwise agrees.
-    targets = np.where(hits > 0, TARGETS * (1 - 1e-9), np.inf)
+    targets = np.where(hits > 0, base if minimum is None else gaps * (1 - 1e-9), np.inf)
     costs = np.hstack([np.zeros((len(runs), 1)), hits, evaluations + weight * gradients])
     gaps = np.hstack([np.full((len(runs), 1), np.inf), targets, best - (minimum or 0.0)])
     costs = np.fmax(np.ceil(costs), 1).astype(np.int64)

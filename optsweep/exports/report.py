@@ -52,7 +52,7 @@ def report(
     page = _templates.get_template("report.html").render(
         sweep=summary,
         filters=query.where,
-        notes=selection.caption(selection.criterion_note, selection.cost_note)["notes"],
+        notes=selection.caption(*selection.criterion_notes, selection.cost_note)["notes"],
         pictures=pictures,
         left_out=left_out,
         cells=list(cell_rows(selection.only(selection.members[:MOST_ROWS]))),

@@ -140,6 +140,7 @@ def _chunks(
         "function_label": _array([member.axes["function"] for member in members], text),
         "m": pa.array([member.cell.landscape.m for member in members]),
         "N": pa.array([member.cell.N for member in members], pa.int64()),
+        "criterion": pa.array([member.rule.text for member in members]),
         "max_steps": pa.array([member.cell.steps for member in members]),
     }
     owners = pa.table(places | _parameters(members, {*places, *none, "x"}, text))
@@ -174,7 +175,8 @@ def _chunk(owners: pa.Table, pieces: list[tuple[int, Columns]], width: int) -> C
     lengths = [len(piece["index"]) for _, piece in pieces]
     table = owners.take(np.repeat([row for row, _ in pieces], lengths))
     for name in [name for name in pieces[0][1] if name != "position"]:
-        values = np.concatenate([piece[name] for _, piece in pieces])
+        join = np.ma.concatenate if name == "success" else np.concatenate
+        values = join([piece[name] for _, piece in pieces])
         # Counts are stored unsigned, in which a reader's subtraction would wrap around.
         values = values.astype(np.int64) if values.dtype.kind == "u" else values
         table = table.append_column(name, pa.array(values, from_pandas=True))

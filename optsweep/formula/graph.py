@@ -8,6 +8,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+#: Raise this when the numbers that any formula gives change.
+REVISION = 1
+
 #: What each elementwise operation means. A kernel has a function of the same name for each.
 MEANING: dict[str, Callable[..., Any]] = {
     "add": np.add,

@@ -1,5 +1,6 @@
 """Evaluate a formula's graph with NumPy: slow, but with nothing to compile."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from optsweep.formula.graph import MEANING, Node, in_order
 
 
 class Interpreter:
-    """A formula without parameters, at points of shape (points, m)."""
+    """A formula at points of shape (points, m). `table` has a row for each of its parameters."""
 
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: Node, table: Iterable[Array] = ()) -> None:
         self.root = root
+        self.parameters = {row: values[None] for row, values in enumerate(table)}
         self.slopes = gradient(root)
         self.order = in_order([root, *self.slopes.values()])
 
@@ -21,7 +23,7 @@ class Interpreter:
     def __call__(self, x: Array) -> tuple[Array, Array]:
         """Return the values and the gradients."""
         m = x.shape[1]
-        sources = {"x": x, "i": np.arange(1.0, m + 1)[None]}
+        sources = {"x": x, "i": np.arange(1.0, m + 1)[None]} | self.parameters
         results: dict[Node, Any] = {}
         for node in self.order:
             args = [results[arg] for arg in node.args]

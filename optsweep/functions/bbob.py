@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from optsweep.arrays import Array, full
 from optsweep.cell import Landscape
 from optsweep.functions.base import Evaluator, Function, Query
-from optsweep.provenance import digest, source_digest
+from optsweep.rule import Rule
 
 #: COCO seeds an instance with 10,000 times its number, which must fit in 31 bits.
 _INSTANCES = 200_000
 _SLOPE = 5
+#: Those with one basin about their minimizer. The others are judged by COCO's final target.
+_ONE_BASIN = {1, 2, 6, *range(8, 15)}
 
 _TITLES = """Sphere; Separable ellipsoid; Separable Rastrigin; Büche-Rastrigin; Linear slope;
     Attractive sector; Step ellipsoid; Rosenbrock; Rotated Rosenbrock; Ellipsoid; Discus;
@@ -35,7 +37,7 @@ class Bbob(Function):
 
     @cached_property
     def version(self) -> str:
-        return digest(f"{source_digest(__file__)} {_coco_version()}")
+        return f"{self.revision} coco-experiment {_coco_version()}"
 
     def check(self, landscape: Landscape) -> None:
         if _coco_version() is None:
@@ -89,6 +91,7 @@ SUITE = [
         minimum=0.0,
         # Each instance has its own, for which 0 stands in. The slope is level beyond its corner.
         minimizer=None if number == _SLOPE else 0.0,
+        success=Rule(distance=0.5) if number in _ONE_BASIN else Rule(gap=1e-8),
         params={"instance": 0.0},
         dimensions=(2, 40),
         has_gradient=False,

@@ -8,8 +8,10 @@ from functools import partial
 
 from optsweep import limits
 from optsweep.functions.formula import Formula
+from optsweep.rule import Rule
 
-benchmark = partial(Formula, shift="random", minimum=0.0, minimizer=0.0)
+#: On each of them, every point within 0.5 of the minimizer lies in its basin.
+benchmark = partial(Formula, shift="random", minimum=0.0, minimizer=0.0, success=Rule(distance=0.5))
 
 
 ackley = benchmark(
@@ -17,6 +19,7 @@ ackley = benchmark(
     summary="A funnel under fine ripples, nearly flat far away",
     formula="20 + e - 20*exp(-0.2*sqrt(mean(x**2))) - exp(mean(cos(2*pi*x)))",
     bounds=(-32.768, 32.768),
+    curvature="110 / m",
 )
 
 rastrigin = benchmark(
@@ -24,7 +27,7 @@ rastrigin = benchmark(
     summary="A bowl under a lattice of deep local minima",
     formula="A*m + sum(x**2 - A*cos(2*pi*x))",
     bounds=(-5.12, 5.12),
-    curvature=400,
+    curvature="max(400, 40 * A)",
     params={"A": 10.0},
 )
 
@@ -65,6 +68,7 @@ salomon = benchmark(
     summary="Concentric ridges around the minimum",
     formula="1 - cos(2*pi*norm(x)) + 0.1*norm(x)",
     bounds=(-100.0, 100.0),
+    curvature=40,
 )
 
 styblinski_tang = benchmark(

@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from optsweep import kernels, limits
+from optsweep.arrays import Array
 from optsweep.cell import Landscape
-from optsweep.formula.graph import Node
+from optsweep.formula.graph import REVISION, Node
+from optsweep.formula.interpret import Interpreter
 from optsweep.formula.parse import least_dimension, parse
 from optsweep.functions.base import Evaluator, Function
-from optsweep.provenance import digest
 
 #: The name of a function that a spec gives as an expression.
 EXPRESSION = "expression"
@@ -32,7 +33,7 @@ class Formula(Function):
 
     @cached_property
     def version(self) -> str:
-        return digest(self.formula)
+        return f"{self.revision}.{REVISION}"
 
     def check(self, landscape: Landscape) -> None:
         for name, value in landscape.params.items():
@@ -40,17 +41,26 @@ class Formula(Function):
                 raise ValueError(f"{name} must not be negative, or the minimum is lost")
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
-        table = np.empty((len(self.params), landscape.m))
-        for row, name in zip(table, self.params, strict=True):
-            row[:] = landscape.params[name]
-        graph = self.graph
+        graph, table = self.graph, self._table(landscape)
         return lambda query: kernels.evaluator(graph, query.gradient)(query.x, query.shift, table)
+
+    def values(self, landscape: Landscape, x: Array) -> Array:
+        return Interpreter(self.graph, self._table(landscape))(x)[0]
+
+    def _table(self, landscape: Landscape) -> Array:
+        table = np.empty((len(self.params), landscape.m))
+        for row, (name, default) in zip(table, self.params.items(), strict=True):
+            row[:] = landscape.params.get(name, default)
+        return table
 
 
 @lru_cache(maxsize=256)
-def expression(text: str, bounds: tuple[float, float]) -> Formula:
-    """Make the function that a spec gives as an expression."""
-    dimensions = (least_dimension(parse(text, {})), limits.DIMENSION)
+def expression(text: str) -> Formula:
+    """Make the function that a spec gives as an expression. Its bounds are the spec's."""
     return Formula(
-        name=EXPRESSION, formula=" ".join(text.split()), bounds=bounds, dimensions=dimensions
+        name=EXPRESSION,
+        formula=" ".join(text.split()),
+        bounds=(0, 1),
+        confined=True,
+        dimensions=(least_dimension(parse(text, {})), limits.DIMENSION),
     )

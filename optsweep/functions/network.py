@@ -23,10 +23,13 @@ HELD_OUT = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class Network(Function):
-    """Each call draws `batch` examples with replacement, and all of a run's points share them.
+    """Each step's call draws `batch` examples with replacement, which a run's points share.
 
     With `batch` 64, and wherever a run is recorded or judged, the loss is over all the examples.
     """
+
+    def is_random(self, landscape: Landscape) -> bool:
+        return landscape.params["batch"] != TRAINING
 
     def check(self, landscape: Landscape) -> None:
         if landscape.params["batch"] not in range(1, TRAINING + 1):
@@ -34,6 +37,9 @@ class Network(Function):
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
         return partial(_answer, int(landscape.params["batch"]))  # type: ignore[arg-type]
+
+    def values(self, landscape: Landscape, x: Array) -> Array:
+        return _loss(x, examples()[:TRAINING], False)[0][:, 0]
 
 
 network = Network(
@@ -71,7 +77,7 @@ def examples() -> Array:
 
 def _answer(batch: int, query: Query) -> tuple[Array, Array | None]:
     rows = examples()[:TRAINING]
-    if query.noise is not None and batch < TRAINING:
+    if query.noise is not None:
         lots = query.noise.uniform(size=batch)
         rows = rows.take((TRAINING * lots).astype(np.intp), axis=0, mode="clip")
     x = np.ascontiguousarray(query.x - query.shift)

@@ -1,18 +1,22 @@
 """A function written in Python."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from optsweep import limits
-from optsweep.arrays import Array, full
+from optsweep.arrays import Array, Mask, full
+from optsweep.box import simplest
 from optsweep.cell import Landscape, Vector
+from optsweep.engine.noise import Noise
 from optsweep.functions.base import Evaluator, Function, Query
+from optsweep.spec.values import read_bounds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +51,11 @@ class PythonFunction(Function):
         wanted = query.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
         values = full((runs, points, 1), np.nan)
         gradients = full((runs, points, m), np.nan) if query.gradient else None
-        if wanted.any():
-            values[wanted, 0], slopes = self.at(x[wanted], query.gradient, params)
+        for where, rng in _calls(wanted, query.noise):
+            given = params | {"rng": rng} if self.noisy else params
+            values[(*where, 0)], slopes = self.at(x[where], query.gradient, given)
             if gradients is not None:
-                gradients[wanted] = slopes
+                gradients[where] = slopes
         return values, gradients
 
     def at(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Array, Array | None]:
@@ -86,9 +91,19 @@ class PythonFunction(Function):
         return array.reshape(shape)
 
 
+def _calls(wanted: Mask, noise: Noise | None) -> Iterator[tuple[tuple[Any, ...], Generator | None]]:
+    """Yield the index of each call's points. With noise, each run has a call of its own."""
+    if noise is None:
+        yield from [((wanted,), None)] * bool(wanted.any())
+        return
+    seeds = (noise.uniform(size=4)[:, 0] * 2**32).astype(np.uint32)
+    for lane in np.flatnonzero(wanted.any(axis=1)):
+        yield (lane, wanted[lane]), np.random.default_rng(seeds[lane])
+
+
 def function(
     *,
-    bounds: tuple[float, float],
+    bounds: ArrayLike,
     name: str | None = None,
     gradient: Callable[..., Any] | bool = False,
     vectorized: bool = False,
@@ -96,11 +111,13 @@ def function(
     minimizer: ArrayLike | None = None,
     m: int | tuple[int, int] = (1, limits.DIMENSION),
     shift: Literal["random", "none"] = "none",
+    confined: bool = True,
+    noisy: bool = False,
 ) -> Callable[[Callable[..., Any]], PythonFunction]:
     """Declare a function to minimize. Its keywords with numeric defaults become its `params`.
 
     Args:
-        bounds: the box, the same in every coordinate.
+        bounds: `(low, high)` for every coordinate, or such a pair for each.
         name: what specs call it; by default its name in Python.
         gradient: a function of the same arguments, or True if this one returns (value, gradient).
         vectorized: whether it takes many points, (points, m), and returns (points,).
@@ -108,20 +125,28 @@ def function(
         minimizer: one number for every coordinate, or a list, if known.
         m: its one dimension, or the smallest and the largest.
         shift: where runs find the optimum unless the spec says otherwise.
+        confined: whether it is never called outside its bounds, unless the spec says otherwise.
+        noisy: whether it is random. It then takes `rng`, which is None for its true value.
     """
-    if np.shape(bounds) != (2,) or not 0 < bounds[1] - bounds[0] < 1e150:
-        raise ValueError(f"bounds is one finite pair (low, high), with low < high, not {bounds}")
+    box = read_bounds(np.asarray(bounds, object).tolist())
     if shift not in ("random", "none"):
         raise ValueError(f"shift is 'random' or 'none', not {shift!r}")
     point = None if minimizer is None else _vector(minimizer)
-    least, most = np.broadcast_to(len(point) if isinstance(point, list) else m, 2).tolist()
+    lengths = {len(each) for each in (box, point) if isinstance(each, list)}
+    if len(lengths) > 1:
+        raise ValueError("bounds and minimizer have different numbers of coordinates")
+    least, most = np.broadcast_to(lengths.pop() if lengths else m, 2).tolist()
 
     def declare(value: Callable[..., Any]) -> PythonFunction:
         defaults = {p.name: p.default for p in inspect.signature(value).parameters.values()}
+        if noisy and "rng" not in defaults:
+            raise ValueError(f"{value.__name__} is noisy, so it needs the argument rng")
         return PythonFunction(
             name=name or value.__name__,
             summary=(inspect.getdoc(value) or "").partition("\n")[0],
-            bounds=(float(bounds[0]), float(bounds[1])),
+            bounds=simplest(box),
+            confined=confined,
+            noisy=noisy,
             minimum=minimum,
             minimizer=point,
             params={key: _vector(v) for key, v in defaults.items() if _is_numeric(v)},

@@ -1,6 +1,7 @@
 """The landscapes of P. Pavanelli, Optimization through control based gradient descent (2018)."""
 
 from optsweep.functions.formula import Formula
+from optsweep.rule import Rule
 
 quadratic = Formula(
     name="quadratic",
@@ -9,6 +10,8 @@ quadratic = Formula(
     bounds=(-5.0, 5.0),
     minimum=0.0,
     minimizer=0.0,
+    success=Rule(distance=0.5),
+    curvature="a",
     params={"a": [1.0]},
 )
 
@@ -24,6 +27,7 @@ pavanelli = Formula(
     """,
     bounds=(-3.0, 3.0),
     minimum=0.0,
+    curvature=80,
     dimensions=(2, 2),
 )
 
@@ -34,5 +38,7 @@ ripple = Formula(
     bounds=(-1.0, 1.0),
     minimum=0.0,
     minimizer=-0.26,
+    success=Rule(distance=0.05),  # Its basin reaches 0.2 to either side.
+    curvature=132,
     dimensions=(1, 1),
 )

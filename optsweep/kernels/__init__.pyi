@@ -1,4 +1,5 @@
 from .accounting import charge as charge
+from .accounting import nearest as nearest
 from .accounting import observe as observe
 from .algebra import add_scaled as add_scaled
 from .algebra import dot as dot
@@ -8,6 +9,11 @@ from .algebra import mix as mix
 from .algebra import overwrite as overwrite
 from .algebra import squared_distance as squared_distance
 from .algebra import weighted_sum as weighted_sum
+from .boxes import clip as clip
+from .boxes import confine as confine
+from .boxes import push_back as push_back
+from .boxes import stretch as stretch
+from .boxes import unstretch as unstretch
 from .chains import exchange as exchange
 from .chains import metropolis as metropolis
 from .formulas import evaluator as evaluator

@@ -7,8 +7,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from optsweep.arrays import LANES, Array, Mask
-from optsweep.kernels.compiling import kernel
-from optsweep.kernels.lanes import fma, lane_bits, reals, select, sqrt
+from optsweep.kernels.compiling import kernel, operation
+from optsweep.kernels.lanes import absolute, fma, lane_bits, reals, select, sqrt
 from optsweep.kernels.memory import load, new, store
 
 Counts = NDArray[np.int64]
@@ -85,6 +85,7 @@ def observe(
     wanted: Mask,
     x: Array,
     values: Array,
+    ranks: Array,
     optimum: Array,
     step: Array,
     spent: Array,
@@ -93,29 +94,30 @@ def observe(
 ) -> None:
     """Write a checkpoint of each wanted lane to its row of `out`.
 
-    Of a run's finite points, it has the least value and distance, and the lowest point.
+    It is of the finite point that has the lowest of the `ranks`.
     """
     runs, points, m = x.shape
     tile = new((LANES, 1, 8))
     for r in range(0, runs, LANES):
-        value, distance, winner = reals(math.inf), reals(math.inf), reals(0.0)
+        rank, value, distance, winner = reals(math.inf), reals(math.nan), reals(0.0), reals(0.0)
         for p in range(points):
             squared, mark = reals(0.0), load(values, (r, p, 0)) * 0.0
             for j in range(m):
                 offset = load(x, (r, p, j)) - load(optimum, (r, 0, j))
                 squared, mark = fma(offset, offset, squared), fma(load(x, (r, p, j)), 0.0, mark)
             # The mark is NaN for a point that is not finite in its value or in any coordinate.
-            lower = load(values, (r, p, 0)) + mark < value
+            lower = load(ranks, (r, p, 0)) + mark < rank
+            rank = select(lower, load(ranks, (r, p, 0)), rank)
             value = select(lower, load(values, (r, p, 0)), value)
             winner = select(lower, p, winner)
-            distance = select(squared + mark < distance, squared, distance)
+            distance = select(lower, squared, distance)
         columns = (  # As in `optsweep.runs.CHECKPOINT`.
             load(step, (r, 0, 0)),
             load(spent, (r, 0)),
             load(spent, (r, 1)),
-            select(value < math.inf, value, math.nan),
+            value,
             load(best, (r,)),
-            select(distance < math.inf, sqrt(distance), math.nan),
+            select(rank < math.inf, sqrt(distance), math.nan),
             load(ess, (r, 0, 0)),
         )
         for k, column in enumerate((*columns, winner)):
@@ -127,3 +129,30 @@ def observe(
                     out[row, k] = tile[lane, 0, k]
                 for j in range(out.shape[1] - len(columns)):
                     out[row, len(columns) + j] = x[r + lane, lowest, j]
+
+
+@operation
+def nearest(x: Array, values: Array, optimum: Array, ranges: Array) -> Array:
+    """Return (runs, 1, 4): the least value of each run's finite points, and their least distance.
+
+    That is in the Euclidean norm, in the maximum norm, and in that with offsets divided by ranges.
+    """
+    runs, points, m = x.shape
+    out = new((runs, 1, 4))
+    for r in range(0, runs, LANES):
+        for k in range(4):
+            store(out, (r, 0, k), reals(math.nan))
+        for p in range(points):
+            squared = widest = share = reals(0.0)
+            mark = load(values, (r, p, 0)) * 0.0
+            for j in range(m):
+                offset = absolute(load(x, (r, p, j)) - load(optimum, (r, 0, j)))
+                squared, mark = fma(offset, offset, squared), fma(load(x, (r, p, j)), 0.0, mark)
+                widest = select(offset <= widest, widest, offset)
+                if ranges[0, 0, j]:
+                    part = offset / ranges[0, 0, j]
+                    share = select(part <= share, share, part)
+            for k, found in enumerate((load(values, (r, p, 0)), sqrt(squared), widest, share)):
+                least = load(out, (r, 0, k))
+                store(out, (r, 0, k), select((mark != 0.0) | (least <= found), least, found))
+    return out

@@ -58,7 +58,10 @@ def draw(
     count: int,
     size: int,
 ) -> Array:
-    """Return offset + scale·z with shape (runs, count, size), z standard normal or uniform."""
+    """Return offset + scale·z with shape (runs, count, size), z standard normal or uniform.
+
+    The low half of a word of `runs` is the run's index, and its high half is added to the step.
+    """
     shape, numbers = (len(runs), count, size), count * size
     if common(shape, offset.shape, scale.shape) != shape:
         raise ValueError("the centre or the scale has more numbers than the draw")
@@ -73,7 +76,8 @@ def draw(
             for row in range(0, rows, 4):
                 for r in lanes:
                     run = load(runs, (left + r,))
-                    block = philox((words((top + row) // 4), words(step), run, words(stream)), *key)
+                    counter = words((top + row) // 4), step + (run >> 32), run, words(stream)
+                    block = philox(counter, *key)
                     for k in range(4):
                         store(tile, (r, 0, row + k), _unit(block[k]))
             for row in range(0, rows * normal, 2):

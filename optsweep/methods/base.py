@@ -4,6 +4,7 @@ A method does no bookkeeping. The problem counts evaluations and tracks the best
 records runs and ends them.
 """
 
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, ClassVar, Self
 
@@ -11,18 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optsweep.arrays import Array, take
-from optsweep.cell import Cell, Landscape
+from optsweep.cell import Cell, Landscape, Origin
 from optsweep.engine.noise import Noise
 from optsweep.engine.problem import Problem
 from optsweep.parameters import Parameter
 
 
 class State(SimpleNamespace):
-    """Where a batch of runs stands. Every array in it has the runs as its first axis.
+    """Where a batch of runs stands. Every array in it broadcasts to (runs, points, m).
 
     Attributes:
         x: (runs, points, m), the particles of a population method, else the one iterate.
         t: the number of steps taken, which the engine keeps.
+        result: (runs, 1, m), the point that the method returns, if not the lowest of `x`.
         ess: (runs, 1, 1), an effective sample size, recorded in the trajectory if it is set.
     """
 
@@ -37,18 +39,39 @@ class State(SimpleNamespace):
 
     def take(self, runs: np.ndarray) -> Self:
         """Return the state of some of the runs."""
-        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        return self.replace(**{name: take(array, runs) for name, array in arrays.items()})
+        return self.replace(**_taken(vars(self), runs, len(self.x)))
+
+
+class Indivisible(Exception):
+    """A state holds something of which it cannot be told what belongs to which run."""
+
+
+def _taken(part: Any, runs: np.ndarray, count: int) -> Any:
+    if isinstance(part, np.ndarray):
+        if part.ndim < 3 and part.shape[:1] == (count,):  # One for each run, or each coordinate?
+            raise Indivisible
+        return take(part, runs) if part.shape[:1] == (count,) else part
+    if type(part) is dict:
+        return {key: _taken(value, runs, count) for key, value in part.items()}
+    if part is None or np.isscalar(part):
+        return part
+    if type(part) in (list, tuple) and all(isinstance(entry, np.ndarray) for entry in part):
+        return type(part)(_taken(entry, runs, count) for entry in part)
+    raise Indivisible
 
 
 class Algorithm:
     """What the spec needs to know of any method. Subclass `Method` to write one."""
 
     name: ClassVar[str]
+    #: Raised whenever a built-in method's numbers change. A plug-in's code is its own revision.
+    revision: ClassVar[int] = 1
     uses_N: ClassVar[bool] = True
     uses_gradient: ClassVar[bool] = True
     #: Whether it is given a budget of evaluations to spend as it likes, and takes no `steps`.
     whole_run: ClassVar[bool] = False
+    #: Whether a run ends at the best point that it evaluated, as suits a method that restarts.
+    ends_at_best: ClassVar[bool] = False
     #: The points in a run's largest array, as a formula over `N`, `m` and the `Count` parameters.
     #: It decides how many runs share a batch, and which are too large.
     points_held: ClassVar[str] = "N"
@@ -59,6 +82,12 @@ class Algorithm:
         vars(self).update(values, N=N or 1)
 
     @classmethod
+    def evaluates_start(cls, start: Origin) -> bool:
+        """Whether a run first pays for its start, so as never to end above one that was stated."""
+        return cls.ends_at_best and start.point is not None
+
+    @classmethod
+    @cache
     def parameters(cls) -> dict[str, Parameter[Any]]:
         """The declared parameters, those of base classes first."""
         members = {
@@ -83,12 +112,10 @@ class Method(Algorithm):
     state, and do not write into `state.x`.
     """
 
-    #: Whether `state.x` holds N particles, of which any may succeed.
+    #: Whether `state.x` holds N particles.
     population: ClassVar[bool] = False
     #: Whether particles that diverge drop out one by one, while the rest go on.
     independent: ClassVar[bool] = False
-    #: Whether a run ends at the best point that it evaluated, as suits a method that restarts.
-    ends_at_best: ClassVar[bool] = False
     #: The fewest evaluations in a step, and those of `init`, as formulas like `points_held`.
     step_cost: ClassVar[str] = "N"
     setup_cost: ClassVar[str] = "0"

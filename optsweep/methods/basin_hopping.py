@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -31,6 +33,29 @@ class BasinHopping(Solver):
             niter=f.budget,
             T=self.temperature,
             stepsize=self.stepsize,
-            minimizer_kwargs={"method": "L-BFGS-B", "jac": True, "bounds": f.bounds},
+            minimizer_kwargs={"method": lambda _, x, **__: _descend(f, x)},
             rng=rng,
         )
+
+
+def _descend(f: Objective, start: Array) -> Any:
+    """L-BFGS-B has absolute tolerances, so it gets units in which its first slope is 1."""
+    from scipy.optimize import Bounds, minimize
+
+    start, length = start.clip(f.low, f.high), (f.high - f.low) / 100
+    first = f.value_and_gradient(start)
+    height = length * np.linalg.norm(first[1])
+    height = height if 0 < height < np.inf else 1.0
+
+    def position(u: Array) -> Array:
+        return (start + length * u).clip(f.low, f.high)
+
+    def scaled(u: Array) -> tuple[Array, Array]:
+        value, gradient = f.value_and_gradient(position(u)) if u.any() else first
+        return value / height, gradient * (length / height)
+
+    box = Bounds((f.low - start) / length, (f.high - start) / length)
+    options = {"ftol": 1e-15, "gtol": 1e-8}
+    result = minimize(scaled, np.zeros(f.m), jac=True, bounds=box, options=options)
+    result.update(x=position(result.x), fun=result.fun * height, success=np.isfinite(result.fun))
+    return result

@@ -6,8 +6,8 @@ from optsweep.methods.base import Method, Noise, Problem, State
 from optsweep.methods.weights import weigh
 from optsweep.parameters import Number
 
-#: Bisection of log β, which reaches from 2⁻⁶⁴ to 2⁶⁴ and ends within 5% of the root.
-_JUMPS = [2.0 ** (32 / 2**k) for k in range(10)]
+#: Bisection of log β, which reaches from 2⁻²⁵⁶ to 2²⁵⁶ and ends within 5% of the root.
+_JUMPS = [2.0 ** (128 / 2**k) for k in range(12)]
 
 
 class CbgdAuto(Method):
@@ -20,8 +20,8 @@ class CbgdAuto(Method):
     T ← min(T·exp(c·(‖p‖²/m − 1)), T_max)
 
     So T grows while moves agree, and shrinks while they cancel: the cumulative step-size
-    adaptation of Hansen and Ostermeier (2001). Once no β tells the best samples apart, the search
-    has converged, and T starts again from T_max.
+    adaptation of Hansen and Ostermeier (2001). Once no β tells the best samples apart, or √T has
+    fallen by 1e-10, the search has converged, and T starts again from T_max.
     """
 
     name = "cbgd_auto"
@@ -48,7 +48,8 @@ class CbgdAuto(Method):
             (1 - c) * state.path, np.sqrt(c * (2 - c) * n / state.T), x - state.x
         )
         T = state.T * np.exp(c * (kernels.dot(path, path) / problem.m - 1))
-        T = np.where(beta > 2.0**63, self.T_max, np.minimum(T, self.T_max))
+        converged = (beta > 2.0**255) | (1e-20 * self.T_max > T)
+        T = np.where(converged, self.T_max, np.minimum(T, self.T_max))
         return state.replace(x=x, T=T, path=path, ess=ess)
 
 

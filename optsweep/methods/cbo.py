@@ -12,6 +12,7 @@ class Cbo(Method):
     Xₖ ← Xₖ − lam·dt·(Xₖ − c) + sigma·√dt·Dₖξₖ, with ξₖ ~ N(0, I)
 
     Dₖ is diag(Xₖ − c) if the `diffusion` is anisotropic, and ‖Xₖ − c‖ if it is isotropic.
+    It returns c.
     From Pinnau, Totzeck, Tse and Martin (2017), and Carrillo, Jin, Li and Zhu (2021).
     """
 
@@ -31,10 +32,10 @@ class Cbo(Method):
         offset = kernels.add_scaled(x, -1.0, consensus)
         if self.diffusion == "anisotropic":
             factors = noise.normal(drift, spread, count=self.N)
-            return state.replace(x=kernels.add_scaled(x, factors, offset))
+            return state.replace(x=kernels.add_scaled(x, factors, offset), result=consensus)
         distance, kicks = (
             np.sqrt(kernels.dot(offset, offset)),
             noise.normal(0, spread, count=self.N),
         )
         drifted = kernels.add_scaled(x, drift, offset)
-        return state.replace(x=kernels.add_scaled(drifted, distance, kicks))
+        return state.replace(x=kernels.add_scaled(drifted, distance, kicks), result=consensus)

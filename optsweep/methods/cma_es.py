@@ -15,7 +15,8 @@ class CmaEs(Solver):
     """CMA-ES by pycma, restarted with an ever larger population (IPOP).
 
     Whenever pycma's own criteria end a search, a new one starts from a fresh point with `growth`
-    times the population. With `bounded`, samples pass through pycma's transformation into the box.
+    times the population. With `bounded`, a sample is evaluated at the nearest point of the box, and
+    ranked with a penalty for the distance, as on a confined function.
 
     From Hansen and Ostermeier (2001), and Auger and Hansen (2005).
     """
@@ -27,7 +28,7 @@ class CmaEs(Solver):
     sigma0 = Number("Step size at each start", "width / 4", above=0)
     popsize = Count("Population of the first search", "4 + floor(3 * log(m))", least=2)
     growth = Number("Factor on the population at each restart", 2, least=1, most=100)
-    bounded = Flag("Whether samples are kept inside the box", True)
+    bounded = Flag("Whether it keeps to the box of a function that is not confined", False)
 
     def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
         popsize = float(self.popsize)
@@ -42,21 +43,19 @@ class CmaEs(Solver):
             "randn": lambda *shape: rng.standard_normal(shape),
             "seed": np.nan,
             "verbose": -10,
+            "tolx": 1e-12 * (f.high - f.low),
+            "tolxstagnation": [1e-10 * (f.high - f.low), 20, 0.1],
         }
-        # This is what pycma's option `bounds` does, but for a whole population in one call.
-        box = cma.transformations.BoxConstraintsLinQuadTransformation([[f.low, f.high]])
-        if self.bounded:
-            x0 = box.inverse(np.clip(x0, f.low, f.high))
-        if self.bounded and f.m > 1:  # In one dimension, pycma raises on reaching this limit.
-            options["maxstd"] = np.full(f.m, (f.high - f.low) / 3)
         strategy = cma.CMAEvolutionStrategy(x0, self.sigma0, options)
         while True:
             samples = strategy.ask()
             x = np.array(samples)
-            values = f(box(x.ravel()).reshape(x.shape) if self.bounded else x)
+            inside = x.clip(f.low, f.high)
+            values = f(inside) + f.penalty(x - inside) if self.bounded else f(x)
             if not np.isfinite(values).any():
                 return
             strategy.tell(samples, nan_as_worst(values).tolist())
+            strategy.opts.update(tolfun=10 * f.resolution, tolfunhist=f.resolution)
             if strategy.stop():
                 return
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,7 +14,7 @@ class DifferentialEvolution(Solver):
     """Differential evolution by SciPy, inside the box, restarted whenever it has converged.
 
     Each generation is evaluated in one call (`updating="deferred"`), with a mutation factor drawn
-    between 0.5 and 1. It has converged when its values agree to 1e-12, and is not polished.
+    between 0.5 and 1. It has converged when its values agree to 12 digits, and is not polished.
 
     From Storn and Price (1997).
     """
@@ -30,6 +32,9 @@ class DifferentialEvolution(Solver):
     def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
         from scipy.optimize import differential_evolution
 
+        def converged(intermediate_result: Any) -> bool:  # SciPy goes by this name.
+            return bool(intermediate_result.population_energies.std() <= f.resolution)
+
         population = np.vstack([x0, f.fresh_starts(rng, self.popsize - 1)])
         while True:
             differential_evolution(
@@ -39,8 +44,8 @@ class DifferentialEvolution(Solver):
                 recombination=self.recombination,
                 init=population,
                 maxiter=f.budget,
-                tol=1e-12,
-                atol=1e-12,
+                tol=0,
+                callback=converged,
                 polish=False,
                 updating="deferred",
                 vectorized=True,

@@ -2,6 +2,7 @@ import numpy as np
 
 from optsweep.arrays import Array
 from optsweep.cell import Cell, Landscape
+from optsweep.functions.thesis import quadratic
 from optsweep.methods.base import Noise, Problem, State
 from optsweep.methods.free_energy import FreeEnergyDescent
 from optsweep.methods.quadrature import integrate
@@ -29,7 +30,7 @@ class ExactDescent(FreeEnergyDescent):
     )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        if problem.landscape.name == "quadratic":
+        if _is_quadratic(problem.landscape):
             return self.approach(state, self._closed_form(state.x, problem))
         minimum = problem.landscape.minimum
         found = integrate(problem.value, state.x, self.T, self.beta, self.nodes, minimum)
@@ -43,12 +44,17 @@ class ExactDescent(FreeEnergyDescent):
 
     @classmethod
     def facts(cls, landscape: Landscape) -> dict[str, float]:
-        return {"closed_form": landscape.name == "quadratic"}
+        return {"closed_form": _is_quadratic(landscape)}
 
     @classmethod
     def check(cls, cell: Cell) -> None:
-        if cell.landscape.m > 2 and cell.landscape.name != "quadratic":
+        if cell.landscape.free > 2 and not _is_quadratic(cell.landscape):
             raise ValueError(
-                f"exact_descent needs m of 1 or 2, not {cell.landscape.m}, except on quadratic; "
+                f"exact_descent needs m of 1 or 2, not {cell.landscape.free}, except on quadratic; "
                 "cbgd and lbgd estimate the same step in any dimension"
             )
+
+
+def _is_quadratic(landscape: Landscape) -> bool:
+    ours = (landscape.name, landscape.version) == (quadratic.name, quadratic.version)
+    return ours and not landscape.confined

@@ -2,7 +2,7 @@ from optsweep.methods.gd import GradientDescent
 
 
 class Restart(GradientDescent):
-    """Gradient descent from N independent starts, of which any may succeed.
+    """Gradient descent from N independent starts, of which it returns the lowest.
 
     Xₖ ← opt(∇f(Xₖ)) for k = 1…N
     """

@@ -48,8 +48,7 @@ class SaPedsAuto(Method):
         if progress == 1:
             trials = 100 * problem.m + 2 * self.pairs * length
             x = lbfgs(problem, x, sigma, self.tolerance, trials)
-            best = problem.ledger.best_x[:, None]
-            x = np.where(np.isfinite(best), best, x)
+            x = np.where(np.isfinite(problem.best), problem.best, x)
         return state.replace(x=x)
 
     def schedule_ended(self, state: State, move: float) -> bool:

@@ -21,6 +21,7 @@ class Solver(Algorithm):
     uses_N: ClassVar[bool] = False
     uses_gradient: ClassVar[bool] = False
     whole_run: ClassVar[bool] = True
+    ends_at_best: ClassVar[bool] = True
     #: The distributions that do the work. Upgrading one invalidates the solver's cells.
     libraries: ClassVar[tuple[str, ...]] = ()
 

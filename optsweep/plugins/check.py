@@ -1,13 +1,15 @@
 """Test a plug-in for the faults that would spoil a sweep without raising."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from optsweep import catalogue, cost
-from optsweep.arrays import Array
+from optsweep.arrays import Array, Mask
+from optsweep.box import Box
 from optsweep.cell import Cell, Job, Landscape
 from optsweep.engine.landscape import Instances
 from optsweep.engine.run import run, steady_arithmetic
@@ -68,22 +70,29 @@ def _attempt(test: Test, member: Member, m: int) -> str | None:
 
 
 def _cells(**spec: Any) -> list[Cell]:
-    return [entry.cell for entry in plan(Spec.check({"success": {"value": 0}} | spec)).entries]
+    planned = plan(Spec.check({"success": {"value": 0}} | spec), identify=False)
+    return [entry.cell for entry in planned.entries]
 
 
 def _landscape(function: Function, m: int) -> Landscape:
     least, most = function.dimensions
     choice = {"name": function.name, "shift": "none"}
-    return _cells(method="cbo", function=choice, m=min(max(m, least), most))[0].landscape
+    with catalogue.including(function):
+        return _cells(method="cbo", function=choice, m=min(max(m, least), most))[0].landscape
 
 
 def _sample(function: Function, m: int) -> tuple[Array, Callable[..., tuple[Array, Any]]]:
     """Return points in the box, and a way to evaluate such points, or only those `wanted`."""
-    landscape = _landscape(function, m)
+    landscape = _landscape(replace(function, minimum=None, minimizer=None), m)
     instances = Instances(function, landscape, 0, np.arange(_RUNS, dtype=np.uint64))
     everywhere = np.ones((_RUNS, 1, 1), bool)
-    x = np.random.default_rng(0).uniform(*function.bounds, (_RUNS, _POINTS, landscape.m))
-    return x, lambda x, gradient=False, wanted=everywhere: instances.evaluate(x, gradient, wanted)
+    x = np.random.default_rng(0).uniform(*landscape.ends, (_RUNS, _POINTS, landscape.free))
+
+    def evaluate(x: Array, gradient: bool = False, wanted: Mask = everywhere) -> tuple[Array, Any]:
+        reading = instances.evaluate(x, gradient, wanted)
+        return reading.true, reading.gradients
+
+    return x, evaluate
 
 
 def _values(function: Function, m: int) -> str | None:
@@ -112,7 +121,7 @@ def _gradient(function: Function, m: int) -> str | None:
     values, stated = evaluate(x, True)
     # A true gradient matches central differences at one step or another, except beside a kink.
     errors = []
-    for step in np.ptp(function.bounds) * np.array([1e-4, 1e-6, 1e-8]):
+    for step in np.ptp(x) * np.array([1e-4, 1e-6, 1e-8]):
         moves = step * np.eye(x.shape[2])
         slopes = np.dstack([evaluate(x + d)[0] - evaluate(x - d)[0] for d in moves]) / (2 * step)
         size = np.abs(slopes).max(axis=2) + np.abs(stated).max(axis=2) + 1e-300
@@ -125,17 +134,17 @@ def _gradient(function: Function, m: int) -> str | None:
 
 def _optimum(function: Function, m: int) -> str | None:
     (x, evaluate), landscape = _sample(function, m), _landscape(function, m)
-    minimum = landscape.minimum
+    minimum, slack = landscape.minimum, landscape.slack or 0
     if landscape.minimizer is not None:
-        centre = function.minimizers(landscape, 0, np.arange(_RUNS, dtype=np.uint64))
+        centre = Box(landscape).inward(landscape.minimizer)
         there = evaluate(centre + 0 * x)[0][0, 0, 0]
         minimum = there if minimum is None else minimum
-        if not np.isclose(there, minimum, rtol=1e-6, atol=1e-8):
+        if not abs(there - minimum) <= slack:
             return f"the value at the minimizer is {there:.10g}, but the minimum is {minimum:.10g}"
-        x = np.hstack([x, centre + 0.02 * (x - np.mean(function.bounds))])
+        x = np.hstack([x, centre + 0.02 * (x - np.mean(landscape.ends))])
     assert minimum is not None
     lowest = np.nanmin(evaluate(x)[0])
-    if lowest < minimum and not np.isclose(lowest, minimum, rtol=1e-6, atol=1e-8):
+    if lowest < minimum - slack:
         return f"the function reaches {lowest:.10g}, below its minimum of {minimum:.10g}"
     return None
 

@@ -2,26 +2,22 @@
 
 import copy
 import importlib.metadata
-import inspect
 import pkgutil
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from types import ModuleType
 from typing import Any, Self
 
+from optsweep.cell import PLUGIN
 from optsweep.errors import OptsweepError
 from optsweep.functions.base import Function
 from optsweep.functions.formula import EXPRESSION
 from optsweep.methods.base import Algorithm
-from optsweep.provenance import digest, source_digest
+from optsweep.provenance import digest
 
 Member = type[Algorithm] | Function
-
-#: A plug-in file is imported under this, followed by its version.
-PREFIX = "optsweep_plugin_"
 
 #: The version of the plug-in that declares each method.
 _stamps: dict[type, str] = {}
@@ -85,9 +81,9 @@ def kind_of(member: Member) -> str:
 
 
 def check_names(plugins: Iterable[tuple[str, list[Member]]]) -> None:
-    """Refuse a name that a spec could not tell from another. Each plug-in comes with its place."""
+    """Refuse a name that a spec could not tell from another plug-in's. Each has its place."""
     owners = {("function", EXPRESSION): "optsweep itself"}
-    for place, members in [("optsweep itself", built_in().members), *plugins]:
+    for place, members in plugins:
         for member in members:
             kind, name = kind_of(member), member.name
             if not (isinstance(name, str) and re.fullmatch(r"[^\W\d_][\w-]{0,59}", name)):
@@ -102,28 +98,26 @@ def stamped(member: Member, version: str) -> Member:
     """Give a method or function the version of the plug-in that declares it."""
     if isinstance(member, Function):
         member = copy.copy(member)
-        vars(member)["version"] = version  # This settles the cached property.
+        vars(member)["version"] = PLUGIN + version  # This settles the cached property.
     else:
         _stamps[member] = version
     return member
 
 
-@cache
 def version_of(method: type) -> str:
-    """Changes with the file of the method, those that it builds on, and its libraries."""
-    modules = [base.__module__ for base in method.__mro__]
-    for name in modules:  # The list grows on the way, by the modules that each one draws from.
-        parts = (
-            vars(sys.modules[name]).values() if _is_ours(name) or name.startswith(PREFIX) else ()
-        )
-        homes = {home.__name__ for home in map(inspect.getmodule, parts) if home}
-        modules += sorted(filter(_is_ours, homes.difference(modules)))
-    files = [inspect.getfile(sys.modules[name]) for name in modules if _is_ours(name)]
-    others = [_stamps[base] for base in method.__mro__ if base in _stamps]
-    others += map(importlib.metadata.version, getattr(method, "libraries", ()))
-    return digest(" ".join([source_digest(*files), *others]))
+    """Changes with the revision or the plug-in of the method or a base, and with its libraries."""
+    revision = 1 + sum(vars(base).get("revision", 1) - 1 for base in method.__mro__)
+    libraries = getattr(method, "libraries", ())
+    version = " ".join([str(revision), *(f"{n} {_installed(n)}" for n in libraries)])
+    stamps = [_stamps[base] for base in method.__mro__ if base in _stamps]
+    return PLUGIN + digest(" ".join([version, *stamps])) if stamps else version
 
 
-def _is_ours(module: str) -> bool:
-    """Whether it holds a built-in method's mathematics. The engine has a version of its own."""
-    return module.startswith("optsweep.methods.") and module != Algorithm.__module__
+@cache
+def _installed(library: str) -> str:
+    return importlib.metadata.version(library)
+
+
+def replaces_built_in(kind: str, name: str) -> bool:
+    """Whether a plug-in with this name hides a built-in. So no release can take a user's name."""
+    return any((kind_of(m), letters(m.name)) == (kind, letters(name)) for m in built_in().members)

@@ -5,7 +5,7 @@ import importlib.util
 import site
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 
@@ -18,14 +18,29 @@ def files_of(package: str) -> list[Path]:
     return [Path(spec.origin)] if spec and spec.origin and spec.origin.endswith(".py") else []
 
 
-def own_files(*codes: bytes) -> list[Path]:
-    """The files that this code imports, directly or not, apart from installed libraries."""
-    names, files = sorted({name for code in codes for name in _imported_by(code)}), []
+def own_modules(*codes: bytes) -> dict[str, list[Path]]:
+    """The files of each module that this code imports, directly or not, but for libraries."""
+    names, files = sorted({name for code in codes for name in _imported_by(code)}), {}
     for name in names:  # The list grows on the way.
-        for file in files_of(name) if _is_own(name) else ():
-            files.append(file)
-            names += sorted(set(_imported_by(as_first_read(file))).difference(names))
+        if _is_own(name):
+            files[name] = files_of(name)
+            imported = {each for file in files[name] for each in _imported_by(as_first_read(file))}
+            names += sorted(imported.difference(names))
     return files
+
+
+@lru_cache(maxsize=1024)
+def essence(code: bytes) -> str:
+    """Code without its comments, docstrings and layout."""
+    try:
+        tree = ast.parse(code)
+    except SyntaxError:  # It says so itself if it is ever imported.
+        return ""
+    for node in ast.walk(tree):
+        documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        if documented and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
+            del node.body[0]  # type: ignore[attr-defined]
+    return ast.unparse(tree)
 
 
 @cache
@@ -35,7 +50,7 @@ def as_first_read(file: Path) -> bytes:
 
 
 def has_changed(file: Path) -> bool:
-    return not file.exists() or file.read_bytes() != as_first_read(file)
+    return not file.exists() or essence(file.read_bytes()) != essence(as_first_read(file))
 
 
 def _is_own(name: str) -> bool:
@@ -50,7 +65,7 @@ def _is_own(name: str) -> bool:
 def _imported_by(code: bytes) -> Iterator[str]:
     try:
         tree = ast.parse(code)
-    except SyntaxError:  # It says so itself if it is ever imported.
+    except SyntaxError:
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

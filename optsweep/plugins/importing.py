@@ -18,8 +18,8 @@ from optsweep.formula.parse import calculate
 from optsweep.functions.base import Function
 from optsweep.methods.base import Method
 from optsweep.parameters import Count
+from optsweep.plugins import data
 from optsweep.plugins.declarations import (
-    PREFIX,
     Member,
     PluginError,
     built_in,
@@ -28,7 +28,8 @@ from optsweep.plugins.declarations import (
     stamped,
     version_of,
 )
-from optsweep.plugins.dependencies import as_first_read, files_of, own_files
+from optsweep.plugins.dependencies import as_first_read, essence, files_of, own_modules
+from optsweep.provenance import digest
 
 ENTRY_POINTS = "optsweep"
 
@@ -51,8 +52,9 @@ class Source:
             raise PluginError(f"cannot read the plug-in {path}: {error.strerror}") from None
 
     @cached_property
-    def version(self) -> str:
-        return _digest(self.code)
+    def module(self) -> str:
+        """A name of its own, so that two states of a file can be in use at once."""
+        return "optsweep_plugin_" + hashlib.blake2b(self.code, digest_size=8).hexdigest()
 
     def show_in_tracebacks(self) -> None:
         """Have tracebacks quote these lines, even if the file is elsewhere or has changed."""
@@ -65,32 +67,32 @@ class Plugin(NamedTuple):
 
     Attributes:
         source: what to ship to workers. They have an installed plug-in already.
-        imported: the other files that its version covers.
+        modules: the user's top-level modules that it consists of, with their other files.
     """
 
     place: str
     members: list[Member]
     source: Source | None
-    imported: list[Path]
+    modules: dict[str, list[Path]]
 
 
 def from_source(source: Source) -> Plugin:
-    """Import a file under a name of its version, so that two versions can be in use at once."""
     installed()  # The file may extend one of these.
-    module = ModuleType(PREFIX + source.version)
+    module = ModuleType(source.module)
     module.__file__ = source.path
     sys.modules[module.__name__] = module
     with _loading(source.path):
         code = compile(source.code, source.path, "exec", dont_inherit=True)
         source.show_in_tracebacks()
-        imported = own_files(source.code)
+        modules: dict[str, list[Path]] = own_modules(source.code) | {source.module: []}
+        data.watch(modules)
         exec(code, vars(module))
         members = [
             member
             for member in members_of(module)
             if isinstance(member, Function) or member.__module__ == module.__name__
         ]
-        return _plugin(source.path, _unclaimed(members), source, imported)
+        return _plugin(source.path, _unclaimed(members), source, modules)
 
 
 @cache
@@ -101,14 +103,21 @@ def installed() -> list[Plugin]:
         place = f"entry point {entry.name} = {entry.value}"
         with _loading(place):
             # The whole package counts: an editable install changes without a new version number.
-            files = files_of(entry.module.partition(".")[0])
-            files += own_files(*map(as_first_read, files))
+            package = entry.module.partition(".")[0]
+            modules = {package: files_of(package)}
+            modules |= own_modules(*map(as_first_read, modules[package]))
+            data.watch(modules)
             target = entry.load()
             members = [target] if declared(target) else members_of(target)
             if (new := _unclaimed(members)) or not members:
-                plugins.append(_plugin(place, new, None, files))
+                plugins.append(_plugin(place, new, None, modules))
             _claimed.update(map(id, new))
     return plugins
+
+
+def forget_installed() -> None:
+    installed.cache_clear()
+    _claimed.clear()
 
 
 def _unclaimed(members: list[Member]) -> list[Member]:
@@ -116,12 +125,8 @@ def _unclaimed(members: list[Member]) -> list[Member]:
     return [member for member in members if id(member) not in taken]
 
 
-def _digest(code: bytes) -> str:
-    return hashlib.blake2b(code, digest_size=8).hexdigest()
-
-
 def _plugin(
-    place: str, members: list[Member], source: Source | None, imported: list[Path]
+    place: str, members: list[Member], source: Source | None, modules: dict[str, list[Path]]
 ) -> Plugin:
     """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
     if not members:
@@ -129,18 +134,19 @@ def _plugin(
             f"{place} declares nothing; it needs a subclass of Method or Solver with a `name`, "
             "or a function decorated with @optsweep.function(...)"
         )
-    version = _digest(b"\0".join([source.code if source else b"", *map(as_first_read, imported)]))
+    codes = [as_first_read(file) for files in modules.values() for file in files]
+    version = digest("\0".join(map(essence, [source.code if source else b"", *codes])))
     members = [stamped(member, version) for member in members]
     for member in members:
         if isinstance(member, Function):
             calculate(str(member.minimum or 0), {"m": 2})
             continue
-        version_of(member)  # type: ignore[arg-type]
+        version_of(member)
         if issubclass(member, Method):
             counts = [name for name, p in member.parameters().items() if isinstance(p, Count)]
             for formula in (member.step_cost, member.points_held):
                 calculate(formula, dict.fromkeys(["N", "m", *counts], 2))
-    return Plugin(place, members, source, imported)
+    return Plugin(place, members, source, modules)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """The plug-ins of this process: the current ones, and every version that a cell may still need."""
 
+import itertools
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any
 
 from optsweep.cell import Cell
 from optsweep.functions.base import Function
+from optsweep.plugins import data
 from optsweep.plugins.declarations import (
     Declarations,
     Member,
@@ -15,25 +18,27 @@ from optsweep.plugins.declarations import (
     built_in,
     check_names,
     kind_of,
+    letters,
     version_of,
 )
-from optsweep.plugins.dependencies import has_changed
-from optsweep.plugins.importing import Plugin, Source, from_source, installed
+from optsweep.plugins.dependencies import as_first_read, has_changed
+from optsweep.plugins.importing import Plugin, Source, forget_installed, from_source, installed
 
 _lock = threading.RLock()
 _current: Declarations | None = None
 _files: dict[str, Plugin] = {}
-_versions: dict[tuple[str, str, str], tuple[Member, Source | None]] = {}
+_versions: dict[tuple[str, str, str], tuple[Member, Plugin]] = {}
 
 
-def load(files: Iterable[str | Path]) -> None:
+def load(files: Iterable[str | Path | Source]) -> list[Source]:
     """Let specs name what the installed plug-ins and these files declare, as the files are now."""
     global _current
     with _lock:
         # A plug-in may itself use the catalogue while it is imported.
         before, _current = _current, _current or built_in()
         try:
-            sources = {source.version: source for source in map(Source.read, map(Path, files))}
+            read = (file if isinstance(file, Source) else Source.read(Path(file)) for file in files)
+            sources = {source.module: source for source in read}
             plugins = [*installed(), *map(_imported, sources.values())]
             check_names((plugin.place, plugin.members) for plugin in plugins)
             _check_unchanged(plugins)
@@ -43,7 +48,22 @@ def load(files: Iterable[str | Path]) -> None:
         for plugin in plugins:
             _remember(plugin)
         theirs = [member for plugin in plugins for member in plugin.members]
-        _current = Declarations.of([*built_in().members, *theirs])
+        named = {(kind_of(m), letters(m.name)): m for m in [*built_in().members, *theirs]}
+        _current = Declarations.of(named.values())
+    return list(sources.values())
+
+
+def forget() -> None:
+    """Have every plug-in imported afresh when it is next needed, and so read its data again."""
+    global _current
+    with _lock:
+        own = {module for plugin in [*installed(), *_files.values()] for module in plugin.modules}
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
+        for forget in _files.clear, _versions.clear, as_first_read.cache_clear, data.forget:
+            forget()
+        forget_installed()
+        _current = None
 
 
 def declared_in(file: Path) -> list[Member]:
@@ -65,11 +85,11 @@ def install(sources: Iterable[Source]) -> None:
 def sources_for(cell: Cell) -> tuple[Source, ...]:
     """Return the files that a worker needs for this cell, or raise a `PluginError`."""
     needs, landscape = [], cell.landscape
-    if cell.method not in built_in().methods:
+    if cell.from_plugin:
         needs.append(_entry("method", cell.method, cell.version))
-    if landscape.expression is None and landscape.name not in built_in().functions:
+    if landscape.from_plugin:
         needs.append(_entry("function", landscape.name, landscape.version))
-    return tuple(dict.fromkeys(source for _, source in needs if source))
+    return tuple(dict.fromkeys(plugin.source for _, plugin in needs if plugin.source))
 
 
 def current() -> Declarations:
@@ -86,7 +106,12 @@ def find(kind: str, name: str, version: str) -> Any:
     return _entry(kind, name, version)[0]
 
 
-def _entry(kind: str, name: str, version: str) -> tuple[Member, Source | None]:
+def modules_of(kind: str, name: str, version: str) -> list[str]:
+    """Return the user's modules behind such a method or function."""
+    return list(_entry(kind, name, version)[1].modules)
+
+
+def _entry(kind: str, name: str, version: str) -> tuple[Member, Plugin]:
     key = (kind, name, version)
     if key in _versions:
         return _versions[key]
@@ -108,7 +133,7 @@ def _entry(kind: str, name: str, version: str) -> tuple[Member, Source | None]:
 def _check_unchanged(plugins: list[Plugin]) -> None:
     """A module cannot be imported afresh, and its old results must not pass for the new code's."""
     for plugin in plugins:
-        for file in filter(has_changed, plugin.imported):
+        for file in filter(has_changed, itertools.chain(*plugin.modules.values())):
             raise PluginError(
                 f"{file}, which {plugin.place} uses, has changed since it was imported; "
                 "restart the server"
@@ -116,12 +141,12 @@ def _check_unchanged(plugins: list[Plugin]) -> None:
 
 
 def _imported(source: Source) -> Plugin:
-    if source.version not in _files:
-        _files[source.version] = from_source(source)
-    return _files[source.version]
+    if source.module not in _files:
+        _files[source.module] = from_source(source)
+    return _files[source.module]
 
 
 def _remember(plugin: Plugin) -> None:
     for member in plugin.members:
-        version = member.version if isinstance(member, Function) else version_of(member)  # type: ignore[arg-type]
-        _versions[kind_of(member), member.name, version] = member, plugin.source
+        version = member.version if isinstance(member, Function) else version_of(member)
+        _versions[kind_of(member), member.name, version] = member, plugin

@@ -1,16 +1,19 @@
 """Resolve a spec's methods: their axes, and the cell at each point of those."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from optsweep import catalogue
-from optsweep.cell import Cell, Landscape, Origin, Value
+from optsweep.cell import ENGINE_REVISION, Cell, Landscape, Origin, Value
 from optsweep.cost import gradient_price
+from optsweep.defaults import Settling, facts
 from optsweep.errors import Place, SpecError, blame, unknown
 from optsweep.formula.parse import calculate
 from optsweep.methods.base import Algorithm, Method
-from optsweep.parameters import Choice, Number, Parameter
+from optsweep.parameters import Parameter
 from optsweep.spec.landscapes import Subject
 from optsweep.spec.model import MethodChoice, Spec, Stop
 
@@ -31,6 +34,10 @@ class Contender:
         return self.choice.label or self.method.name
 
     @cached_property
+    def version(self) -> str:
+        return catalogue.version_of(self.method)
+
+    @cached_property
     def parameters(self) -> dict[str, Parameter[Any]]:
         return self.method.parameters()
 
@@ -49,57 +56,53 @@ class Contender:
                 "function finite_differences: true to pay 2m + 1 evaluations for each",
             )
 
-    def cell(self, spec: Spec, landscape: Landscape, start: Origin, axes: dict[str, Any]) -> Cell:
+    def cells(
+        self, spec: Spec, landscape: Landscape, start: Origin, goal: float | None
+    ) -> Iterator[tuple[Cell, dict[str, Any]]]:
+        """Yield the cell at each point of the axes."""
         if landscape.finite_differences and not self.method.uses_gradient:
-            landscape = landscape.model_copy(update={"finite_differences": False})
-        low, high = landscape.bounds
-        known = {"width": high - low, "m": landscape.m, "N": axes.get("N", 1)}
-        known["curvature"] = catalogue.function_of(landscape).curvature
-        known |= self.method.facts(landscape)
-        # Counts decide the cost of a step, and so the steps in a budget, on which numbers depend.
-        params = self._settle(axes, known, numbers=False)
-        steps, budget = self._length(spec.budget, axes.get("steps"), landscape, known)
-        params |= self._settle(axes, known | {"steps": steps}, numbers=True)
-        stop, kept = spec.stop or Stop(), spec.record.coordinates
-        cell = Cell(
-            method=self.method.name,
-            version=catalogue.version_of(self.method),  # type: ignore[arg-type]
-            params={name: params[name] for name in self.parameters},
-            landscape=landscape,
-            N=axes.get("N"),
-            steps=steps,
-            budget=budget,
-            stop_move=None if self.method.whole_run else stop.move,
-            stop_gap=stop.gap,
-            seed=spec.seed,
-            start=start,
-            checkpoints=min(spec.record.points, steps + 1),
-            coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+            landscape = landscape.replace(finite_differences=False)
+        known, stop, kept = (
+            facts(self.method, landscape),
+            spec.stop or Stop(),
+            spec.record.coordinates,
         )
-        with blame(*self.place):
-            self.method.check(cell)
-        return cell
-
-    def _settle(
-        self, axes: dict[str, Any], known: dict[str, Any], numbers: bool
-    ) -> dict[str, Value]:
-        """Give either the numbers or the other parameters their values, and add them to `known`."""
-        values = {}
-        for name, parameter in self.parameters.items():
-            if isinstance(parameter, Number) != numbers:
-                continue
-            try:
-                value = axes[name] if name in axes else parameter.resolve(known)
-            except ValueError as error:
-                cause = f"its default, {parameter.default}, fails here, so set it: {error}"
-                raise SpecError.at((*self.place, "grid", name), cause) from None
-            values[name] = known[name] = value
-            if isinstance(parameter, Choice):
-                known |= {option: option == value for option in parameter.options}
-        return values
+        for values in itertools.product(*self.axes.values()):
+            axes = dict(zip(self.axes, values, strict=True))
+            with blame(*self.place):
+                settling = Settling(self.method, known, axes)
+            steps, budget = self._length(
+                spec.budget, axes.get("steps"), landscape, start, settling.known
+            )
+            with blame(*self.place):
+                cell = Cell(
+                    method=self.method.name,
+                    version=self.version,
+                    params=settling.finish(steps),
+                    defaults=settling.defaults,
+                    landscape=landscape,
+                    N=axes.get("N"),
+                    steps=steps,
+                    budget=budget,
+                    stop_move=None if self.method.whole_run else stop.move,
+                    stop_gap=stop.gap,
+                    goal=goal,
+                    seed=spec.seed,
+                    start=start,
+                    checkpoints=min(spec.record.points, steps + 1),
+                    coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+                    engine=ENGINE_REVISION,
+                )
+                self.method.check(cell)
+            yield cell, axes
 
     def _length(
-        self, budget: int | None, steps: int | None, landscape: Landscape, known: dict[str, Any]
+        self,
+        budget: int | None,
+        steps: int | None,
+        landscape: Landscape,
+        start: Origin,
+        known: dict[str, Any],
     ) -> tuple[int, int | None]:
         """Return a run's steps and budget."""
         if not issubclass(self.method, Method):
@@ -109,6 +112,7 @@ class Contender:
             int(calculate(formula, known)) * gradient_price(landscape)
             for formula in (self.method.setup_cost, self.method.step_cost)
         )
+        setup += self.method.evaluates_start(start)
         if budget is None or cost == 0:
             return steps or DEFAULT_STEPS, budget
         if budget < setup + cost:

@@ -3,15 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
 from optsweep import catalogue, limits
+from optsweep.arrays import Array
+from optsweep.box import Box, simplest
 from optsweep.cell import Landscape, Origin, Vector
 from optsweep.errors import Place, SpecError, blame, unknown
 from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
 from optsweep.functions.base import Function
 from optsweep.functions.formula import Formula, expression
-from optsweep.spec.model import FunctionChoice, Spec, Start, Success
-from optsweep.spec.optimum import checked_optimum
+from optsweep.spec.model import FunctionChoice, Spec, Start
+from optsweep.spec.survey import surveyed
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,12 @@ class Subject:
 
     @property
     def numbers(self) -> int:
-        """The most numbers that a landscape holds in vectors. A checked minimizer may be one."""
+        """The most numbers that a landscape holds in vectors, such as a checked minimizer."""
         vectors = len(_vectors(self.choice)) + isinstance(self.choice.minimizer, float)
+        vectors += 4 * isinstance(self.choice.bounds or self.function.bounds, list)
         return vectors * max(self.dimensions)
 
-    def landscape(self, m: int) -> Landscape:
+    def landscape(self, m: int, identify: bool = False) -> Landscape:
         choice, function = self.choice, self.function
         least, most = function.dimensions
         if not least <= m <= most:
@@ -45,30 +50,42 @@ class Subject:
         minimum, minimizer = function.minimum, function.minimizer
         if isinstance(minimum, str):
             minimum = calculate(minimum, {"m": m})
-        if choice.expression is not None and isinstance(function, Formula):
-            minimum, minimizer = checked_optimum(self.place, function, choice, m)
+        if choice.expression is not None:
+            minimum, minimizer = choice.minimum, choice.minimizer
         if minimizer is None and (choice.rotate or choice.shift == "random"):
             setting = "rotate" if choice.rotate else "shift"
             raise SpecError.at(
                 (*self.place, setting), f"this needs a minimizer, and {self.name} has none"
             )
 
+        params = choice.params
         landscape = Landscape(
             name=function.name,
             version=function.version,
             m=m,
-            bounds=function.bounds,
+            bounds=simplest(choice.bounds or function.bounds),
             minimum=minimum,
             minimizer=minimizer,
             expression=None if choice.name else self.name,
-            params=choice.params,
+            params=params,
+            defaults=[name for name in params if params[name] == _single(function.params[name])],
             shift=0.0 if choice.shift in ("none", None) else choice.shift,
             rotate=choice.rotate,
             finite_differences=choice.finite_differences,
+            confined=bool(choice.confined),
+            noise=choice.noise,
         )
         with blame(*self.place):
             function.check(landscape)
-        return landscape
+        box = Box(landscape)
+        if minimizer is not None and (landscape.confined or landscape.expression):
+            _check_inside((*self.place, "minimizer"), minimizer, box.low, box.high)
+        if isinstance(landscape.shift, list) and np.delete(landscape.shift, box.free).any():
+            raise SpecError.at((*self.place, "shift"), "a fixed coordinate cannot be shifted")
+        as_it_comes = len(landscape.defaults) == len(params) and not landscape.confined
+        if as_it_comes and function.success and not landscape.from_plugin:
+            return landscape
+        return surveyed(self.place, function, landscape, identify)
 
 
 def subjects(spec: Spec) -> list[Subject]:
@@ -91,9 +108,9 @@ def subjects(spec: Spec) -> list[Subject]:
 
 def _subject(place: Place, choice: FunctionChoice, spec: Spec) -> Subject:
     function: Function
-    if choice.expression is not None and choice.bounds is not None:
+    if choice.expression is not None:
         with blame(*place, "expression"):
-            function = expression(choice.expression, choice.bounds)
+            function = expression(choice.expression)
     else:
         with blame(*place, "name"):
             known = catalogue.functions()
@@ -113,6 +130,7 @@ def _subject(place: Place, choice: FunctionChoice, spec: Spec) -> Subject:
         "name": function.name if choice.name else None,
         "params": params,
         "shift": function.shift if choice.shift is None else choice.shift,
+        "confined": function.confined if choice.confined is None else choice.confined,
     }
     choice = choice.model_copy(update=resolved)
     return Subject(place, choice, function, spec.m or [_only_dimension(choice, function)])
@@ -124,6 +142,7 @@ def _single(default: Vector) -> Vector:
 
 def _vectors(choice: FunctionChoice) -> dict[Place, list[float]]:
     given: dict[Place, object] = {("shift",): choice.shift, ("minimizer",): choice.minimizer}
+    given[("bounds",)] = choice.bounds
     given |= {("params", name): value for name, value in choice.params.items()}
     return {key: value for key, value in given.items() if isinstance(value, list)}
 
@@ -165,23 +184,20 @@ def labels(found: list[Subject]) -> list[str]:
 
 
 def origin(start: Start | None, landscape: Landscape) -> Origin:
-    start = start or Start()
-    _check_length(("start", "point"), start.point, landscape.m)
-    low, high = (
-        landscape.bounds if start.low is None or start.high is None else (start.low, start.high)
-    )
-    return Origin(low=low, high=high, spread=start.spread, point=start.point)
+    given = start.model_dump(exclude_none=True) if start else {}
+    box = Box(landscape)
+    for key, vector in given.items():
+        _check_length(("start", key), vector, landscape.m)
+    for key in given.keys() - {"spread"}:
+        checked = np.where(box.ranges, landscape.walled, key == "point")
+        limits = np.where(checked, box.low, -np.inf), np.where(checked, box.high, np.inf)
+        _check_inside(("start", key), given[key], *limits)
+    if np.any(np.greater(given.get("low", 0), given.get("high", 0))):
+        raise SpecError.at(("start",), "low must be below high")
+    low, high = (box.low.tolist(), box.high.tolist()) if box.scaled else landscape.bounds
+    return Origin(**{"low": low, "high": high} | given)
 
 
-def check_criterion(success: Success, landscape: Landscape) -> None:
-    """Refuse a criterion that needs what is not known of the function."""
-    known = {"distance": landscape.minimizer, "gap": landscape.minimum, "value": 0}
-    (criterion,) = success.given()
-    if known[criterion] is None:
-        lacking = "a single known minimizer" if criterion == "distance" else "a known minimum"
-        usable = " or ".join(key for key, value in known.items() if value is not None)
-        raise SpecError.at(
-            ("success",),
-            f"{criterion} needs {lacking}, which {landscape.expression or landscape.name} lacks; "
-            f"judge it by {usable}",
-        )
+def _check_inside(place: Place, point: Vector, low: Array, high: Array) -> None:
+    if not ((low <= point) & (point <= high)).all():
+        raise SpecError.at(place, "this lies outside the bounds")

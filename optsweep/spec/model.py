@@ -3,16 +3,26 @@
 It checks a spec's form. What depends on the catalogue is checked by `optsweep.spec.plan`.
 """
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from optsweep import limits
-from optsweep.cell import Vector
+from optsweep.cell import Bounds, Vector
 from optsweep.errors import unknown
+from optsweep.rule import Judge, Norm
 from optsweep.spec.axes import ParameterAxis, WholeAxis
 from optsweep.spec.section import Section
-from optsweep.spec.values import Natural, NonNegative, Positive, Real, Text, real, whole
+from optsweep.spec.values import (
+    Natural,
+    NonNegative,
+    Positive,
+    Real,
+    Text,
+    read_bounds,
+    real,
+    whole,
+)
 
 Grid = Annotated[dict[str, ParameterAxis], BeforeValidator(lambda v: {} if v is None else v)]
 
@@ -29,6 +39,15 @@ def _shift(value: Any) -> str | Vector:
     if value.lower() not in ("random", "none"):
         raise ValueError(unknown("shift", value, ["random", "none"]) + ", or give a number")
     return value.lower()
+
+
+def _one_of(kind: str, options: Any) -> BeforeValidator:
+    def read(value: Any) -> str:
+        if (name := str(value).lower()) not in get_args(options):
+            raise ValueError(unknown(kind, value, get_args(options)))
+        return name
+
+    return BeforeValidator(read)
 
 
 Coordinates = Annotated[Vector, BeforeValidator(_vector)]
@@ -52,7 +71,12 @@ class FunctionChoice(Section):
     shift: Annotated[Literal["random", "none"] | Vector, BeforeValidator(_shift)] | None = None
     rotate: bool = False
     params: dict[str, Coordinates] = {}
-    bounds: tuple[Real, Real] | None = None
+    bounds: Annotated[Bounds, BeforeValidator(read_bounds)] | None = None
+    """One range for every coordinate, or one for each."""
+    confined: bool | None = None
+    """Never call it outside its bounds. By default true, but for the catalogue's functions."""
+    noise: NonNegative = 0.0
+    """The standard deviation of Gaussian noise on the values and gradients that methods see."""
     minimum: Real | None = None
     minimizer: Coordinates | None = None
     finite_differences: bool = False
@@ -66,31 +90,26 @@ class FunctionChoice(Section):
             raise ValueError(f"{min(fixed)} belongs to an expression; a named function has its own")
         if self.expression is not None and self.bounds is None:
             raise ValueError("an expression needs bounds: [low, high]")
-        if self.bounds is not None:
-            _check_box(*self.bounds)
         return self
-
-
-def _check_box(low: float, high: float) -> None:
-    if not 0 < high - low < 1e150:
-        raise ValueError(f"low ({low:g}) must be below high ({high:g}), by less than 1e150")
 
 
 class Start(Section):
     """Where runs start. The box is the function's unless `low` and `high` are given."""
 
-    low: Real | None = None
-    high: Real | None = None
-    spread: NonNegative | None = None
+    low: Coordinates | None = None
+    high: Coordinates | None = None
+    spread: Coordinates | None = None
     point: Coordinates | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         if self.point is not None and self.given() != {"point"}:
             raise ValueError("point cannot be combined with low, high or spread")
-        if self.low is not None and self.high is not None:
-            _check_box(self.low, self.high)
-        elif self.given() & {"low", "high"}:
+        if min(self.spread if isinstance(self.spread, list) else [self.spread or 0]) < 0:
+            raise ValueError("spread cannot be negative")
+        if isinstance(self.low, float) and isinstance(self.high, float):
+            read_bounds([self.low, self.high])
+        elif (self.low is None) != (self.high is None):
             raise ValueError("give both low and high")
         return self
 
@@ -103,15 +122,22 @@ class Stop(Section):
 
 
 class Success(Section):
-    """What counts as finding the minimum, judged where a run ends."""
+    """What counts as finding the minimum, judged where a run ends.
+
+    Without a limit, it changes only how the function's own is applied.
+    """
 
     distance: Positive | None = None
     gap: NonNegative | None = None
     value: Real | None = None
+    judge: Annotated[Judge, _one_of("judge", Judge)] | None = None
+    """The point that the method returns, by default, or any of its last particles."""
+    norm: Annotated[Norm, _one_of("norm", Norm)] | None = None
+    """Of a distance: Euclidean by default, the largest offset, or that as a share of its range."""
 
     @model_validator(mode="after")
     def _one_criterion(self) -> Self:
-        if len(self.given()) != 1:
+        if not self.given() or len(self.given() - {"judge", "norm"}) > 1:
             raise ValueError("give exactly one of distance, gap and value")
         return self
 
@@ -185,7 +211,8 @@ class Spec(Section):
     stop: Stop | None = None
     seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(whole)] = 0
     start: Start | None = None
-    success: Success = Success(distance=0.5)
+    success: Success | None = None
+    """By default each function has its own criterion."""
     record: Record = Record()
 
     @property

@@ -1,115 +1,173 @@
-"""Check an expression's stated optimum against its formula.
+"""Check an expression's stated optimum against its formula, in whatever units it has.
 
-A wrong optimum would make every success rate wrong. No search can prove one right, but a local
-descent and a sample of the box catch slips such as a wrong sign or a forgotten factor of m.
+A wrong optimum would make every success rate wrong. No search can prove one right, but descents
+from a sample of the box catch slips such as a wrong sign or a forgotten factor of m.
 """
+
+from typing import Any
 
 import numpy as np
 
 from optsweep.arrays import Array
-from optsweep.cell import Vector
+from optsweep.box import Box
+from optsweep.cell import Landscape
 from optsweep.errors import Place, SpecError
 from optsweep.formula.interpret import Interpreter
 from optsweep.functions.formula import Formula
-from optsweep.spec.model import FunctionChoice
 
-#: Stated figures may be rounded: a value by this share, and a coordinate by this share of the box,
-#: but never by more than a tenth of the usual radius of success.
-_ROUNDING, _FURTHEST = 5e-3, 0.05
+#: Stated figures may be rounded: a value by this share, a coordinate by this share of its range.
+ROUNDING = 5e-3
 
 
 def checked_optimum(
-    place: Place, function: Formula, choice: FunctionChoice, m: int
-) -> tuple[float | None, Vector | None]:
-    """Return the minimum and the minimizer, to full precision where they were rounded."""
-    minimum, minimizer = choice.minimum, choice.minimizer
+    place: Place, function: Formula, landscape: Landscape, scale: float
+) -> dict[str, Any]:
+    """Return the `minimum` and the `minimizer`, to full precision, and the `rival` if there is one.
+
+    `scale` is a typical difference between the formula's values.
+    """
+    minimum, minimizer = landscape.minimum, landscape.minimizer
     if minimum is None and minimizer is None:
-        return None, None
-    formula = Interpreter(function.graph)
-    low, high = function.bounds
+        return {"minimum": None}
+    search = _Search(function, landscape, scale)
+    slack = ROUNDING * abs(minimum or 0) + 1e-6 * scale
     if minimizer is None:
         assert minimum is not None
-        point, value = _search(formula, m, _region(choice, low, high))
-        if value < minimum - _slack(minimum):
-            raise _lower((*place, "minimum"), point, value, function.bounds)
-        return value if _below(value, minimum) else minimum, None
+        point, value = search.lowest(*search.explore([]))
+        if value < minimum - slack:
+            raise _lower((*place, "minimum"), point, value, search.box)
+        rounded = repr(minimum) in (repr(float(f"{value:.{digits}g}")) for digits in range(3, 12))
+        return {"minimum": value if rounded or search.below(value, minimum) else minimum}
 
-    stated, near = np.full(m, minimizer), min(_ROUNDING * (high - low), _FURTHEST)
-    if not low <= stated.min() <= stated.max() <= high:
-        raise SpecError.at((*place, "minimizer"), "this lies outside the bounds")
-    if not np.isfinite(there := formula(stated[None])[0][0]):
+    stated = np.full(landscape.m, minimizer)
+    if not np.isfinite(there := search.formula(stated[None])[0][0]):
         raise SpecError.at((*place, "minimizer"), "the formula has no finite value there")
-    point, value = _descend(formula, stated, function.bounds)
-    if _below((rival := _search(formula, m, _region(choice, low, high)))[1], value):
-        point, value = rival
-    if _below(value, there):
-        if np.abs(point - stated).max() > near:
-            raise _lower((*place, "minimizer"), point, value, function.bounds)
-        minimizer = float(point[0]) if np.ptp(point) < 1e-9 else point.tolist()
-    if minimum is not None and abs(value - minimum) > _slack(minimum):
+    mirrored = search.box.low + search.box.high - stated
+    ends, values = search.explore([stated, -stated, mirrored, stated[::-1]])
+    point, value = search.polish(stated)
+    for other in search.polish(ends[0]), search.lowest(ends, values):
+        if search.below(other[1], value):
+            point, value = other
+    if search.below(value, there):
+        # In a wide box even a wrong sign is a small share of the range, but it is no rounding.
+        rounding = np.where(stated, np.abs(point) / 2, np.inf) + 1e-4 * search.box.ranges
+        if (np.abs(point - stated) > np.minimum(ROUNDING * search.box.ranges, rounding)).any():
+            raise _lower((*place, "minimizer"), point, value, search.box)
+        same = np.ptp(point) < 1e-10 * search.box.ranges.max() and not search.box.scaled
+        minimizer = float(point[0]) if same else point.tolist()
+    if minimum is not None and abs(value - minimum) > slack:
         raise SpecError.at(
             (*place, "minimum"),
-            f"at m = {m} the formula is {value:.8g} at the minimizer, not {minimum:g}; "
+            f"at m = {landscape.m} the formula is {value:.8g} at the minimizer, not {minimum:g}; "
             "leave the minimum out to have it worked out",
         )
-    exact = minimum is not None and not (_below(value, minimum) or _below(minimum, value))
-    return minimum if exact else value, minimizer
+    if minimum is None or search.below(value, minimum) or search.below(minimum, value):
+        minimum = value
+    rival = search.rival(point, value, ends, values)
+    return {"minimum": minimum, "minimizer": minimizer, "rival": rival}
 
 
-def _below(value: float, other: float) -> bool:
-    """Lower by more than the rounding of a formula's arithmetic."""
-    return value < other - 1e-11 * max(abs(other), 1)
+class _Search:
+    """Descents within the formula's own coordinates that runs can reach."""
+
+    def __init__(self, function: Formula, landscape: Landscape, scale: float) -> None:
+        self.formula, self.box, self.scale = Interpreter(function.graph), Box(landscape), scale
+        self.low, self.high, ranges = self.box.low, self.box.high, self.box.ranges
+        if landscape.confined:
+            return
+        if landscape.rotate or landscape.shift == "random":
+            self.low, self.high = self.low - ranges, self.high + ranges
+        else:
+            shift = np.where(ranges, landscape.shift, 0)
+            self.low, self.high = self.low - shift.clip(min=0), self.high - shift.clip(max=0)
+
+    def below(self, value: float, other: float) -> bool:
+        """Lower by more than the rounding of a formula's arithmetic."""
+        return value < other - 1e-11 * abs(other) - 1e-14 * self.scale
+
+    def explore(self, starts: list[Array]) -> tuple[Array, Array]:
+        """Descend from these points, and from the lowest of some on the diagonal and at random."""
+        m = len(self.low)
+        count = max(4, 10_000 // m)
+        diagonal = np.linspace(self.low, self.high, count)
+        probes = np.vstack(
+            [diagonal, np.random.default_rng(0).uniform(self.low, self.high, (count, m))]
+        )
+        order = np.argsort(self.formula(probes)[0])
+        return self._roll(np.vstack([*starts, probes[order[: min(count // 2, 64)]]]))
+
+    def _roll(self, x: Array) -> tuple[Array, Array]:
+        """Rprop (Riedmiller and Braun, 1993) goes by signs alone, and takes all points at once."""
+        steps, before = np.full_like(x, 1e-3) * self.box.ranges, np.zeros_like(x)
+        ends, lowest = x.copy(), np.full(len(x), np.inf)
+        for _ in range(120):
+            values, gradients = self.formula(x := x.clip(self.low, self.high))
+            lower = values <= lowest
+            ends[lower], lowest[lower] = x[lower], values[lower]
+            signs = np.nan_to_num(np.sign(gradients))
+            steps = np.minimum(steps * np.where(signs * before < 0, 0.4, 1.2), self.box.ranges)
+            x, before = x - signs * steps, signs
+        return ends, lowest
+
+    def lowest(self, ends: Array, values: Array) -> tuple[Array, float]:
+        return self.polish(ends[values.argmin()])
+
+    def polish(self, start: Array) -> tuple[Array, float]:
+        from scipy.optimize import Bounds, minimize
+
+        # L-BFGS-B first tries a step as long as the slope. In these units that stays in the valley.
+        unit = 1e-4 * np.where(self.box.ranges, self.box.ranges, 1)
+        (value,), (gradient,) = self.formula(start[None])
+        lowest, height = (start, float(value)), np.linalg.norm(unit * gradient)
+        if not 0 < height < np.inf:
+            return lowest
+
+        def objective(u: Array) -> tuple[float, Array]:
+            nonlocal lowest
+            x = (start + unit * u).clip(self.low, self.high)
+            values, gradients = self.formula(x[None])
+            if values[0] < lowest[1]:
+                lowest = x, float(values[0])
+            return values[0] / height, unit * gradients[0] / height
+
+        box = Bounds((self.low - start) / unit, (self.high - start) / unit)
+        options = {"maxfun": 200, "ftol": 1e-16, "gtol": 0}
+        with np.errstate(all="ignore"):
+            minimize(objective, np.zeros_like(start), jac=True, bounds=box, options=options)
+        return lowest
+
+    def rival(self, point: Array, value: float, ends: Array, values: Array) -> list[float] | None:
+        """Return the furthest other point found that is as low: beyond a ridge, or on a level."""
+
+        def away(x: Array) -> Array:
+            return np.abs(self.box.inward_move(x - point)).max(axis=-1) / width
+
+        def as_low(x: Array, there: float) -> bool:
+            ridge = np.nan_to_num(self.formula(np.linspace(point, x, 12))[0], nan=np.inf).max()
+            level = 1e-15 * abs(value) + 1e-24 * self.scale
+            return there - value <= max(level, 1e-7 * min(ridge - value, self.scale))
+
+        width = 1 if self.box.scaled else self.box.ranges[0]
+        distances = away(ends)
+        far = np.flatnonzero(distances > 1e-6)
+        low = far[values[far] - value <= 1e-3 * self.scale]
+        tried = {*low[np.argsort(values[low])[:2]], *low[np.argsort(-distances[low])[:2]]}
+        found = [
+            x for x, there in (self.polish(ends[k]) for k in sorted(tried)) if as_low(x, there)
+        ]
+        furthest = max(found, key=lambda x: float(away(x)), default=point)
+        return furthest.tolist() if away(furthest) > 1e-6 else None
 
 
-def _slack(value: float) -> float:
-    return _ROUNDING * max(abs(value), 0.01)
+def written(point: Any) -> str:
+    return "(" + ", ".join(f"{each:.8g}" for each in point[:4]) + ", …" * (len(point) > 4) + ")"
 
 
-def _region(choice: FunctionChoice, low: float, high: float) -> tuple[float, float]:
-    """The formula's own coordinates that a shift or a rotation brings into the box."""
-    if choice.rotate or choice.shift == "random":
-        return low - (high - low), high + (high - low)
-    shift = np.asarray(0.0 if choice.shift in ("none", None) else choice.shift)
-    return low - max(shift.max(), 0), high - min(shift.min(), 0)
-
-
-def _search(formula: Interpreter, m: int, region: tuple[float, float]) -> tuple[Array, float]:
-    """Descend from the lowest of some points on the diagonal and at random."""
-    count = max(4, 10_000 // m)
-    diagonal = np.linspace(*region, count)[:, None].repeat(m, axis=1)
-    probes = np.vstack([diagonal, np.random.default_rng(0).uniform(*region, (count, m))])
-    best = probes[np.argmin(np.nan_to_num(formula(probes)[0], nan=np.inf))]
-    return _descend(formula, best, region)
-
-
-def _descend(
-    formula: Interpreter, start: Array, bounds: tuple[float, float]
-) -> tuple[Array, float]:
-    from scipy.optimize import Bounds, minimize
-
-    # L-BFGS-B first tries a step of length 1, which in these units stays in the same valley.
-    unit = 1e-4 * (bounds[1] - bounds[0])
-    lowest = start, float(formula(start[None])[0][0])
-
-    def objective(u: Array) -> tuple[float, Array]:
-        nonlocal lowest
-        values, gradients = formula(start + unit * u[None])
-        if values[0] < lowest[1]:
-            lowest = start + unit * u, float(values[0])
-        return values[0], unit * gradients[0]
-
-    box = Bounds((bounds[0] - start) / unit, (bounds[1] - start) / unit)
-    options = {"maxfun": 200, "ftol": 1e-16, "gtol": 0}
-    with np.errstate(all="ignore"):
-        minimize(objective, np.zeros_like(start), jac=True, bounds=box, options=options)
-    return lowest
-
-
-def _lower(place: Place, point: Array, value: float, bounds: tuple[float, float]) -> SpecError:
-    shown = ", ".join(f"{coordinate:.8g}" for coordinate in point[:4]) + ", …" * (len(point) > 4)
+def _lower(place: Place, point: Array, value: float, box: Box) -> SpecError:
     cause = (
-        f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at ({shown})"
+        f"the formula contradicts this: at m = {len(point)} it falls to {value:.8g} at "
+        f"{written(point)}"
     )
-    if not bounds[0] <= point.min() <= point.max() <= bounds[1]:
-        cause += ", which the shift or rotation uncovers; clip x to the bounds"
+    if (point != point.clip(box.low, box.high)).any():
+        cause += ", which the shift or rotation uncovers; leave the function confined"
     return SpecError.at(place, cause)

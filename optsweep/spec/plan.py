@@ -4,16 +4,19 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from optsweep import limits
-from optsweep.cell import Cell, Value
+from optsweep.cell import PLUGIN, Cell, Value
 from optsweep.cost import bytes_per_run, evaluations_per_run, working_bytes
 from optsweep.errors import Place, SpecError
+from optsweep.plugins.declarations import replaces_built_in
+from optsweep.rule import Rule, rules_in_words
 from optsweep.spec.contenders import Contender, contenders
-from optsweep.spec.landscapes import Subject, check_criterion, labels, origin, subjects
+from optsweep.spec.criteria import default_rule, rule_for
+from optsweep.spec.landscapes import Subject, labels, origin, subjects
 from optsweep.spec.model import Spec
-
-__all__ = ["Entry", "Plan", "check_criterion", "plan"]
+from optsweep.spec.trial import Trials
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Entry:
 
     cell: Cell
     axes: dict[str, Value]
+    rule: Rule
 
 
 @dataclass(frozen=True)
@@ -36,23 +40,49 @@ class Plan:
     spec: Spec
     entries: list[Entry]
 
+    @cached_property
+    def replacements(self) -> list[str]:
+        """Say which built-in names stand for the user's own code here."""
+        cells = [entry.cell for entry in self.entries]
+        used = {("method", cell.method) for cell in cells if cell.from_plugin}
+        used |= {("function", c.landscape.name) for c in cells if c.landscape.from_plugin}
+        return [
+            f"{name} is a plug-in, and not the built-in {kind}"
+            for kind, name in sorted(used)
+            if replaces_built_in(kind, name)
+        ]
 
-def plan(spec: Spec) -> Plan:
-    """Check a spec against the catalogue and the limits, and list its cells."""
+    @property
+    def notes(self) -> list[str]:
+        """What was decided on the user's behalf."""
+        return [*rules_in_words((e.axes, e.rule) for e in self.entries), *self.replacements]
+
+
+def uses_plugins(spec: Spec) -> bool:
+    """Whether planning this spec would call users' code."""
+    versions = [each.version for each in contenders(spec)]
+    versions += [each.function.version for each in subjects(spec)]
+    return any(version.startswith(PLUGIN) for version in versions)
+
+
+def plan(spec: Spec, identify: bool = True) -> Plan:
+    """Check a spec against the catalogue and the limits, and list its cells.
+
+    Cells that are not to be stored need not `identify` their plug-ins' data.
+    """
     methods, functions = contenders(spec), subjects(spec)
     cells = sum(math.prod(map(len, method.axes.values())) for method in methods)
     cells *= sum(len(function.dimensions) for function in functions)
     _limit((), cells, limits.CELLS, "cells")
     _limit(("runs",), cells * spec.most_runs, limits.RUNS, "runs in all")
     numbers = max(method.numbers for method in methods) + max(each.numbers for each in functions)
-    if spec.start and isinstance(spec.start.point, list):
-        numbers += len(spec.start.point)
+    numbers += sum(len(value) for _, value in spec.start or () if isinstance(value, list))
     _limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
     unique: dict[tuple[Value, ...], Entry] = {}
     shapes: dict[str, int] = {}
     stored = 0
-    for entry in _entries(spec, methods, functions):
+    for entry in _entries(spec, methods, functions, identify):
         cell = entry.cell
         if (
             unique.setdefault((entry.axes["method"], entry.axes["function"], cell.id), entry)
@@ -78,23 +108,28 @@ def plan(spec: Spec) -> Plan:
     return Plan(spec.model_copy(update=resolved), list(unique.values()))
 
 
-def _entries(spec: Spec, methods: list[Contender], functions: list[Subject]) -> Iterator[Entry]:
-    problems = []
+def _entries(
+    spec: Spec, methods: list[Contender], functions: list[Subject], identify: bool
+) -> Iterator[Entry]:
+    problems, trials = [], Trials()
     for function, label in zip(functions, labels(functions), strict=True):
-        for landscape in map(function.landscape, function.dimensions):
-            check_criterion(spec.success, landscape)
+        for landscape in (function.landscape(m, identify) for m in function.dimensions):
+            usual = function.function.success or default_rule(landscape)
+            rule = rule_for(landscape, spec.success, usual)
             if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
                 raise SpecError.at(
                     ("stop", "gap"), f"this needs a known minimum, which {label} lacks"
                 )
-            problems.append((function, label, landscape, origin(spec.start, landscape)))
+            problems.append((function, label, landscape, origin(spec.start, landscape), rule))
 
-    for method, (function, label, landscape, start) in itertools.product(methods, problems):
+    for method, (function, label, landscape, start, rule) in itertools.product(methods, problems):
         method.check_gradient(function)
         fixed: dict[str, Value] = {"method": method.label, "function": label, "m": landscape.m}
-        for values in itertools.product(*method.axes.values()):
-            axes = dict(zip(method.axes, values, strict=True))
-            yield Entry(method.cell(spec, landscape, start, axes), fixed | axes)
+        goal = rule.value if landscape.minimum is None else None
+        for cell, axes in method.cells(spec, landscape, start, goal):
+            if identify and cell.from_plugin:
+                cell = cell.replace(data=trials.data_of(cell))
+            yield Entry(cell, fixed | axes, rule)
 
 
 def _checked_size(cell: Cell) -> int:

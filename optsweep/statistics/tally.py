@@ -1,20 +1,20 @@
-"""Judge runs by a criterion, and sum them into totals that add across batches."""
+"""Judge runs by a rule, and sum them into totals that add across batches."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.cell import Landscape
-from optsweep.runs import TARGETS, Runs
-from optsweep.spec.model import Success
+from optsweep.cell import Cell, Landscape
+from optsweep.rule import Rule
+from optsweep.runs import DISTANCES, TARGETS, Runs
 
-#: The target of the ERT under a criterion that is not a gap.
+#: The target of the ERT under a rule that has no gap.
 DEFAULT_GAP = 1e-2
 
 
 class Tally(NamedTuple):
-    """Totals over runs. Tallies add field by field."""
+    """Totals over runs."""
 
     runs: int = 0
     successes: int = 0
@@ -28,27 +28,59 @@ class Tally(NamedTuple):
     evaluations: int = 0
     gradients: int = 0
     cpu_seconds: float = 0.0
+    #: The lowest value that a run met, and the first run to do so.
+    lowest: float | None = None
+    lowest_run: int | None = None
 
     def plus(self, other: "Tally") -> "Tally":
-        return Tally._make(a + b for a, b in zip(self, other, strict=True))
+        sums = (a + b for a, b in zip(self[:-2], other[:-2], strict=True))
+        lower = min(self, other, key=lambda each: np.inf if each.lowest is None else each.lowest)
+        return Tally._make([*sums, *lower[-2:]])
 
 
-def target_index(success: Success) -> int:
-    """Return which of `TARGETS` the ERT is for: the criterion's gap, or the next stricter."""
-    gap = DEFAULT_GAP if success.gap is None else success.gap
-    looser = np.count_nonzero(gap * (1 + 1e-12) < TARGETS)
-    return min(int(looser), len(TARGETS) - 1)
+class Target(NamedTuple):
+    """What a runtime is measured to: a `gap` or a `value`, and its place among a run's hits."""
+
+    kind: str
+    limit: float
+    place: int
+
+    def __str__(self) -> str:
+        return f"{self.kind} ≤ {self.limit:.{3 if self.kind == 'gap' else 10}g}"
 
 
-def succeeded(metrics: NDArray[Any], success: Success, landscape: Landscape) -> NDArray[np.bool_]:
+def target_of(rule: Rule, cell: Cell) -> Target | None:
+    """Return the rule's gap or the next stricter that was recorded, or its value if that was."""
+    if cell.landscape.minimum is None:
+        recorded = cell.goal is not None and cell.goal == rule.value
+        return Target("value", cell.goal, 0) if recorded else None  # type: ignore[arg-type]
+    unit = cell.landscape.unit
+    gap = DEFAULT_GAP if rule.gap is None else rule.gap / unit
+    place = min(int(np.count_nonzero(gap * (1 + 1e-12) < TARGETS)), len(TARGETS) - 1)
+    return Target("gap", float(TARGETS[place]) * unit, place)
+
+
+def succeeded(metrics: NDArray[Any], rule: Rule, landscape: Landscape) -> NDArray[np.bool_]:
     """Judge each run where it ended. A diverged run fails, as does any comparison with NaN."""
-    if success.distance is not None:
-        met = metrics["final_distance"] <= success.distance
-    elif success.gap is not None:
-        met = final_gaps(metrics, landscape) <= success.gap
-    else:
-        met = metrics["final_value"] <= success.value
+    values = metrics["final_value" if rule.judge == "result" else "lowest_value"]
+    met = np.zeros(len(metrics), bool)
+    if rule.distance is not None:
+        met |= metrics[DISTANCES[rule.judge][rule.norm]] <= rule.distance
+    if rule.gap is not None:
+        met |= values - landscape.minimum <= rule.gap
+    if rule.value is not None:
+        met |= values <= rule.value
     return met & ~metrics["diverged"]
+
+
+def contradicts(value: float | None, rule: Rule, cell: Cell) -> bool:
+    """Whether a value lies so far below a user's stated minimum that this must be wrong."""
+    landscape = cell.landscape
+    if value is None or landscape.minimum is None or landscape.slack is None:
+        return False
+    arithmetic = 1e-11 * abs(landscape.minimum) + 1e-12 * (landscape.spread or 0)
+    rounding = 0 if rule.limits.keys() == {"gap"} and not rule.default else landscape.slack
+    return value < landscape.minimum - max(rule.gap or 0, rounding, arithmetic)
 
 
 def final_gaps(metrics: NDArray[Any], landscape: Landscape) -> NDArray[np.float64]:
@@ -57,37 +89,36 @@ def final_gaps(metrics: NDArray[Any], landscape: Landscape) -> NDArray[np.float6
 
 
 def spent(
-    metrics: NDArray[Any], hits: NDArray[np.uint32]
+    runs: Runs, target: Target | None
 ) -> tuple[NDArray[np.bool_], NDArray[np.uint32], NDArray[np.uint32]]:
-    """Return which runs reached a target, and the evaluations and gradients charged to each.
-
-    `hits` is that target's (runs, 2) part of `Runs.hits`.
-    """
+    """Return which runs reached a target, and the evaluations and gradients charged to each."""
+    hits = np.zeros((len(runs), 2), np.uint32) if target is None else runs.hits[:, target.place]
     evaluations, gradients = hits.T
     reached = (evaluations | gradients) > 0
     return (
         reached,
-        np.where(reached, evaluations, metrics["evaluations"]),
-        np.where(reached, gradients, metrics["gradients"]),
+        np.where(reached, evaluations, runs.metrics["evaluations"]),
+        np.where(reached, gradients, runs.metrics["gradients"]),
     )
 
 
-def tally(runs: Runs, success: Success, landscape: Landscape) -> Tally:
-    """Sum the runs of one cell. Only `metrics` and `hits` are read."""
-    return tally_of(runs.metrics, runs.hits[:, target_index(success)], success, landscape)
-
-
-def tally_of(
-    metrics: NDArray[Any], hits: NDArray[np.uint32], success: Success, landscape: Landscape
-) -> Tally:
-    """Sum runs, given their (runs, 2) hits of the criterion's target."""
+def tally(runs: Runs, rule: Rule, cell: Cell) -> Tally:
+    """Sum the runs of one cell. Without their `hits`, none counts as having reached the target."""
+    metrics = runs.metrics
     counts = (
-        succeeded(metrics, success, landscape),
+        succeeded(metrics, rule, cell.landscape),
         metrics["diverged"],
-        *spent(metrics, hits),
+        *spent(runs, target_of(rule, cell) if runs.hits.size else None),
         metrics["steps"],
         metrics["evaluations"],
         metrics["gradients"],
     )
     totals = np.array(counts, dtype=np.int64).sum(axis=1).tolist()
-    return Tally._make([len(metrics), *totals, float(metrics["cpu_seconds"].sum(dtype=float))])
+    values = np.fmin(
+        metrics["best_value"], np.fmin(metrics["final_value"], metrics["lowest_value"])
+    )
+    run = int(values.argmin())
+    lowest = (float(values[run]), runs.first + run) if np.isfinite(values[run]) else (None, None)
+    return Tally._make(
+        [len(runs), *totals, float(metrics["cpu_seconds"].sum(dtype=float)), *lowest]
+    )

@@ -6,14 +6,16 @@ import secrets
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Literal, Self
 
 from optsweep import catalogue, cost, plugins
+from optsweep.apart import apart
 from optsweep.schemas import UNFINISHED, Cluster, Estimate, Health, Page, SweepInfo, SweepSummary
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep.settings import Settings
 from optsweep.spec.model import AdaptiveRuns, Spec
-from optsweep.spec.plan import Plan, plan
+from optsweep.spec.plan import Plan, plan, uses_plugins
 from optsweep.statistics.adaptive import runs_wanted
 from optsweep_db.database import Database
 from optsweep_db.store import Store
@@ -106,7 +108,8 @@ class Service:
         log.info("Sweep %s: deleted", id)
 
     def estimate(self, spec: Spec) -> Estimate:
-        cells = {entry.cell.id: entry.cell for entry in self._plan(spec).entries}
+        planned = self._plan(spec)
+        cells = {entry.cell.id: entry.cell for entry in planned.entries}
         stored, most = self.store.stored(cells), spec.most_runs
         missing = [(cell, max(most - stored.get(id, 0), 0)) for id, cell in cells.items()]
         cpu_seconds = sum(runs * cost.seconds_per_run(cell) for cell, runs in missing)
@@ -117,13 +120,16 @@ class Service:
             cpu_seconds=cpu_seconds,
             seconds=cpu_seconds / cpus if (cpus := self.cpus()) else None,
             bytes=sum(runs * cost.bytes_per_run(cell) for cell, runs in missing),
+            notes=planned.notes,
         )
 
     def summary(self, id: str) -> SweepSummary:
         return self._live(self.store.summary(id))
 
     def sweep(self, id: str) -> SweepInfo:
-        return SweepInfo(**dict(self.summary(id)), spec=self.store.spec(id))
+        return SweepInfo(
+            **dict(self.summary(id)), spec=self.store.spec(id), notes=self.store.notes(id)
+        )
 
     def sweeps(self, limit: int, offset: int) -> Page[SweepSummary]:
         page = self.store.summaries(limit, offset)
@@ -177,8 +183,14 @@ class Service:
         )
 
     def _plan(self, spec: Spec) -> Plan:
-        plugins.load(self.settings.plugins)  # Each time, so that an edit needs no restart.
-        return plan(spec)
+        sources = plugins.load(
+            self.settings.plugins
+        )  # Each time, so that an edit needs no restart.
+        if not uses_plugins(spec):
+            return plan(spec)
+        # A new process reads the plug-ins' data as it is now, and may crash in their code.
+        work = partial(_plan_with, sources, spec)
+        return apart(work, "trying the spec's plug-ins", self.settings.time_limit)
 
     def _activate(self, id: str, planned: Plan, afresh: bool = False) -> ActiveSweep:
         """Do the slow part of taking on a sweep, in the caller's thread."""
@@ -227,3 +239,8 @@ class Service:
     def _give_up(self, error: Exception) -> None:
         self.failure = self.failure or error
         self.stopping.set()
+
+
+def _plan_with(sources: list[plugins.Source], spec: Spec) -> Plan:
+    plugins.load(sources)
+    return plan(spec)

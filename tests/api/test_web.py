@@ -170,7 +170,7 @@ def test_views_have_addresses_and_follow_the_controls(page, http, small):
         "Convergence": "Best gap so far",
         "Runtime ECDF": "Runtime distribution",
         "Scaling": "Expected running time",
-        "Comparison": "Success: final gap ≤ 19",
+        "Comparison": "Success: gap ≤ 19 at the returned point",
         "Cells": "95% interval",
         "Spec": "runs: 60",
     }.items():
@@ -183,7 +183,7 @@ def test_the_keyboard_opens_a_cell_on_a_narrow_screen(page, small):
     page.goto(f"/#/sweeps/{small.id}")
     expect(squares(page)).to_have_count(8)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.get_by_label("Limit").focus()
+    page.get_by_label("Judged at").focus()
     for key in "Tab", "ArrowRight", "ArrowDown", "Enter":
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("peds on ackley")

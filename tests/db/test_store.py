@@ -55,7 +55,7 @@ def test_a_plan_comes_back_to_the_last_bit(store):
 
 def test_a_cell_keeps_its_id_under_a_newer_engine(store, monkeypatch):
     id = create(store, "a").entries[0].cell.id
-    monkeypatch.setattr("optsweep.cell.ENGINE_VERSION", -1)
+    monkeypatch.setattr("optsweep.cell._hash", lambda text: "other")
     assert store.plan("a").entries[0].cell.id == id
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optsweep.analysis.selection import Member, Selection
+from optsweep.analysis.selection import Member, Selection, with_deepest
 from optsweep.cell import Job
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
@@ -15,14 +15,14 @@ HOSTILE = ["<script>alert(1)</script>", "=1+1", "50%_a&b", "[bold]x\\y{z}'\""]
 def held(spec, make, errors=lambda axes: None, batch=7):
     """Return a sweep whose cells have the runs `make(entry)`, or none, stored in small batches."""
     planned = plan(Spec.check(spec))
-    success = planned.spec.success
     stored = {entry.cell.id: make(entry) for entry in planned.entries}
     members = [
         Member(
             entry.cell.id,
             entry.cell,
             entry.axes,
-            Tally() if runs is None else tally(runs, success, entry.cell.landscape),
+            entry.rule,
+            Tally() if runs is None else tally(runs, entry.rule, entry.cell),
             planned.spec.most_runs,
             errors(entry.axes),
         )
@@ -36,7 +36,7 @@ def held(spec, make, errors=lambda axes: None, batch=7):
             for first in kept[::batch]:
                 yield cell, stored[cell].part(slice(first, min(first + batch, kept.stop)), first)
 
-    return Selection(planned.spec, members, read, success)
+    return Selection(planned.spec, with_deepest(members), read, planned.replacements)
 
 
 def computed(**spec):

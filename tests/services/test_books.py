@@ -139,7 +139,9 @@ def test_adaptive_repeats_stop_at_the_first_narrow_look(bench, stored):
     bench.drain()
     planned, counts = bench.store.plan("a"), []
     for cell in (entry.cell for entry in planned.entries):
-        won = succeeded(run([Job(cell, 0, 600)])[0].metrics, planned.spec.success, cell.landscape)
+        won = succeeded(
+            run([Job(cell, 0, 600)])[0].metrics, planned.entries[0].rule, cell.landscape
+        )
         widths = {n: wilson(won[:n].sum(), n) for n in (64, 128, 256, 512)}
         counts.append(next((n for n, (low, high) in widths.items() if high - low <= 0.07), 600))
         assert bench.store.standings("a")[cell.id].tally.runs == counts[-1]
@@ -207,7 +209,10 @@ def plugin(tmp_path, troubles):
 def test_a_cell_that_raises_spares_those_in_its_batch(bench, plugin):
     bench.slowness = 1e-4
     bench.submit(
-        "a", function="raises_far_out", runs=8, grid={"lr": [0.1, 99, 0.2], "optimizer": "sgd"}
+        "a",
+        function={"name": "raises_far_out", "confined": False},
+        runs=8,
+        grid={"lr": [0.1, 99, 0.2], "optimizer": "sgd"},
     )
     bench.drain()
     standings = bench.store.standings("a")
@@ -218,7 +223,7 @@ def test_a_cell_that_raises_spares_those_in_its_batch(bench, plugin):
 
 def test_runs_are_never_computed_by_other_code(bench, monkeypatch):
     bench.submit("a")
-    monkeypatch.setattr("optsweep.cell.ENGINE_VERSION", -1)
+    monkeypatch.setattr("optsweep_workers.task.ENGINE_REVISION", -1)
     bench.drain()
     summary = bench.store.summary("a")
     assert (summary.status, summary.runs_done) == ("failed", 0)

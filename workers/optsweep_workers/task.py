@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import optsweep
 from optsweep import catalogue, plugins, provenance
-from optsweep.cell import Cell, Job, positions_by_shape
+from optsweep.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
 from optsweep.codec import Batch, encode
 from optsweep.errors import OptsweepError
 
@@ -57,14 +57,14 @@ def _isolated(
 
     cell = jobs[0].cell
     try:
-        plugins.install(sources)
-        _check_code(cell)
-        warm_up([cell])
-        start = time.perf_counter()
-        results: list[list[Batch] | str] = [
-            encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
-            for job, runs in zip(jobs, run(jobs), strict=True)
-        ]
+        with plugins.faithful_to(cell, sources):
+            _check_code(cell)
+            warm_up([cell])
+            start = time.perf_counter()
+            results: list[list[Batch] | str] = [
+                encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
+                for job, runs in zip(jobs, run(jobs), strict=True)
+            ]
         seconds[cell.shape] = seconds.get(cell.shape, 0) + time.perf_counter() - start
         return results
     except (Exception, SystemExit) as error:
@@ -77,8 +77,8 @@ def _isolated(
 def _check_code(cell: Cell) -> None:
     """Never store, under a cell's id, runs that other code computed."""
     if (
-        Cell(**dict(cell)).id != cell.id
-        or catalogue.version_of(catalogue.method_of(cell)) != cell.version  # type: ignore[arg-type]
+        cell.engine != ENGINE_REVISION
+        or catalogue.version_of(catalogue.method_of(cell)) != cell.version
         or catalogue.function_of(cell.landscape).version != cell.landscape.version
     ):
         raise OptsweepError(

@@ -32,7 +32,7 @@ SeriesQuery = Annotated[queries.SeriesQuery, Query()]
 
 
 @router.get("/cells")
-def list_cells(sweep: Sweep, query: Annotated[queries.CellsQuery, Query()]) -> Page[models.CellRow]:
+def list_cells(sweep: Sweep, query: Annotated[queries.CellsQuery, Query()]) -> models.CellPage:
     """Each cell's success rate with its 95% Wilson interval, its ERT and its costs."""
     return views.cells(sweep, query)
 

@@ -12,6 +12,7 @@ from optsweep.errors import Fault
 
 #: Parsing more than this, only to point at a line, would hold up the answer.
 LONGEST_LOCATED = 50_000
+_OFF = {"rotate": False, "finite_differences": False, "noise": 0}
 
 
 def as_yaml(spec: dict[str, Any]) -> str:
@@ -24,11 +25,11 @@ def as_yaml(spec: dict[str, Any]) -> str:
 
 
 def _without_blanks(part: Any) -> Any:
-    """Leave out the empty mappings and the switches that are off, which are all defaults."""
+    """Leave out the empty mappings and the options that are off by default."""
     if isinstance(part, list):
         return [_without_blanks(item) for item in part]
     if isinstance(part, dict):
-        return {k: _without_blanks(v) for k, v in part.items() if v != {} and v is not False}
+        return {k: _without_blanks(v) for k, v in part.items() if v not in ({}, _OFF.get(k, {}))}
     return part
 
 

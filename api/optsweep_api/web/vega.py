@@ -2,12 +2,12 @@
 
 import gzip
 import importlib.metadata
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+from optsweep.apart import apart
 
 _bundling = threading.Lock()
 
@@ -28,8 +28,7 @@ def _kept_or_bundled(path: Path) -> bytes:
     if path.exists():
         return path.read_bytes()
     # In a child process, so that the server neither stalls nor keeps a JavaScript engine.
-    child = [sys.executable, "-P", "-m", __name__]
-    script = gzip.compress(subprocess.run(child, stdout=subprocess.PIPE, check=True).stdout)
+    script = apart(_bundle, "bundling Vega")
     with suppress(OSError):  # Results are still worth seeing when the disk is full.
         draft = path.with_suffix(".draft")
         draft.write_bytes(script)
@@ -37,8 +36,7 @@ def _kept_or_bundled(path: Path) -> bytes:
     return script
 
 
-if __name__ == "__main__":
+def _bundle() -> bytes:
     import vl_convert
 
-    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    sys.stdout.buffer.write(bundle.encode())
+    return gzip.compress(vl_convert.javascript_bundle().encode())  # type: ignore[call-arg]

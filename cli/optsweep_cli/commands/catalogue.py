@@ -51,7 +51,10 @@ def functions(name: Name = None, as_json: AsJson = False, plugin: Plugins = None
     if name is None:
         print_table(
             ("function", "box", "summary"),
-            [(f["name"], "[{:g}, {:g}]".format(*f["bounds"]), f["summary"]) for f in found],
+            [
+                (f["name"], str(f["bounds"]).replace(".0,", ",").replace(".0]", "]"), f["summary"])
+                for f in found
+            ],
         )
         return
     print_table(

@@ -14,6 +14,8 @@ from optsweep_cli.commands.results_options import (
     By,
     Distance,
     Gap,
+    Judge,
+    Norm,
     Value,
     Weight,
     Where,
@@ -61,6 +63,8 @@ def plot(
     distance: Distance = None,
     gap: Gap = None,
     value: Value = None,
+    judge: Judge = None,
+    norm: Norm = None,
     gradient_weight: Weight = None,
 ) -> None:
     """Save a chart, offline."""
@@ -97,6 +101,8 @@ def export(
     distance: Distance = None,
     gap: Gap = None,
     value: Value = None,
+    judge: Judge = None,
+    norm: Norm = None,
     gradient_weight: Weight = None,
 ) -> None:
     """Export CSV, Parquet, a LaTeX table (.tex), IOHprofiler data (.zip) or an HTML report."""

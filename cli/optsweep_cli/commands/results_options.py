@@ -33,6 +33,13 @@ Gap = Annotated[
 Value = Annotated[
     float | None, Option(help="Success is ending at or below this value.", rich_help_panel=_JUDGING)
 ]
+Judge = Annotated[
+    choices.Judge | None,
+    Option(help="Judge the returned point, or any particle.", rich_help_panel=_JUDGING),
+]
+Norm = Annotated[
+    choices.Norm | None, Option(help="How a distance is measured.", rich_help_panel=_JUDGING)
+]
 Weight = Annotated[
     str | None,
     Option(

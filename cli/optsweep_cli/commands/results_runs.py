@@ -13,6 +13,8 @@ from optsweep_cli.commands.results_options import (
     Gap,
     Index,
     Json,
+    Judge,
+    Norm,
     Plot,
     Value,
     Weight,
@@ -34,6 +36,8 @@ def runs(
     distance: Distance = None,
     gap: Gap = None,
     value: Value = None,
+    judge: Judge = None,
+    norm: Norm = None,
     gradient_weight: Weight = None,
     as_json: Json = False,
 ) -> None:

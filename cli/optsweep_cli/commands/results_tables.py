@@ -17,7 +17,6 @@ from optsweep.analysis.models import (
     Replay,
     Run,
     Series,
-    View,
 )
 from optsweep_cli.commands.results_grid import print_grid
 from optsweep_cli.terminal import out
@@ -47,8 +46,8 @@ def _text(value: Any) -> str:
     return "n/a" if value is None else str(value)
 
 
-def _print_notes(view: View) -> None:
-    out.print(Text("\n" + ". ".join(view.notes) + ".", style="dim"))
+def _print_notes(notes: list[str]) -> None:
+    out.print(Text("\n" + ". ".join(notes) + ".", style="dim"))
 
 
 def print_cells(records: list[dict[str, Any]]) -> None:
@@ -81,8 +80,7 @@ def print_cells(records: list[dict[str, Any]]) -> None:
         "CPU s",
     ]
     _print_lines(heads, ([c.id, place(c), *figures(c)] for c in cells), names=2)
-    if tuned := cells[0].tuned:
-        out.print(Text(f"\n{labels.tuning_note(tuned)}.", style="dim"))
+    _print_notes(labels.cell_notes(cells))
 
 
 def print_runs(runs: list[dict[str, Any]], total: int) -> None:
@@ -93,10 +91,8 @@ def print_runs(runs: list[dict[str, Any]], total: int) -> None:
         for run in runs
     )
     _print_lines(["index", "outcome", *fields], rows, names=2)
-    if len(runs) < total:
-        out.print(
-            Text(f"\n{len(runs):,} of {total:,} runs; see --limit and --offset.", style="dim")
-        )
+    more = [f"{len(runs):,} of {total:,} runs; see --limit and --offset"] * (len(runs) < total)
+    _print_notes([f"Success: {run['criterion']}" for run in runs[:1]] + more or ["No such runs"])
 
 
 def print_trajectory(run: Run) -> None:
@@ -109,6 +105,7 @@ def print_trajectory(run: Run) -> None:
     points = [dict(point) for point in run.trajectory]
     fields = [name for name in points[0] if any(p[name] not in (None, []) for p in points)]
     _print_lines(fields, ([_text(point[name]) for name in fields] for point in points), names=0)
+    _print_notes([f"Success: {run.criterion}"])
 
 
 def _names(view: Ecdf | Convergence, series: Series) -> list[str]:
@@ -127,7 +124,7 @@ def print_ecdf(view: Ecdf) -> None:
 
     heads = ["", view.by, "runs", *(f"cost of {share:.0%}" for share in shares), "reached"]
     _print_lines(heads, (_names(view, one) + figures(one) for one in view.series), names=2)
-    _print_notes(view)
+    _print_notes(view.notes)
 
 
 def print_convergence(view: Convergence) -> None:
@@ -138,7 +135,7 @@ def print_convergence(view: Convergence) -> None:
     )
     out.print(Text(f"{view.title}, at the end of the runs\n", style="bold"))
     _print_lines(["", view.by, "runs", *fields], rows, names=2)
-    _print_notes(view)
+    _print_notes(view.notes)
 
 
 def print_comparison(view: Comparison) -> None:
@@ -158,7 +155,7 @@ def print_comparison(view: Comparison) -> None:
         for pair in view.pairs
     )
     _print_lines(heads, rows, names=3)
-    _print_notes(view)
+    _print_notes(view.notes)
 
 
 def print_replay(replay: Replay) -> None:
@@ -168,6 +165,8 @@ def print_replay(replay: Replay) -> None:
         return
     size = f", by up to {replay.difference:.3g}" if replay.difference else ""
     out.print(f"Differs in {', '.join(replay.differs_in)}{size}.")
+    if replay.changed:
+        out.print(f"Changed since it was stored: {', '.join(replay.changed)}.")
     out.print(f"Stored by {replay.stored_by}; replayed by {replay.replayed_by}.")
 
 

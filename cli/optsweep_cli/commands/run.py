@@ -15,7 +15,7 @@ from optsweep.errors import OptsweepError, SpecError
 from optsweep.service_errors import SweepError
 from optsweep_cli.commands import results
 from optsweep_cli.connection import has_server, reading, settings_with
-from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, say
+from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
 
 if TYPE_CHECKING:
     from optsweep.client import Client, Sweep
@@ -65,6 +65,7 @@ def submit(
         with Client() as client:
             sweep = client.submit(spec)
             print(sweep.info().model_dump_json() if as_json else sweep.id, flush=True)
+            say("\n".join(sweep.notes))
             if wait:
                 sweep.wait()
 
@@ -74,10 +75,11 @@ def computing(spec: "Spec", plugins: list[Path] | None = None) -> "Client":
     settings = settings_with(plugins)
     if not has_server(settings):
         from optsweep.plugins import load
-        from optsweep.spec.plan import plan
+        from optsweep.spec.plan import plan, uses_plugins
 
         load(settings.plugins)
-        plan(spec)
+        if not uses_plugins(spec):  # Their code may be slow, and is tried by the server anyway.
+            plan(spec)
     from optsweep.client import Client
 
     return Client() if settings.url else Client.local(plugins=settings.plugins)
@@ -90,6 +92,7 @@ def follow(client: "Client", sweep: "Sweep") -> None:
     start = time.monotonic()
     try:
         say(f"Sweep {sweep.id}" + (f": {sweep.name}" if sweep.name else ""))
+        say("\n".join(sweep.notes))
         with _announcing_dashboard(client):
             sweep.wait()
     except KeyboardInterrupt:
@@ -158,6 +161,7 @@ def _estimate(spec: "Spec", plugins: list[Path] | None, as_json: bool) -> None:
         "storage": f"at most {decimal(estimate.bytes)}",
     }
     print_table(("", ""), rows.items())
+    print(printable("\n".join(estimate.notes)))
 
 
 COMMANDS = [run, submit]

@@ -8,4 +8,4 @@ grid: {lr: 0.01}
 runs: 1000
 steps: 1000
 start: {low: -10, high: 10, spread: 10}
-success: {distance: 0.5}
+success: {distance: 0.5, judge: any}

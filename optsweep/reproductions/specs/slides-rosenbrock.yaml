@@ -13,4 +13,4 @@ grid:
 runs: 200
 steps: 1000
 start: {low: -10, high: 10, spread: 10}
-success: {distance: 0.5}
+success: {distance: 0.5, judge: any}

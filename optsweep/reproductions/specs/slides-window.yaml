@@ -17,4 +17,4 @@ grid: {optimizer: adam, lr: 0.01, sigma: 10, shrink: 0.01, fresh: [1, 2, 4, 8, 1
 runs: 1000
 steps: 1000
 start: {low: -10, high: 10, spread: 10}
-success: {distance: 0.5}
+success: {distance: 0.5, judge: any}

@@ -1,18 +1,26 @@
 """The runs of one cell."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 
+from optsweep import plugins
 from optsweep.analysis.cells import cell_rows
 from optsweep.analysis.choices import Outcome
 from optsweep.analysis.models import CellRow, Replay, Run, RunRow
 from optsweep.analysis.queries import Criterion, RunsQuery
 from optsweep.analysis.runs import run_rows, run_with_trajectory
 from optsweep.analysis.selection import Member, Selection
+from optsweep.apart import apart
+from optsweep.cell import Cell
 from optsweep.schemas import Page
 from optsweep.service_errors import NotFound
 from optsweep.statistics.tally import succeeded
 from optsweep_services.reading import Snapshot, StoredRuns
 from optsweep_services.results.views import everything
+
+_REPLAY_SECONDS = 120
 
 
 def cell(snapshot: Snapshot, cell_id: str, criterion: Criterion) -> CellRow:
@@ -23,6 +31,7 @@ def cell(snapshot: Snapshot, cell_id: str, criterion: Criterion) -> CellRow:
 def runs(snapshot: Snapshot, cell_id: str, query: RunsQuery) -> Page[RunRow]:
     selection, member = _find(snapshot, cell_id)
     selection = selection.judged(query)
+    (member,) = selection.members
     matching = (
         _with_outcome(selection, query.outcome) if query.outcome else range(member.tally.runs)
     )
@@ -37,15 +46,31 @@ def runs(snapshot: Snapshot, cell_id: str, query: RunsQuery) -> Page[RunRow]:
 def run(snapshot: Snapshot, cell_id: str, index: int, criterion: Criterion) -> Run:
     selection, member = _find(snapshot, cell_id)
     stored = _stored(snapshot, member, index)
-    return run_with_trajectory(selection.judged(criterion), member, stored.runs)
+    selection = selection.judged(criterion)
+    return run_with_trajectory(selection, selection.members[0], stored.runs)
 
 
 def replay(snapshot: Snapshot, cell_id: str, index: int, coordinates: int | None) -> Replay:
     _, member = _find(snapshot, cell_id)
     stored = _stored(snapshot, member, index)
+    work = partial(_replay, member, stored, coordinates)
+    if not member.cell.uses_plugins:
+        return work()
+    sources = plugins.sources_for(member.cell)
+    return apart(partial(_with_plugins, member.cell, sources, work), "the replay", _REPLAY_SECONDS)
+
+
+def _replay(member: Member, stored: StoredRuns, coordinates: int | None) -> Replay:
     from optsweep.analysis import replay  # A server that never replays need not load Numba.
 
     return replay.replay(member, stored.runs, computed_by(stored), coordinates)
+
+
+def _with_plugins(
+    cell: Cell, sources: Sequence[plugins.Source], work: Callable[[], Replay]
+) -> Replay:
+    with plugins.faithful_to(cell, sources):
+        return work()
 
 
 def computed_by(stored: StoredRuns) -> str:
@@ -71,10 +96,10 @@ def _with_outcome(selection: Selection, outcome: Outcome) -> np.ndarray:
     found = [np.arange(0)]
     for member, batches in selection.batches():
         for indices, stored in batches:
-            success = succeeded(stored.metrics, selection.success, member.cell.landscape)
+            success = succeeded(stored.metrics, member.rule, member.cell.landscape)
             masks = {
-                "success": success,
-                "failure": ~success,
+                "success": success & member.judgeable,
+                "failure": ~success & member.judgeable,
                 "diverged": stored.metrics["diverged"],
             }
             found.append(indices[masks[outcome]])

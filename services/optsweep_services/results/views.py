@@ -1,11 +1,11 @@
 """Views over a sweep's cells."""
 
 from optsweep.analysis.cells import cell_rows
-from optsweep.analysis.models import CellRow
+from optsweep.analysis.labels import cell_notes
+from optsweep.analysis.models import CellPage
 from optsweep.analysis.queries import CellsQuery
-from optsweep.analysis.selection import Member, Selection
+from optsweep.analysis.selection import Member, Selection, with_deepest
 from optsweep.analysis.tuning import select
-from optsweep.schemas import Page
 from optsweep_services.reading import Snapshot
 
 
@@ -14,14 +14,15 @@ def everything(snapshot: Snapshot) -> Selection:
     members = []
     for entry in snapshot.plan.entries:
         standing = snapshot.standings[cell_id := entry.cell.id]
-        members.append(
-            Member(cell_id, entry.cell, entry.axes, standing.tally, standing.wanted, standing.error)
-        )
-    spec = snapshot.plan.spec
-    return Selection(spec, members, snapshot.runs, spec.success)
+        progress = standing.tally, standing.wanted, standing.error
+        members.append(Member(cell_id, entry.cell, entry.axes, entry.rule, *progress))
+    plan = snapshot.plan
+    return Selection(plan.spec, with_deepest(members), snapshot.runs, plan.replacements)
 
 
-def cells(snapshot: Snapshot, query: CellsQuery) -> Page[CellRow]:
+def cells(snapshot: Snapshot, query: CellsQuery) -> CellPage:
     selection = select(everything(snapshot), query)
     page = selection.only(selection.members[query.offset : query.offset + query.limit])
-    return Page[CellRow](items=list(cell_rows(page)), total=len(selection.members))
+    rows = list(cell_rows(page))
+    notes = [*cell_notes(rows), *selection.remarks] if rows else []
+    return CellPage(items=rows, total=len(selection.members), notes=notes)

@@ -4,10 +4,9 @@ import time
 from collections import Counter, deque
 from typing import Any
 
-from optsweep.cell import Cell
 from optsweep.runs import Runs
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Plan
+from optsweep.spec.plan import Entry, Plan
 from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import tally
 from optsweep_db.store import Standing, Store
@@ -22,9 +21,9 @@ class Stake:
     work: Work
     group: Group
 
-    def __init__(self, sweep: "ActiveSweep", cell: Cell, standing: Standing) -> None:
+    def __init__(self, sweep: "ActiveSweep", entry: Entry, standing: Standing) -> None:
         self.sweep = sweep
-        self.cell = cell
+        self.cell, self.rule = entry.cell, entry.rule
         self.wanted, self.reused, self.error, self.tally = standing
         self.queued = False
 
@@ -41,7 +40,7 @@ class Stake:
         self.sweep.count(self, -1)
         while self.missing and 0 <= (start := self.tally.runs - runs.first) < len(runs):
             rows = slice(start, start + self.missing)
-            part = tally(runs.part(rows, self.tally.runs), spec.success, self.cell.landscape)
+            part = tally(runs.part(rows, self.tally.runs), self.rule, self.cell)
             self.tally = self.tally.plus(part)
             self.reused += part.runs * reused
             if not self.missing and isinstance(spec.runs, AdaptiveRuns):
@@ -79,8 +78,9 @@ class ActiveSweep:
         self._error: str | None = None
         self.stakes: dict[str, Stake] = {}
         self.groups: dict[str, Group] = {}
-        for cell in _interleaved(plan):
-            stake = self.stakes[cell.id] = Stake(self, cell, standings[cell.id])
+        for entry in _interleaved(plan):
+            cell = entry.cell
+            stake = self.stakes[cell.id] = Stake(self, entry, standings[cell.id])
             if cell.shape not in self.groups:
                 self.groups[cell.shape] = Group(cell)
             stake.group = self.groups[cell.shape]
@@ -134,12 +134,12 @@ class ActiveSweep:
         }
 
 
-def _interleaved(plan: Plan) -> list[Cell]:
+def _interleaved(plan: Plan) -> list[Entry]:
     """The distinct cells, with the methods taking turns, so that each has results early."""
     turns: Counter[str] = Counter()
 
-    def turn(cell: Cell) -> int:
-        turns[cell.method] += 1
-        return turns[cell.method]
+    def turn(entry: Entry) -> int:
+        turns[entry.cell.method] += 1
+        return turns[entry.cell.method]
 
-    return sorted({entry.cell.id: entry.cell for entry in plan.entries}.values(), key=turn)
+    return sorted({entry.cell.id: entry for entry in plan.entries}.values(), key=turn)

@@ -114,11 +114,12 @@ def test_metrics_by_hand(query, expected):
     assert grid(sweep(), GridQuery(**query)).panels[0].values[0][0] == expected
 
 
-def test_ert_and_gap_are_undefined_without_a_minimum():
+def test_without_a_minimum_there_is_no_gap_and_no_ert_to_another_value():
     unknown = sweep(function={"expression": "sum(x**2)", "bounds": [-1, 1]}, success={"value": 1})
-    for metric in ("ert", "final_gap"):
-        assert grid(unknown, GridQuery(metric=metric)).panels[0].blank[0][0] == "undefined"
-    assert next(cell_rows(unknown)).ert_target is None
+    assert grid(unknown, GridQuery(metric="final_gap")).panels[0].blank[0][0] == "undefined"
+    other = grid(unknown, GridQuery(metric="ert", value=2))
+    assert other.panels[0].blank[0][0] == "undefined"
+    assert "recorded only to the value 1" in other.notes[0]
     with pytest.raises(SpecError, match="value"):
         grid(unknown, GridQuery(gap=1))
 
@@ -183,7 +184,7 @@ def test_a_grid_as_a_labelled_array_and_a_table():
     assert array.dims == ("method", "m", "N")
     point = array.loc["sa_peds", 4, 3]
     assert point.ci_low < point == 13 / 20 < point.ci_high
-    assert str(found).startswith("Success rate\nSuccess: final distance ≤ 0.5\n")
+    assert str(found).startswith("Success rate\nSuccess: distance ≤ 0.5 at the returned point\n")
     table = found.to_pandas().set_index(["method", "m", "N"])
     assert table.loc[("sa_peds", 4, 3), "success_rate"] == 13 / 20
 

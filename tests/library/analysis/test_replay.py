@@ -48,7 +48,7 @@ def test_the_surface_is_the_runs_own_instance():
     expected = 20 + x**2 + y**2 - 10 * np.cos(2 * np.pi * x) - 10 * np.cos(2 * np.pi * y)
     assert np.array(surface.values) == pytest.approx(expected)
     nearest = np.linalg.norm(np.array(again.x[-1]) - surface.minimizer, axis=1).min()
-    assert nearest == pytest.approx(stored.metrics["final_distance"][0])
+    assert nearest == pytest.approx(stored.metrics["nearest_distance"][0])
 
 
 @pytest.mark.parametrize("m", [1, 2])

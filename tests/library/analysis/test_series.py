@@ -53,11 +53,11 @@ def test_functions_of_different_fixed_dimensions_are_not_pooled():
     assert sorted(one.axes["m"] for one in found.series) == [1, 2]
 
 
-def test_ecdf_needs_a_minimum():
+def test_ecdf_needs_a_target():
     function = {"expression": "sum(x)", "bounds": [0, 1]}
     spec = {"method": "gd", "function": function, "m": 1, "success": {"value": 0}}
-    with pytest.raises(SpecError, match="minimum is known"):
-        ecdf(held(spec, lambda _: None), SeriesQuery())
+    with pytest.raises(SpecError, match="recorded only to the value 0"):
+        ecdf(held(spec, lambda _: None), SeriesQuery(value=1))
 
 
 def test_convergence_equals_a_plain_loop(sweep):

@@ -81,7 +81,7 @@ def test_success_is_judged_where_it_can_be():
     assert minimize("sum(x**2)", lr=0.1, **descend).status == 0
     assert minimize("sum(x**2)", lr=1e-9, **descend).status == 1
     assert minimize("sum(x**2)", lr=1e-9, success={"value": 10}, **descend).success
-    diverged = minimize("sum(x**2)", lr=9, **descend)
+    diverged = minimize("sum(x**2)", lr=9, confined=False, **descend)
     assert (diverged.success, diverged.message) == (False, "The run diverged.")
 
 
@@ -107,7 +107,7 @@ def test_takes_a_method_as_a_class_and_leaves_the_catalogue_as_it_was():
         ("ackley", {"x0": [1, 2], "method": "cbo"}, "particles apart"),
         ("ackley", {"m": 2, "method": print}, "a name, or a class"),
         ("sum(x**2)", {"m": 2}, "needs bounds"),
-        ("sum(x**2)", {"bounds": [(0, 1), (0, 2)]}, "only a callable"),
+        ("sum(x**2)", {"bounds": [(1, 1), (2, 2)]}, "nothing to search"),
         (bowl, {"x0": [1, 2]}, "bounds: expected"),
         (bowl, {"bounds": [(0, None)]}, "finite"),
         (bowl, {"bounds": [(0, 1)] * 2, "m": 3}, "2 pairs, but m is 3"),

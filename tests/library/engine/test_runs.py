@@ -1,12 +1,13 @@
 """Starts, instances, counting, stopping and recording."""
 
-import zlib
+from collections import deque
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from optsweep.cell import ENGINE_VERSION, Job
+from optsweep import Method, catalogue
+from optsweep.cell import Job
 from optsweep.engine.landscape import minimizer_of, values_at
 from optsweep.engine.noise import Noise, Purpose
 from optsweep.engine.replay import replay
@@ -52,14 +53,20 @@ def test_a_target_is_hit_at_the_cost_of_the_first_point_that_reaches_it():
     assert played.runs.metrics["best_value"] == in_order.min()
 
 
-def test_a_population_is_judged_on_any_particle():
+def test_a_population_returns_its_lowest_particle_and_keeps_the_nearest():
     case = cell(method="restart", function="rastrigin", m=3, N=9, steps=3)
     for index in range(6):
         runs, x, _ = replay(case, index)
         values = values_at(case.landscape, 0, index, x[-1])
-        distances = np.linalg.norm(x[-1] - minimizer_of(case.landscape, 0, index), axis=1)
+        offsets = x[-1] - minimizer_of(case.landscape, 0, index)
         assert runs.metrics["final_value"] == values.min()
-        assert runs.metrics["final_distance"] == pytest.approx(distances.min())
+        widest = np.abs(offsets).max(axis=1)
+        norms = {"": np.linalg.norm(offsets, axis=1), "_max": widest, "_range": widest / 10.24}
+        for norm, distances in norms.items():
+            assert runs.metrics[f"final_distance{norm}"] == pytest.approx(
+                distances[values.argmin()]
+            )
+            assert runs.metrics[f"nearest_distance{norm}"] == pytest.approx(distances.min())
         assert (runs.final_x[0] == x[-1][values.argmin()]).all()
 
 
@@ -96,7 +103,7 @@ def test_a_diverged_run_leaves_the_rest_unchanged():
 
 def test_independent_particles_drop_out_one_by_one():
     # On x⁴ with this rate, a particle flies off exactly when it starts beyond 1.
-    quartic = {"expression": "sum(x**4)", "bounds": [-2, 2], "minimizer": 0}
+    quartic = {"expression": "sum(x**4)", "bounds": [-2, 2], "minimizer": 0, "confined": False}
     case = cell(method="restart", function=quartic, m=1, N=3, steps=100, grid={"lr": 0.5})
     (runs,) = run([Job(case, 0, 40)])
     inside = np.array([(np.abs(replay(case, k).x[0]) < 1).sum() for k in range(40)])
@@ -150,6 +157,7 @@ def test_ackley_typed_as_an_expression_gives_the_runs_of_the_built_in():
         "minimum": 0,
         "minimizer": 0,
         "shift": "random",
+        "confined": False,
     }
     settings = {"method": "sa_peds", "m": 4, "steps": 200}
     assert_identical(runs_of(9, function=typed, **settings), runs_of(9, **settings))
@@ -164,10 +172,36 @@ def test_large_rotations_round_as_blas_does_with_the_points_as_rows(m, N):
     np.testing.assert_array_equal(Rotations(q).undo(x), x @ q)
 
 
-def test_runs_change_only_with_the_engine_version():
-    """If this fails, stored cells would be mixed with different runs: raise `ENGINE_VERSION`."""
-    settings = {"m": 3, "N": 4, "steps": 50, "start": {"spread": 1}}
-    grid = {"lr": 0.8, "sigma": 5, "shrink": 0.125}
-    runs = runs_of(8, method="sa_peds", function="levy", grid=grid, **settings)
-    numbers = np.concatenate([runs.final_x.ravel(), runs.metrics["best_value"]])
-    assert (ENGINE_VERSION, zlib.crc32(numbers.tobytes())) == (1, 1344459388)
+@pytest.mark.parametrize(
+    "extra",
+    [
+        lambda x: np.ones((1, 5, 1)),
+        lambda x: np.ones(x.shape[2]),
+        lambda x: [np.ones_like(x), np.ones((1, 1, 1))],
+        lambda x: {"a": np.ones_like(x)},
+        lambda x: deque([np.ones_like(x)]),
+    ],
+    ids=["shared", "as many coordinates as runs", "list", "mapping", "unknown"],
+)
+def test_a_state_may_hold_anything_while_runs_leave_the_batch(extra):
+    class Keeps(Method):
+        name = "keeps"
+        population = True
+
+        def init(self, state, problem, noise):
+            return state.replace(extra=extra(state.x))
+
+        def step(self, state, problem, noise):
+            kept = state.extra
+            one = (
+                kept
+                if isinstance(kept, np.ndarray)
+                else kept["a" if "dict" in str(type(kept)) else 0]
+            )
+            return state.replace(x=state.x - 0.05 * one * problem.gradient(state.x))
+
+    with catalogue.including(Keeps):
+        case = cell(method="keeps", function="quadratic", m=64, N=5, stop={"gap": 2})
+        (together,) = run([Job(case, 0, 64)])
+        assert np.ptp(together.metrics["steps"]) > 1
+        assert_identical(run([Job(case, 40, 1)])[0], together.part(slice(40, 41), 40))

@@ -7,6 +7,7 @@ import pytest
 
 import optsweep
 from optsweep import Solver, catalogue
+from optsweep.box import SAMPLE
 from optsweep.cell import Job
 from optsweep.engine.landscape import minimizer_of, values_at
 from optsweep.engine.replay import replay
@@ -73,7 +74,7 @@ def test_is_charged_what_it_calls_and_stays_in_the_box(name):
 
     with catalogue.including(slope):
         runs = runs_of(method=name, function="slope", m=2, budget=200, record={"points": 2})
-    assert len(seen) - 3 == spent(runs)[0] == 200  # Two checkpoints and the end are free.
+    assert len(seen) - SAMPLE - 3 == spent(runs)[0] == 200  # Two checkpoints and the end are free.
     assert 1 <= np.min(seen) <= np.max(seen) <= 2
 
 

@@ -26,7 +26,9 @@ def evaluate(x, batch=8, noisy=False):
     landscape = cell(function={"name": "network", "params": {"batch": batch}}).landscape
     runs = np.arange(len(x), dtype=np.uint64)
     noise = Noise(0, runs, 33, Purpose.FUNCTION) if noisy else None
-    return Instances(network, landscape, 0, runs).evaluate(x, True, np.ones((1, 1, 1), bool), noise)
+    return Instances(network, landscape, 0, runs).evaluate(
+        x, True, np.ones((1, 1, 1), bool), noise
+    )[2:]
 
 
 def test_loss_and_gradient_equal_a_plain_loop():

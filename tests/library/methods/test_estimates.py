@@ -139,7 +139,7 @@ def test_feedback_reaches_the_closed_form_controller_on_a_quadratic():
 
 
 def test_the_closed_form_equals_the_quadrature_under_a_shift_and_a_rotation():
-    placed = {"shift": "random", "rotate": True}
+    placed = {"shift": "random", "rotate": True, "confined": False}
     named = {"name": "quadratic", "params": {"a": [1, 25]}}
     typed = {"expression": "(x[0]**2 + 25*x[1]**2)/2", "bounds": [-5, 5], "minimizer": 0}
     settings = {"method": "exact_descent", "m": 2, "steps": 3, "grid": {"nodes": 101, "lr": 0.5}}

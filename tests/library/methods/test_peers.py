@@ -10,13 +10,9 @@ from optsweep.engine.run import run
 from tests.library.cells import cell
 
 
-@pytest.mark.parametrize("bounded", [True, False])
-def test_cma_es_is_pycmas_own_ipop_given_the_same_random_numbers(bounded):
+def test_cma_es_is_pycmas_own_ipop_given_the_same_random_numbers():
     function = {"name": "rastrigin", "rotate": True}
-    case = cell(
-        method="cma_es", function=function, m=2, budget=4000, stop={"gap": 1e-3},
-        grid={"bounded": bounded},
-    )  # fmt: skip
+    case = cell(method="cma_es", function=function, m=2, budget=4000, stop={"gap": 1e-3})
     metrics = run([Job(case, 0, 3)])[0].metrics
     assert metrics["evaluations"].max() > 1000, "no run needed a restart"
     for index, (optimum, rotation, start) in enumerate(zip(*peers.problems(case, 3), strict=True)):
@@ -34,7 +30,7 @@ def test_cbo_ends_as_cbxpy_does(diffusion):
         case = cell(
             method="cbo", m=4, N=20, steps=60, grid={"diffusion": diffusion, "sigma": sigma}
         )
-        return case, run([Job(case, 0, 600)])[0].metrics["final_value"]
+        return case, run([Job(case, 0, 600)])[0].metrics["lowest_value"]
 
     case, ours = ends(1.0)
     theirs = peers.cbx_runs(case, 600)

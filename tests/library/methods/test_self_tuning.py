@@ -66,7 +66,9 @@ def stretched(length, height):
         return height * value, height * (2 * u + 9 * np.sin(9 * u)) / length
 
     box = (-4 * length, 4 * length)
-    declare = optsweep.function(name="stretched", bounds=box, gradient=True, vectorized=True)
+    declare = optsweep.function(
+        name="stretched", bounds=box, gradient=True, vectorized=True, confined=False
+    )
     return declare(value_and_gradient)
 
 

@@ -2,19 +2,18 @@ import os
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from optsweep import SpecError, catalogue, plugins
 from optsweep.cell import Job
 from optsweep.engine.run import run
-from optsweep.plugins import PluginError, declarations, registry
+from optsweep.plugins import PluginError, registry
 from optsweep.runs import CHECKPOINT
 from tests.library.cells import cell
 
 LEVEL = """
-@function(bounds=(0, 1))
+@function(bounds=(0, 9))
 def level(x):
     return {}
 """
@@ -56,10 +55,10 @@ def test_a_process_without_the_file_runs_what_it_is_sent(write):
     path.write_text("this is no longer the plug-in\n" * 20)
     worker = """if True:
         import pickle, sys
-        from optsweep import plugins
+        from optsweep.plugins import registry
         from optsweep.engine.run import Job, run
         source, cells = pickle.load(sys.stdin.buffer)
-        plugins.install([source])
+        registry.install([source])
         try:
             for cell in cells:
                 print(run([Job(cell, 0, 1)])[0].final_x.item())
@@ -105,13 +104,12 @@ def test_may_extend_a_built_in_and_use_the_catalogue_while_it_loads(write, capsy
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        (JUMP.format(1).replace('"jump"', '"SA-PEDS"'), "'SA-PEDS' is taken by optsweep itself"),
         (LEVEL.format(1), r"'level' is taken by .*first\.py"),
         (LEVEL.format(1).replace("level", "expression"), "is taken"),
         (JUMP.format(1).replace('"jump"', '"<b>"'), "a method's name is a letter"),
         (JUMP.format(1).replace('name = "jump"', ""), "declares nothing"),
         (JUMP.format(1) + "    step_cost = '2 * K'", "failed to load"),
-        (LEVEL.format(1).replace("(0, 1)", "(1, 0)"), "low < high"),
+        (LEVEL.format(1).replace("(0, 9)", "(1, 0)"), "must be below high"),
         ("def broken(:", r'(?s)mine\.py", line 3.*SyntaxError'),
         ("import nowhere", r"(?s)line 3, in <module>\n    import nowhere.*No module named"),
         ("raise SystemExit(1)", "SystemExit"),
@@ -160,13 +158,6 @@ def test_the_catalogue_imports_no_heavy_library():
         print({"numba", "scipy", "cma", "cocoex"} & set(sys.modules))
     """
     assert python(code)[0] == "True set()"
-
-
-def test_a_version_covers_the_files_that_a_method_extends_or_imports(monkeypatch):
-    files = []
-    monkeypatch.setattr(declarations, "source_digest", lambda *paths: files.extend(paths) or "")
-    declarations.version_of.__wrapped__(catalogue.methods()["cbgd"])
-    assert {"cbgd.py", "weights.py"} <= {Path(file).name for file in files}
 
 
 def test_an_edit_to_a_module_that_a_plugin_imports_never_goes_unnoticed(write, monkeypatch):

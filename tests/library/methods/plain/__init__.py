@@ -6,7 +6,9 @@ A module is named after its method. It has `SETTINGS`, a list of grids to try, a
 
 import numpy as np
 
+from optsweep.catalogue import function_of
 from optsweep.engine.batch import start_points
+from optsweep.engine.landscape import Instances
 from optsweep.engine.noise import Noise, Purpose
 
 FUNCTION = {"name": "rastrigin", "shift": 0.3, "params": {"A": 0.5}}
@@ -17,9 +19,10 @@ class PlainRun:
 
     def __init__(self, cell, index, population):
         lanes = np.full(8, index, np.uint64)
+        instances = Instances(function_of(cell.landscape), cell.landscape, cell.seed, lanes)
         self.m, self.N, self.steps = cell.landscape.m, cell.N, cell.steps
         self.low, self.high = cell.landscape.bounds
-        self.start = start_points(cell, lanes, cell.N if population else None)[0].copy()
+        self.start = start_points(cell, instances, cell.N if population else None)[0].copy()
         self.evaluations = self.gradients = 0
         self._noise = Noise(cell.seed, lanes, self.m, Purpose.METHOD)
 

@@ -2,7 +2,7 @@
 
 /** The parameters that say how runs are judged. They follow from a sweep to its cells and runs. */
 export const CRITERIA = ["distance", "gap", "value"];
-export const JUDGING = [...CRITERIA, "gradient_weight"];
+export const JUDGING = [...CRITERIA, "judge", "norm", "gradient_weight"];
 
 export function here() {
   const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);

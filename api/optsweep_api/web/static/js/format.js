@@ -24,7 +24,7 @@ export function figure(number) {
 
 export function ert(cell) {
   if (cell.runs === 0) return "–";
-  if (cell.ert_target === null) return "n/a";
+  if (cell.ert_target === null) return cell.withheld ? "withheld" : "n/a";
   return cell.ert === null ? "∞" : figure(cell.ert);
 }
 
@@ -74,4 +74,8 @@ export const sweepName = (sweep) => sweep.name || `Sweep ${sweep.id}`;
 
 export const cellName = (cell) => `${cell.method_label} on ${cell.function_label}`;
 
-export const outcome = (run) => (run.diverged ? "diverged" : run.success ? "success" : "failure");
+export const outcome = ({ diverged, success }) =>
+  diverged ? "diverged" : success === null ? "withheld" : success ? "success" : "failure";
+
+export const successRate = (cell) =>
+  cell.successes === null ? "withheld" : percent(cell.success_rate);

@@ -36,6 +36,6 @@ const parameter = ({ name, meaning, options, default: given }) => [
 
 const aboutFunction = ({ formula, bounds, params }) => [
   formula && el("p", el("code", formula)),
-  el("p.muted", `Box ${bounds.join(" to ")}`),
+  el("p.muted", `Box ${JSON.stringify(bounds).replaceAll(",", ", ")}`),
   Object.keys(params).length > 0 && el("p.muted", settings(params)),
 ];

@@ -1,6 +1,6 @@
 // One cell: its figures, its curves and its runs, or the error that stopped it.
 
-import { CRITERIA, JUDGING, changed, here, link, only, vary } from "../address.js";
+import { JUDGING, changed, here, link, only, vary } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
 import { el, refill } from "../dom.js";
@@ -46,11 +46,13 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     runsCard.hidden = cell.runs === 0;
     if (cell.error) return traceback(cell);
     if (!cell.runs) return el("p.empty", "No runs of this cell are in yet.");
-    const drawn = CHARTS.map(async ([, kind]) => {
+    const possible = CHARTS.filter(([, kind]) => kind !== "ecdf" || cell.ert_target !== null);
+    const drawn = (cell.withheld ? [] : possible).map(async ([, kind]) => {
       const chart = await draw(await define(chartPath(kind), ofCell(), signal), signal);
       return chart.element;
     });
-    return [figures(cell, sweep), el("div.charts", await Promise.all(drawn))];
+    const warning = cell.withheld && el("div.padded", notice("error", cell.withheld));
+    return [warning, figures(cell), el("div.charts", await Promise.all(drawn))];
   });
   const runs = new Region(signal, async (signal) => {
     const query = changed(only([...JUDGING, "outcome"]), paging());
@@ -106,18 +108,18 @@ const traceback = ({ error }) =>
     el("pre.traceback", { tabindex: 0 }, error),
   );
 
-function figures(cell, sweep) {
-  const asked = Object.fromEntries(only(CRITERIA));
-  const [[kind, limit]] = [...Object.entries(asked), ...Object.entries(sweep.spec.success)];
-  const target = cell.ert_target && `to gap ≤ ${write.figure(cell.ert_target)}`;
+function figures(cell) {
+  const judged = cell.successes !== null;
+  const target =
+    cell.ert_target !== null && `to ${cell.ert_target_kind} ≤ ${write.axisValue(cell.ert_target)}`;
   const pending = cell.runs < cell.runs_total && `of ${write.count(cell.runs_total)}`;
   return facts(
     [
       "Success rate",
-      write.percent(cell.success_rate),
-      `${write.interval(cell.ci_low, cell.ci_high)} at 95%`,
+      write.successRate(cell),
+      judged && `${write.interval(cell.ci_low, cell.ci_high)} at 95%`,
     ],
-    ["Successes", write.count(cell.successes), `final ${kind} ≤ ${limit}`],
+    ["Successes", judged ? write.count(cell.successes) : "–", cell.criterion],
     ["Runs", write.count(cell.runs), pending],
     ["Diverged", write.count(cell.diverged)],
     ["ERT", write.ert(cell), target],

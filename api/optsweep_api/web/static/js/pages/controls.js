@@ -6,6 +6,15 @@ import { dropdown, field, select } from "../widgets.js";
 import { METRICS, QUANTITIES, currentView } from "./views.js";
 
 const UNTUNABLE = ["method", "function", "m"];
+const JUDGES = [
+  ["result", "Returned point"],
+  ["any", "Any particle"],
+];
+const NORMS = [
+  ["euclidean", "Euclidean"],
+  ["max", "Maximum"],
+  ["range", "Share of range"],
+];
 
 const set = (changes) => go(here().path, changed(here().query, { ...changes, offset: null }));
 
@@ -34,7 +43,13 @@ export function controls(axes, ownCriterion) {
     ),
     ...(tunable.length ? [checklist("Best over", "best_over", tunable, "None")] : []),
   ];
-  const groups = [choices, cells, [criterion(ownCriterion), gradientWeight()]];
+  const judging = [
+    criterion(ownCriterion),
+    manner("Norm", "norm", NORMS, ownCriterion, (kind) => kind === "distance"),
+    manner("Judged at", "judge", JUDGES, ownCriterion),
+    gradientWeight(),
+  ];
+  const groups = [choices, cells, judging];
   const form = el(
     "form.controls",
     { onsubmit: (event) => event.preventDefault() },
@@ -94,18 +109,22 @@ function checklist(label, name, options, whenNone) {
   return { element: el("div.field", el("span", label), list), sync };
 }
 
+/** A spec that states no limit leaves each function its own, which has no single number. */
 function criterion(own) {
-  const [[ownKind, ownLimit]] = Object.entries(own);
+  const ownKind = CRITERIA.find((name) => name in own) ?? "";
   const apply = () => {
-    const isOwn = !limit.value || (kind.value === ownKind && Number(limit.value) === ownLimit);
+    const isOwn = kind.value === ownKind && (!ownKind || Number(limit.value) === own[ownKind]);
+    limit.hidden = !kind.value;
+    if (!ownKind && kind.value && !limit.value) return limit.focus();
     const cleared = Object.fromEntries(CRITERIA.map((name) => [name, null]));
-    set({ ...cleared, [kind.value]: !isOwn && limit.value });
+    const norm = kind.value === "distance" && here().query.get("norm");
+    set({ ...cleared, norm, [kind.value]: !isOwn && limit.value });
     sync(currentView());
   };
-  const kind = select(
-    { "aria-label": "Criterion", onchange: apply },
-    CRITERIA.map((name) => [name, `${name} ≤`]),
-  );
+  const kind = select({ "aria-label": "Criterion", onchange: apply }, [
+    ...(ownKind ? [] : [["", "Default"]]),
+    ...CRITERIA.map((name) => [name, `${name} ≤`]),
+  ]);
   const limit = el("input", {
     type: "number",
     step: "any",
@@ -114,9 +133,23 @@ function criterion(own) {
   });
   const sync = ({ query }) => {
     kind.value = CRITERIA.find((name) => query.has(name)) ?? ownKind;
-    limit.value = query.get(kind.value) ?? ownLimit;
+    limit.value = query.get(kind.value) ?? own[ownKind] ?? "";
+    limit.hidden = !kind.value;
   };
   return { element: el("div.field", el("span", "Success"), el("div.joined", kind, limit)), sync };
+}
+
+/** How the criterion is applied. The address holds only what differs from the sweep's own. */
+function manner(label, name, options, own, applies = () => true) {
+  const usual = own[name] ?? options[0][0];
+  const onchange = () => set({ [name]: input.value !== usual && input.value });
+  const input = select({ name, onchange }, options);
+  const element = field(label, input);
+  const sync = ({ query }) => {
+    input.value = query.get(name) ?? usual;
+    element.hidden = !applies(CRITERIA.find((kind) => query.has(kind)) ?? Object.keys(own)[0]);
+  };
+  return { element, sync };
 }
 
 function gradientWeight() {

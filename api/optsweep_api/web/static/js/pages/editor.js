@@ -38,7 +38,8 @@ export async function editorPage({ show, signal }) {
       signal,
     });
     editor.mark(faults.map(({ line }) => line));
-    return estimate ? estimateOf(estimate) : el("ul.faults", faults.map(fault));
+    if (!estimate) return el("ul.faults", faults.map(fault));
+    return [estimateOf(estimate), estimate.notes.map((note) => el("p.hint", note))];
   });
   verdict.element.ariaLive = "polite";
   const fault = ({ line, text }) =>

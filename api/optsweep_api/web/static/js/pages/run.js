@@ -57,6 +57,7 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
   show(
     el("div.top", heading(trail, `Run ${run.index}`), buttons),
     el("p.summary", badge(outcome(run)), settings(cell)),
+    el("p.summary", `Success: ${run.criterion}`),
     el(
       "div.run",
       el("section.card", { "aria-label": "Paths" }, paths.element),

@@ -5,7 +5,7 @@ import { json, text } from "../api.js";
 import { define, drawToFit, loadVega } from "../charts/chart.js";
 import { el, fill, refill } from "../dom.js";
 import { downloads, pictures } from "../download.js";
-import { axisValue, count, ert, interval, percent, sweepName } from "../format.js";
+import { axisValue, count, ert, interval, successRate, sweepName } from "../format.js";
 import { Region } from "../live.js";
 import { paging, table } from "../table.js";
 import { badge, heading, notice, tabs } from "../widgets.js";
@@ -27,7 +27,7 @@ export async function sweepPage({ show, signal }, id) {
   const [buttons, updateButtons] = actions(sweep, showState, (error) =>
     fill(trouble, notice("error", error.message)),
   );
-  const [form, syncForm] = controls(axes, sweep.spec.success);
+  const [form, syncForm] = controls(axes, sweep.spec.success ?? {});
   const results = new Region(signal, render).follow(() => `${resultsVersion(sweep)} ${innerWidth}`);
   const cellAddress = (cell) => link(`${path}/cells/${cell}`, only(JUDGING));
   let [columns, fittedTo] = [null, null];
@@ -43,7 +43,8 @@ export async function sweepPage({ show, signal }, id) {
     if (name === "spec") return el("pre.spec", await text(`page/${path}/spec`, { signal }));
     if (name === "cells") {
       const page = await json(`${path}/cells`, { query: changed(query, paging()), signal });
-      return table(page, cellColumns(axes), (cell) => cellAddress(cell.id));
+      const notes = page.notes.map((note) => el("p.hint", note));
+      return [table(page, cellColumns(axes), (cell) => cellAddress(cell.id)), notes];
     }
     const room = results.element.clientWidth;
     if (room !== fittedTo) columns = Math.min(Math.floor(room / PANEL) || 1, 16);
@@ -90,7 +91,7 @@ function nothingToDraw(view, sweep) {
 
 const cellColumns = (axes) => [
   ...axes.map(({ name }) => [name, (cell) => axisValue(cell.axes[name])]),
-  ["Success rate", (cell) => (cell.error ? badge("failed") : percent(cell.success_rate)), "number"],
+  ["Success rate", (cell) => (cell.error ? badge("failed") : successRate(cell)), "number"],
   [
     "95% interval",
     (cell) => (cell.error ? "–" : interval(cell.ci_low, cell.ci_high)),

@@ -1,0 +1,78 @@
+"""The rule that judges each landscape's runs: the function's own, unless another is given."""
+
+import numpy as np
+
+from optsweep.box import Box
+from optsweep.cell import Cell, Landscape
+from optsweep.errors import SpecError
+from optsweep.rule import Rule
+from optsweep.spec.model import Success
+from optsweep.spec.optimum import written
+
+#: By default a run succeeds within this share of each range, or with this share of the spread.
+NEAR, LOW = 0.01, 1e-6
+
+
+def default_rule(landscape: Landscape) -> Rule | None:
+    """A rule that does not depend on units, and by which any of several equal minima counts."""
+    gap = None if landscape.minimum is None else float(f"{LOW * (landscape.spread or 0):.3g}")
+    if landscape.minimizer is not None:
+        return Rule(distance=NEAR, norm="range", gap=gap, default=True)
+    return None if gap is None else Rule(gap=gap, default=True)
+
+
+def rule_for(landscape: Landscape, success: Success | None, usual: Rule | None) -> Rule:
+    """Apply what is given to the usual rule, or refuse what the function cannot support."""
+    name, success = landscape.expression or landscape.name, success or Success.model_construct()
+    limits = success.model_dump(include={"distance", "gap", "value"}, exclude_none=True)
+    if usual is None and not limits:
+        raise _refusal(f"{name} has no known minimum or minimizer; judge it by value: {{value: v}}")
+    usual = usual or Rule()
+    norm = success.norm or ("euclidean" if usual.default else usual.norm)
+    if (
+        success.norm
+        and "distance" not in limits
+        and (limits or usual.limits.keys() != {"distance"})
+    ):
+        raise _refusal("norm goes with a distance")
+    judge = success.judge or usual.judge
+    if not limits:
+        return usual.replace(judge=judge, norm=success.norm or usual.norm)
+
+    rule = Rule(**limits, judge=judge, norm=norm)
+    known = {"distance": landscape.minimizer, "gap": landscape.minimum, "value": 0}
+    (kind,) = limits
+    if known[kind] is None:
+        lacking = "a single known minimizer" if kind == "distance" else "a known minimum"
+        usable = " or ".join(key for key, value in known.items() if value is not None)
+        raise _refusal(f"{kind} needs {lacking}, which {name} lacks; judge it by {usable}")
+    if rule.distance is not None and _rival_distance(landscape, rule) > rule.distance:
+        raise _refusal(
+            f"{name} is as low at {written(landscape.rival)} as at its minimizer, so a distance "
+            "would count a global minimum as a failure; judge it by gap"
+        )
+    return rule
+
+
+def rule_for_stored(cell: Cell, success: Success, own: Rule) -> Rule:
+    """Do the same for a query about runs that have their `own` rule."""
+    rule = rule_for(cell.landscape, success, own)
+    if cell.engine == 1 and rule.distance and (rule.judge, rule.norm) != ("any", "euclidean"):
+        raise _refusal(
+            "these runs have only the Euclidean distance of their nearest particle, as they were "
+            "stored before version 0.3; submit the spec again to judge them otherwise"
+        )
+    return rule
+
+
+def _rival_distance(landscape: Landscape, rule: Rule) -> float:
+    if landscape.rival is None:
+        return 0.0
+    box, offset = Box(landscape), np.abs(np.subtract(landscape.rival, landscape.minimizer))  # type: ignore[arg-type]
+    if rule.norm == "range":
+        return (offset[box.free] / box.ranges[box.free]).max()
+    return offset.max() if rule.norm == "max" else float(np.linalg.norm(offset))
+
+
+def _refusal(cause: str) -> SpecError:
+    return SpecError.at(("success",), cause)

@@ -1,0 +1,36 @@
+"""Find the data of a plug-in's method, some of which it may read only once it runs."""
+
+from contextlib import suppress
+
+from optsweep.cell import Cell, Data, Job, Landscape, Origin
+from optsweep.functions.thesis import quadratic
+from optsweep.plugins import data, registry
+
+
+class Trials:
+    """Tries a method once in each dimension and with each of its options."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[object, ...], Data] = {}
+
+    def data_of(self, cell: Cell) -> Data:
+        options = [value for value in cell.params.values() if isinstance(value, str | bool)]
+        if (key := (cell.method, cell.landscape.free, *options)) not in self._found:
+            _try(cell)
+            self._found[key] = data.read_by(
+                registry.modules_of("method", cell.method, cell.version)
+            )
+        return self._found[key]
+
+
+def _try(cell: Cell) -> None:
+    """Take one step on a bowl: the cell's own function may be expensive."""
+    from optsweep.engine.run import run
+
+    low, high = cell.landscape.ends
+    bowl = Landscape(
+        name=quadratic.name, version=quadratic.version, m=cell.landscape.free, bounds=(low, high)
+    )
+    short = {"steps": 1, "checkpoints": 2, "coordinates": 0, "stop_gap": None}
+    with suppress(Exception, SystemExit):  # The sweep reports it, if it meets the same.
+        run([Job(cell.replace(**short, landscape=bowl, start=Origin(low=low, high=high)), 0, 1)])
