@@ -17,7 +17,6 @@ from optsweep.parameters import Choice
 from optsweep.plugins import registry
 from optsweep.plugins.declarations import Declarations, built_in, declared, letters
 from optsweep.plugins.declarations import version_of as version_of
-from optsweep.rule import Rule
 
 _guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
 
@@ -45,7 +44,7 @@ class FunctionInfo(BaseModel):
     formula: str | None
     bounds: Bounds
     confined: bool
-    success: Rule | None
+    success: str
     minimum: float | str | None
     minimizer: Vector | None
     params: dict[str, Vector]
@@ -128,9 +127,10 @@ def describe_functions() -> list[FunctionInfo]:
     return [
         FunctionInfo(
             formula=" ".join(function.formula.split()) if isinstance(function, Formula) else None,
+            success=function.success.text if function.success else "by its box and its spread",
             **{
                 key: getattr(function, key)
-                for key in FunctionInfo.model_fields.keys() - {"formula"}
+                for key in FunctionInfo.model_fields.keys() - {"formula", "success"}
             },
         )
         for function in functions().values()

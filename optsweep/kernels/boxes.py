@@ -33,15 +33,15 @@ def confine(x: Array, shift: Array, low: float, high: float) -> tuple[Array, Arr
     runs, points, m = x.shape
     inside, squares, moved = new(x.shape), new((runs, points, 1)), 0
     for p in range(points):
-        for r in range(0, runs, LANES):
-            total = reals(0.0)
-            for j in range(m):
+        for j in range(m):
+            for r in range(0, runs, LANES):
                 z = load(x, (r, p, j)) - load(shift, (r, 0, j))
                 nearest = _clipped(z, reals(low), reals(high))
                 store(inside, (r, p, j), nearest)
-                total = fma(z - nearest, z - nearest, total)
-            store(squares, (r, p, 0), total)
-            moved |= lane_bits(total > 0.0)
+                total = load(squares, (r, p, 0)) if j else reals(0.0)
+                store(squares, (r, p, 0), fma(z - nearest, z - nearest, total))
+        for r in range(0, runs, LANES):
+            moved |= lane_bits(load(squares, (r, p, 0)) > 0.0)
     return inside, squares, moved != 0
 
 
