@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from benchmarks.harness import CORES
-from optsweep.provenance import machine
+from optsweep.core.provenance import machine
 
 print(f"{CORES} cores of {machine()}, Python {sys.version.split()[0]}", flush=True)
 for name in ("engine", "avx2", "breadth", "peers", "service", "analysis", "web"):

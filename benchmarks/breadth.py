@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from benchmarks import harness
-from benchmarks.baselines.functions import FUNCTIONS
 from benchmarks.harness import row, table
+from benchmarks.reference.functions import FUNCTIONS
 from benchmarks.steps import SHAPES, numpy_seconds_per_step, only_cell, service_seconds_per_step
 from optsweep import catalogue
 
@@ -104,7 +104,7 @@ def summary(ratios):
 
 
 def main():
-    folder = Path(__file__).parent / "baselines"
+    folder = Path(__file__).parent / "reference"
     batched = [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
     methods = sys.argv[1:] or batched
     with harness.service() as client, harness.one_core() as alone:

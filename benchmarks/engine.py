@@ -26,7 +26,7 @@ def slides_spec(method, m, N):
 
 
 def jax_nanoseconds(m, N):
-    from benchmarks.baselines.jax_sa_peds import nanoseconds_per_coordinate
+    from benchmarks.jax_sa_peds import nanoseconds_per_coordinate
 
     return nanoseconds_per_coordinate(m, N)
 

@@ -20,7 +20,7 @@ from benchmarks import harness
 from benchmarks.harness import CORES, row, table
 from optsweep import catalogue
 from optsweep.engine.batch import start_points
-from optsweep.engine.landscape import Instances
+from optsweep.engine.instances import Instances
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 

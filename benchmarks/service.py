@@ -45,7 +45,7 @@ def median_seconds(client, repeats=3, **spec):
 
 
 def engine_seconds(spec):
-    from optsweep.cell import Job
+    from optsweep.core.cell import Job
     from optsweep.engine.run import run, warm_up
     from optsweep.spec.plan import plan
 

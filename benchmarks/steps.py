@@ -6,10 +6,11 @@ import time
 
 import numpy as np
 
-from benchmarks.baselines.functions import FUNCTIONS
-from benchmarks.baselines.recording import Recorded
 from benchmarks.harness import CORES, sweep_seconds
-from optsweep import catalogue, cost
+from benchmarks.reference.functions import FUNCTIONS
+from benchmarks.reference.recording import Recorded
+from optsweep import catalogue
+from optsweep.engine import cost
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 
@@ -24,7 +25,7 @@ def numpy_seconds_per_step(spec, numbers=32768, recorded=False):
     """Time the baseline on a batch of about this many numbers, which should fit the cache."""
     cell, rng = only_cell(spec), np.random.default_rng(0)
     runs, m = max(1, numbers // cost.numbers_per_run(cell)), cell.landscape.m
-    baseline = importlib.import_module(f"benchmarks.baselines.{cell.method}")
+    baseline = importlib.import_module(f"benchmarks.reference.{cell.method}")
     population = catalogue.method_of(cell).population
     began = time.perf_counter()
     f = FUNCTIONS[cell.landscape.name](cell.landscape, runs, rng)
@@ -38,7 +39,7 @@ def numpy_seconds_per_step(spec, numbers=32768, recorded=False):
         else:
             x = rng.uniform(cell.start.low, cell.start.high, shape)
     with np.errstate(all="ignore"):
-        baseline.run(f, x, cell.N or 1, cell.steps, rng, **cell.params)
+        baseline.run(f, x, cell.N or 1, range(cell.steps), rng, **cell.params)
     return (time.perf_counter() - began) / (runs * cell.steps)
 
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from contextlib import redirect_stdout
 
-from optsweep_workers.node import Head, Node
+from optsweep_workers.node import Head, RayNode
 
 TRIALS = 200
 
@@ -26,7 +26,10 @@ def optuna_trials_per_second():
 
 def tune_trials_per_second():
     """Ray Tune reusing actors, without loggers or its start. Call it in a process of its own."""
-    with Node(secrets.token_hex(), Head(), None) as node, tempfile.TemporaryDirectory() as folder:
+    with (
+        RayNode(secrets.token_hex(), Head(), None) as node,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         os.environ.update(node.environment, TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1")
         import ray
         from ray import tune

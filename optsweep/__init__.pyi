@@ -1,18 +1,19 @@
 from . import kernels as kernels
-from .client import Client as Client
-from .client import Sweep as Sweep
-from .engine.minimize import minimize as minimize
-from .errors import OptsweepError as OptsweepError
-from .errors import SpecError as SpecError
-from .functions.python import function as function
-from .methods.base import Method as Method
-from .methods.base import State as State
-from .methods.solver import Solver as Solver
-from .parameters import Choice as Choice
-from .parameters import Count as Count
-from .parameters import Flag as Flag
-from .parameters import Number as Number
+from .client.client import Client as Client
+from .client.sweep import Sweep as Sweep
+from .core.errors import OptsweepError as OptsweepError
+from .core.errors import SpecError as SpecError
+from .kernels.fusing import fused as fused
+from .protocol.method import Method as Method
+from .protocol.method import State as State
+from .protocol.parameters import Choice as Choice
+from .protocol.parameters import Count as Count
+from .protocol.parameters import Flag as Flag
+from .protocol.parameters import Number as Number
+from .protocol.python_function import function as function
+from .protocol.solver import Solver as Solver
 from .service_errors import SweepError as SweepError
+from .single_run import minimize as minimize
 from .spec.model import Spec as Spec
 
 __version__: str

@@ -14,7 +14,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep.runs import METRICS, TARGETS, Runs
 
 Part = Literal["metrics", "hits", "final_x", "trajectory"]
@@ -29,7 +29,7 @@ _HEADER = bytes.fromhex("502a4d18 01000000")
 _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
 
 
-class Batch(NamedTuple):
+class StoredBatch(NamedTuple):
     """The runs `first` to `stop - 1` of a cell. A part that was not read is empty."""
 
     cell: str
@@ -65,13 +65,13 @@ class _Zstd(threading.local):
 _zstd = _Zstd()
 
 
-def encode(cell: str, runs: Runs, machine: str, version: str) -> list[Batch]:
+def encode(cell: str, runs: Runs, machine: str, version: str) -> list[StoredBatch]:
     """Cut runs into batches of at most `BATCH_BYTES`, and compress them."""
     total = sum(getattr(runs, part).nbytes for part in PARTS)
     most = max(1, BATCH_BYTES * len(runs) // total)
     pieces = (runs.part(slice(k, k + most), runs.first + k) for k in range(0, len(runs), most))
     return [
-        Batch(
+        StoredBatch(
             cell,
             piece.first,
             piece.first + len(piece),
@@ -87,7 +87,7 @@ def encode(cell: str, runs: Runs, machine: str, version: str) -> list[Batch]:
     ]
 
 
-def decode(batch: Batch, parts: tuple[Part, ...] = PARTS) -> Runs:
+def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
     """Return a batch's runs. An array that is not among `parts` has no columns."""
     count = batch.stop - batch.first
 
@@ -115,7 +115,7 @@ def _pack_metrics(metrics: NDArray[Any]) -> bytes:
     return _HEADER + bytes([FORMAT]) + _zstd.compress(columns)
 
 
-def _metrics(batch: Batch) -> NDArray[Any]:
+def _metrics(batch: StoredBatch) -> NDArray[Any]:
     if batch.format > FORMAT:
         raise OptsweepError(f"these runs were stored by optsweep {batch.version}; upgrade to it")
     first_format, count, offset = batch.format == 1, batch.stop - batch.first, 0

@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import LANES, Array
-from optsweep.engine.landscape import values_at
-from optsweep.errors import OptsweepError
+from optsweep.core.arrays import LANES, Array
+from optsweep.core.errors import OptsweepError
+from optsweep.engine.instances import values_at
 from optsweep.methods.exact_descent import ExactDescent
-from optsweep.methods.quadrature import Integral, integrate
-from optsweep.spec.landscapes import subjects
+from optsweep.methods.parts.quadrature import Integral, integrate
+from optsweep.spec.functions import resolve_functions
 from optsweep.spec.model import Spec
 
 Objective = str | Mapping[str, Any] | Callable[[Array], ArrayLike]
@@ -93,8 +93,8 @@ def _resolve(function: Objective, m: int) -> tuple[Callable[[Array], ArrayLike],
     if callable(function):
         return function, None
     choice = {"shift": "none", **({"name": function} if isinstance(function, str) else function)}
-    (subject,) = subjects(Spec.check({"method": "gd", "function": choice, "m": m}))
-    landscape = subject.landscape(m)
+    (resolved,) = resolve_functions(Spec.check({"method": "gd", "function": choice, "m": m}))
+    landscape = resolved.landscape(m)
     return partial(values_at, landscape, 0, 0), landscape.minimum
 
 

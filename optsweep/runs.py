@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.cell import Cell
+from optsweep.core.cell import Cell
 
 #: The gaps above the minimum whose first hit is recorded: 10^2, 10^1.8, …, 10^-8.
 TARGETS = np.array([10 ** ((10 - k) / 5) for k in range(51)])

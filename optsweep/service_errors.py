@@ -1,6 +1,6 @@
 """Why the service could not do as asked. The client raises the same errors as the server."""
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 
 
 class ServiceError(OptsweepError):

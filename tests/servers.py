@@ -15,8 +15,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from optsweep import Client, presence
-from optsweep.settings import Settings
+from optsweep import Client
+from optsweep.client import server_lock
+from optsweep.client.settings import Settings
 
 COMMAND = [sys.executable, "-m", "optsweep_cli"]
 
@@ -116,7 +117,7 @@ class Server(Process):
         super().__init__(environment(home, **settings), "serve", "--port", 0)
         found = Settings(home=home, token=settings.get("token"))
         try:
-            self.url = until(lambda: self._alive() and presence.find(found)).url
+            self.url = until(lambda: self._alive() and server_lock.find(found)).url
             self.token = found.api_token()
             if ready:
                 until(lambda: self._alive() and self.health().is_success, 120, pause=0.1)

@@ -6,7 +6,7 @@ import pytest
 import typer.main
 from ruamel.yaml import YAML
 
-from optsweep.settings import Settings
+from optsweep.client.settings import Settings
 from optsweep_cli.main import app
 
 SERVICES = YAML(typ="safe").load(Path(__file__).parents[1] / "docker-compose.yml")["services"]

@@ -9,7 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import optsweep
-from optsweep.schemas import Problem
+from optsweep.client.schemas import ErrorBody
 from optsweep.service_errors import Unauthorized
 from optsweep.spec.model import Spec
 from optsweep_api.problems import explain_errors
@@ -32,7 +32,7 @@ OPEN_ROUTERS = [
 ]
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": meaning}
+    status: {"model": ErrorBody, "description": meaning}
     for status, meaning in {
         401: "The token is missing or wrong.",
         404: "There is no such sweep, cell or run.",

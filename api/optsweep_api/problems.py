@@ -1,4 +1,4 @@
-"""Every error becomes a `Problem`, which never echoes the request."""
+"""Every error becomes a `ErrorBody`, which never echoes the request."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from optsweep.errors import Fault, OptsweepError, SpecError
+from optsweep.core.errors import Fault, OptsweepError, SpecError
 
 
 def explain_errors(app: FastAPI) -> None:

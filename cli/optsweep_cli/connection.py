@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 
 if TYPE_CHECKING:
-    from optsweep.client import Client
-    from optsweep.settings import Settings
+    from optsweep import Client
+    from optsweep.client.settings import Settings
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -28,7 +28,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None) -> "Settings":
     """The settings, with the files of `--plugin` added to those of the environment."""
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
 
     settings = Settings.load(cpus=cpus)
     for path in plugins or ():
@@ -40,15 +40,15 @@ def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None
 
 
 def has_server(settings: "Settings") -> bool:
-    from optsweep import presence
+    from optsweep.client import server_lock
 
-    return bool(settings.url or presence.find(settings))
+    return bool(settings.url or server_lock.find(settings))
 
 
 @contextmanager
 def reading(settings: "Settings | None" = None, may_write: bool = False) -> Iterator["Client"]:
     """Yield a client of the running server, or else of one inside this process that has no Ray."""
-    from optsweep.client import Client
+    from optsweep import Client
 
     settings = settings or settings_with()
     if has_server(settings):

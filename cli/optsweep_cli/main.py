@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import optsweep
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep_cli.commands import (
     catalogue,
     check,

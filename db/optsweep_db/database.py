@@ -16,8 +16,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from optsweep.errors import OptsweepError
-from optsweep.locks import exclusive
+from optsweep.client.locks import exclusive
+from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep_db.tables import owner
 

@@ -10,13 +10,13 @@ import pydantic_core
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from optsweep.cell import Cell
-from optsweep.codec import PARTS, Batch, Part
-from optsweep.rule import Rule
-from optsweep.schemas import UNFINISHED, Page, SweepSummary
+from optsweep.client.schemas import UNFINISHED, Page, SweepSummary
+from optsweep.codec import PARTS, Part, StoredBatch
+from optsweep.core.cell import Cell
+from optsweep.core.criterion import Criterion
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import Entry, Plan
+from optsweep.spec.plan import Plan, PlannedCell
 from optsweep.statistics.tally import Tally
 from optsweep_db.database import Database
 from optsweep_db.tables import batches, cells, plans, standings, sweeps
@@ -25,7 +25,7 @@ from optsweep_db.tables import batches, cells, plans, standings, sweeps
 _IDS, _PAGE_BYTES = 1000, 8 * 2**20
 
 
-class Standing(NamedTuple):
+class CellProgress(NamedTuple):
     """Where one sweep stands with one cell. It sees the cell's runs 0 to `tally.runs - 1`."""
 
     #: The runs that it should have. With adaptive repeats, the count at the next look.
@@ -70,17 +70,19 @@ class Store:
         used = sa.select(cells).join(standings).where(standings.c.sweep == sweep)
         shared: dict[str, Any] = {}
         known = {id: _cell(id, definition, shared) for id, definition in self._of(sweep, used)}
-        rules = {(label, m): Rule(**rule) for label, m, rule in json.loads(row.rules)}
+        criteria = {
+            (label, m): Criterion(**criterion) for label, m, criterion in json.loads(row.criteria)
+        }
         entries = [
-            Entry(known[id], axes, rules[axes["function"], axes["m"]])
+            PlannedCell(known[id], axes, criteria[axes["function"], axes["m"]])
             for id, axes in pydantic_core.from_json(row.entries)
         ]
         return Plan(Spec.check(json.loads(row.spec)), entries)
 
-    def standings(self, sweep: str) -> dict[str, Standing]:
+    def standings(self, sweep: str) -> dict[str, CellProgress]:
         columns = standings.c["cell", "wanted", "reused", "error", *Tally._fields]
         rows = self._of(sweep, sa.select(*columns).where(standings.c.sweep == sweep))
-        return {row[0]: Standing(row[1], row[2], row[3], Tally._make(row[4:])) for row in rows}
+        return {row[0]: CellProgress(row[1], row[2], row[3], Tally._make(row[4:])) for row in rows}
 
     def stored(self, ids: Iterable[str]) -> dict[str, int]:
         """The number of runs of each of these cells that has any."""
@@ -88,7 +90,9 @@ class Store:
         pages = (self._all(query.where(batches.c.cell.in_(some))) for some in _chunks(ids))
         return dict(itertools.chain.from_iterable(pages))
 
-    def batches(self, spans: Mapping[str, range], parts: Sequence[Part] = PARTS) -> Iterator[Batch]:
+    def batches(
+        self, spans: Mapping[str, range], parts: Sequence[Part] = PARTS
+    ) -> Iterator[StoredBatch]:
         """The batches that overlap each cell's span of runs, in the order of `spans`, then of runs.
 
         No connection is held between pages, so a slow reader blocks nothing.
@@ -100,7 +104,7 @@ class Store:
             rows = {row[0]: row[1:] for row in self._all(query.where(batches.c.id.in_(ids)))}
             if len(rows) < len(ids):
                 raise NotFound("the sweep was deleted while it was being read")
-            yield from (Batch._make(rows.pop(id)) for id in ids)
+            yield from (StoredBatch._make(rows.pop(id)) for id in ids)
 
     def _pages(self, spans: Mapping[str, range], parts: Sequence[Part]) -> Iterator[list[int]]:
         size = sum((sa.func.length(batches.c[part]) for part in parts), start=sa.literal(0))
@@ -130,8 +134,10 @@ class Store:
         distinct = {entry.cell.id: entry.cell for entry in plan.entries}
         definitions = [{"id": id, "definition": c.model_dump_json()} for id, c in distinct.items()]
         entries = pydantic_core.to_json([(entry.cell.id, entry.axes) for entry in plan.entries])
-        rules = {(e.axes["function"], e.axes["m"]): e.rule for e in plan.entries}
-        ruled = pydantic_core.to_json([(*place, rule) for place, rule in rules.items()])
+        criteria = {(e.axes["function"], e.axes["m"]): e.criterion for e in plan.entries}
+        ruled = pydantic_core.to_json(
+            [(*place, criterion) for place, criterion in criteria.items()]
+        )
         row = {
             "id": sweep,
             "idempotency_key": key,
@@ -157,7 +163,7 @@ class Store:
                     "sweep": sweep,
                     "spec": spec,
                     "entries": entries.decode(),
-                    "rules": ruled.decode(),
+                    "criteria": ruled.decode(),
                 },
             )
             connection.execute(self._insert_missing(cells), definitions)
@@ -169,8 +175,8 @@ class Store:
 
     def save(
         self,
-        new: Sequence[Batch],
-        changed: Mapping[tuple[str, str], Standing],
+        new: Sequence[StoredBatch],
+        changed: Mapping[tuple[str, str], CellProgress],
         summaries: Mapping[str, Mapping[str, Any]],
     ) -> None:
         """Store batches together with the totals that count them. Saving twice does no harm."""

@@ -27,14 +27,14 @@ sweeps = sa.Table(
 )
 
 #: What never changes about a sweep, and may be large. `entries` is JSON: [cell id, axes] pairs.
-#: So is `rules`: [function's label, m, rule].
+#: So is `criteria`: [function's label, m, criterion].
 plans = sa.Table(
     "plans",
     metadata,
     sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
-    sa.Column("rules", sa.Text, nullable=False, server_default="[]"),
+    sa.Column("criteria", sa.Text, nullable=False, server_default="[]"),
 )
 
 cells = sa.Table(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from optsweep.analysis.models import CellRow, finite
-from optsweep.analysis.selection import Member, Selection
+from optsweep.analysis.selection import CellResult, Selection
 from optsweep.statistics import wilson
 from optsweep.statistics.runtime import ert
 from optsweep.statistics.tally import Tally
@@ -14,7 +14,7 @@ def cell_rows(selection: Selection) -> Iterator[CellRow]:
     return (_row(selection, member, totals[member.id]) for member in selection.members)
 
 
-def _row(selection: Selection, member: Member, total: Tally) -> CellRow:
+def _row(selection: Selection, member: CellResult, total: Tally) -> CellRow:
     cell, runs = member.cell, total.runs
     weight, target, judged = selection.weight(cell), member.target, member.judgeable
     low, high = wilson(total.successes, runs) if runs and judged else (None, None)
@@ -33,7 +33,7 @@ def _row(selection: Selection, member: Member, total: Tally) -> CellRow:
         axes=member.axes,
         runs=runs,
         runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
-        criterion=member.rule.text,
+        criterion=member.criterion.text,
         successes=total.successes if judged else None,
         success_rate=total.successes / runs if runs and judged else None,
         ci_low=low,

@@ -12,7 +12,7 @@ from optsweep.analysis.models import Comparison, Pair
 from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from optsweep.statistics.binomial import holm, mcnemar, paired_difference
 from optsweep.statistics.tally import succeeded
 
@@ -58,7 +58,10 @@ def compare(sweep: Selection, query: SeriesQuery) -> Comparison:
 def _outcomes(selection: Selection) -> dict[str, NDArray[np.bool_]]:
     return {
         member.id: np.concatenate(
-            [succeeded(runs.metrics, member.rule, member.cell.landscape) for _, runs in batches]
+            [
+                succeeded(runs.metrics, member.criterion, member.cell.landscape)
+                for _, runs in batches
+            ]
         )
         for member, batches in selection.sound().batches()
         if member.judgeable

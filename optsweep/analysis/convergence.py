@@ -9,9 +9,9 @@ from optsweep.analysis.choices import Quantity
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.models import Convergence, ConvergenceSeries, finite
 from optsweep.analysis.queries import ConvergenceQuery
-from optsweep.analysis.selection import Batch, Member, Selection
+from optsweep.analysis.selection import CellResult, IndexedRuns, Selection
 from optsweep.analysis.tuning import select
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from optsweep.runs import CHECKPOINT
 from optsweep.statistics.quantiles import quantile_curves
 
@@ -89,7 +89,7 @@ def convergence(sweep: Selection, query: ConvergenceQuery) -> Convergence:
 
 
 def _bands(
-    member: Member, batches: Iterator[Batch], weight: float, quantity: Quantity
+    member: CellResult, batches: Iterator[IndexedRuns], weight: float, quantity: Quantity
 ) -> dict[str, Any]:
     columns = [CHECKPOINT.index(name) for name in ("evaluations", "gradients", COLUMNS[quantity])]
     parts = [runs.trajectory[:, :, columns] for _, runs in batches]

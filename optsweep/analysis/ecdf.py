@@ -6,10 +6,10 @@ from optsweep.analysis.labels import describe
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.models import Ecdf, EcdfSeries
 from optsweep.analysis.queries import SeriesQuery
-from optsweep.analysis.selection import Member, Selection
+from optsweep.analysis.selection import CellResult, Selection
 from optsweep.analysis.tuning import select
-from optsweep.errors import SpecError
-from optsweep.rule import in_words
+from optsweep.core.criterion import in_words
+from optsweep.core.errors import SpecError
 from optsweep.runs import targets_of
 from optsweep.statistics.runtime import Runtimes
 
@@ -28,12 +28,12 @@ def ecdf(sweep: Selection, query: SeriesQuery) -> Ecdf:
         raise SpecError.at((), ". ".join(["there are no runtimes", *left_out.target_notes]))
     one = query.gap is not None
 
-    def targets(member: Member) -> slice:
+    def targets(member: CellResult) -> slice:
         assert member.target
         place = member.target.place
         return slice(place, place + 1) if one else slice(None)
 
-    def span(member: Member) -> str:
+    def span(member: CellResult) -> str:
         gaps = targets_of(member.cell)[1]
         if one or member.cell.landscape.minimum is None:
             return str(member.target)
@@ -49,7 +49,7 @@ def ecdf(sweep: Selection, query: SeriesQuery) -> Ecdf:
     gaps = targets_of(first.cell)[1][targets(first)].tolist()
     series, labels = [], labels_of(selection, by)
     for group in arrange(selection, (by, "function")):
-        pools: dict[tuple, list[Member]] = defaultdict(list)
+        pools: dict[tuple, list[CellResult]] = defaultdict(list)
         for member in group.members:
             pools[hashable(member.at(by)), member.axes["m"]].append(member)
         order = {

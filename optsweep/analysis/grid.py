@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from optsweep.analysis import measures
 from optsweep.analysis.choices import Metric
 from optsweep.analysis.layout import (
-    Group,
+    PanelCells,
     arrange,
     axis_values,
     default_axes,
@@ -18,9 +18,9 @@ from optsweep.analysis.layout import (
 from optsweep.analysis.measures import Measure
 from optsweep.analysis.models import Blank, Curves, Grid, Panel, finite
 from optsweep.analysis.queries import GridQuery, Query, SeriesQuery
-from optsweep.analysis.selection import Member, Selection
+from optsweep.analysis.selection import CellResult, Selection
 from optsweep.analysis.tuning import select
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 
 G = TypeVar("G", bound=Grid)
 
@@ -91,8 +91,8 @@ def _build(kind: type[G], selection: Selection, metric: Metric, x: str, y: str) 
     )
 
 
-def _places(group: Group, x: str, y: str) -> dict[Any, Member]:
-    places: dict[Any, Member] = {}
+def _places(group: PanelCells, x: str, y: str) -> dict[Any, CellResult]:
+    places: dict[Any, CellResult] = {}
     for member in group.members:
         place = hashable(member.at(x)), hashable(member.at(y))
         if places.setdefault(place, member).id != member.id:
@@ -102,7 +102,7 @@ def _places(group: Group, x: str, y: str) -> dict[Any, Member]:
 
 
 def _matrices(
-    rows: list[list[Member | None]],
+    rows: list[list[CellResult | None]],
     measured: dict[str, Measure],
     selection: Selection,
     metric: Metric,
@@ -127,7 +127,7 @@ def _matrices(
     }
 
 
-def _blank(metric: Metric, member: Member | None, found: Measure) -> Blank | None:
+def _blank(metric: Metric, member: CellResult | None, found: Measure) -> Blank | None:
     if math.isfinite(found.value):
         return None
     if member is None:

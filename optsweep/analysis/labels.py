@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from optsweep.analysis.choices import Metric
 from optsweep.analysis.models import Blank, CellRow, Panel, Square
-from optsweep.cell import Value
-from optsweep.rule import in_words
+from optsweep.core.cell import Value
+from optsweep.core.criterion import in_words
 
 RATES: tuple[Metric, ...] = ("success_rate", "divergence_rate")
 
@@ -117,9 +117,9 @@ def cell_figures(cell: CellRow) -> list[str]:
 
 def cell_notes(cells: Sequence[CellRow]) -> list[str]:
     """Write the caption of a list of cells."""
-    rules = in_words("Success", ((cell.axes, cell.criterion) for cell in cells))
+    criteria = in_words("Success", ((cell.axes, cell.criterion) for cell in cells))
     tuning = [tuning_note(cells[0].tuned)] if cells[0].tuned else []
-    return [*rules, *dict.fromkeys(cell.withheld for cell in cells if cell.withheld), *tuning]
+    return [*criteria, *dict.fromkeys(cell.withheld for cell in cells if cell.withheld), *tuning]
 
 
 def outcome(success: bool | None, diverged: bool) -> str:

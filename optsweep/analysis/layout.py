@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from optsweep.analysis.labels import describe
 from optsweep.analysis.models import Axes
-from optsweep.analysis.selection import Member, Selection
-from optsweep.cell import Value
+from optsweep.analysis.selection import CellResult, Selection
+from optsweep.core.cell import Value
 
 Key = tuple[tuple[str, Hashable], ...]
 
 
-class Group(NamedTuple):
+class PanelCells(NamedTuple):
     """The cells of one panel, and the axes on which they all agree."""
 
     title: str
     place: Axes
     fixed: Axes
-    members: list[Member]
+    members: list[CellResult]
 
 
 def hashable(value: Value | None) -> Hashable:
@@ -50,7 +50,7 @@ def varying(selection: Selection) -> dict[str, dict[str, int]]:
     return counts
 
 
-def arrange(selection: Selection, inside: Sequence[str]) -> list[Group]:
+def arrange(selection: Selection, inside: Sequence[str]) -> list[PanelCells]:
     """Group the cells into panels within which only the axes `inside` vary."""
     splits = {
         method: [
@@ -60,7 +60,7 @@ def arrange(selection: Selection, inside: Sequence[str]) -> list[Group]:
     }
     order = {name: None for names in splits.values() for name in names}
     splits = {method: [name for name in order if name in names] for method, names in splits.items()}
-    groups: dict[Key, list[Member]] = defaultdict(list)
+    groups: dict[Key, list[CellResult]] = defaultdict(list)
     for member in selection.members:
         names = splits[str(member.axes["method"])]
         groups[tuple((name, hashable(member.axes.get(name))) for name in names)].append(member)
@@ -82,7 +82,7 @@ def arrange(selection: Selection, inside: Sequence[str]) -> list[Group]:
     return _titled_apart(found)
 
 
-def _titled_apart(found: list[Group]) -> list[Group]:
+def _titled_apart(found: list[PanelCells]) -> list[PanelCells]:
     """Values that agree to six digits are written alike, but a title must name one panel."""
     seen: Counter[str] = Counter()
     for position, group in enumerate(found):
@@ -92,7 +92,9 @@ def _titled_apart(found: list[Group]) -> list[Group]:
     return found
 
 
-def _group(key: Key, members: list[Member], inside: Sequence[str], tuned: Sequence[str]) -> Group:
+def _group(
+    key: Key, members: list[CellResult], inside: Sequence[str], tuned: Sequence[str]
+) -> PanelCells:
     fixed: Axes = {
         name: value
         for name, value in members[0].axes.items()
@@ -104,10 +106,12 @@ def _group(key: Key, members: list[Member], inside: Sequence[str], tuned: Sequen
     # Another method may have the same parameter at a fixed value of its own.
     if disputed := [name for name in named if name not in fixed and named[name] is not None]:
         title += f" ({', '.join(disputed)} of {members[0].axes['method']})"
-    return Group(title, named, fixed, members)
+    return PanelCells(title, named, fixed, members)
 
 
-def axis_values(members: Iterable[Member], axis: str, labels: Sequence[str]) -> list[Value | None]:
+def axis_values(
+    members: Iterable[CellResult], axis: str, labels: Sequence[str]
+) -> list[Value | None]:
     """Return an axis's values: numbers in rising order, `labels` in theirs, and None last."""
     values = list({hashable(value := member.at(axis)): value for member in members}.values())
     rank = {label: place for place, label in enumerate(labels)}

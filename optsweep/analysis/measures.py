@@ -8,7 +8,7 @@ import numpy as np
 
 from optsweep.analysis.choices import Metric
 from optsweep.analysis.labels import describe
-from optsweep.analysis.selection import Batch, Member, Selection
+from optsweep.analysis.selection import CellResult, IndexedRuns, Selection
 from optsweep.statistics import wilson
 from optsweep.statistics.quantiles import median_interval
 from optsweep.statistics.runtime import ert, ert_interval
@@ -37,7 +37,7 @@ class Measure(NamedTuple):
     high: float = math.nan
 
 
-def withheld(member: Member, metric: Metric) -> bool:
+def withheld(member: CellResult, metric: Metric) -> bool:
     """Whether the figure would rest on a minimum that is wrong."""
     if metric == "success_rate":
         return not member.judgeable
@@ -107,12 +107,12 @@ def _from_totals(total: Tally, weight: float, metric: Metric) -> Measure:
 
 
 def _from_runs(
-    selection: Selection, member: Member, batches: Iterator[Batch], metric: Metric
+    selection: Selection, member: CellResult, batches: Iterator[IndexedRuns], metric: Metric
 ) -> Measure:
     landscape, target = member.cell.landscape, member.target
     successes, diverged, figures, arrivals = 0, 0, [], []
     for _, runs in batches:
-        successes += int(succeeded(runs.metrics, member.rule, landscape).sum())
+        successes += int(succeeded(runs.metrics, member.criterion, landscape).sum())
         diverged += int(runs.metrics["diverged"].sum())
         if metric == "ert":
             reached, evaluations, gradients = spent(runs, target)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from optsweep.analysis.choices import Judge, Metric, Quantity
-from optsweep.cell import Value
-from optsweep.schemas import Page, Schema
+from optsweep.client.schemas import Page, Schema
+from optsweep.core.cell import Value
 
 if TYPE_CHECKING:
     import altair as alt

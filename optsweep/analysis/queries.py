@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from optsweep import limits
 from optsweep.analysis.choices import ChartFormat, ExportFormat, Metric, Outcome, Quantity, Table
-from optsweep.rule import Judge, Norm
+from optsweep.core import limits
+from optsweep.core.criterion import Judge, Norm
+from optsweep.core.values import NonNegative, Positive, Real, real
 from optsweep.spec.model import Success
-from optsweep.spec.values import NonNegative, Positive, Real, real
 
 
 def _weight(value: Any) -> float | str:
@@ -24,7 +24,7 @@ def _listed(value: Any) -> list[Any]:
 Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
-class Criterion(BaseModel):
+class Judging(BaseModel):
     """How runs are judged and priced. With no criterion given, the sweep's own applies."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
@@ -47,7 +47,7 @@ class Criterion(BaseModel):
         return Success.check(given) if given else None
 
 
-class Query(Criterion):
+class Query(Judging):
     """Which cells to look at. Any other key names an axis: `m=2` is short for `where=m=2`."""
 
     where: Names = []
@@ -78,7 +78,7 @@ class CellsQuery(Query, Paging):
     limit: int = Field(1000, ge=1, le=1000)
 
 
-class RunsQuery(Criterion, Paging):
+class RunsQuery(Judging, Paging):
     outcome: Outcome | None = None
     """Keep only these runs. Failures include the runs that diverged."""
 
@@ -115,7 +115,7 @@ class ConvergenceQuery(SeriesQuery):
     the effective sample size."""
 
 
-class RunChartQuery(Criterion):
+class RunChartQuery(Judging):
     format: ChartFormat = "json"
     """Vega-Lite, or a picture."""
 

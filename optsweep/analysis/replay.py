@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from optsweep import __version__, catalogue
 from optsweep.analysis.models import Replay, Surface, finite
 from optsweep.analysis.runs import listed, run_names
-from optsweep.analysis.selection import Member
-from optsweep.box import Box
-from optsweep.cell import ENGINE_REVISION, Cell
-from optsweep.engine.landscape import minimizer_of, read_at
+from optsweep.analysis.selection import CellResult
+from optsweep.core.box import Box
+from optsweep.core.cell import ENGINE_REVISION, Cell
+from optsweep.core.errors import OptsweepError
+from optsweep.core.provenance import machine
+from optsweep.engine.instances import minimizer_of, read_at
 from optsweep.engine.replay import replay as recompute
-from optsweep.errors import OptsweepError
-from optsweep.provenance import machine
 from optsweep.runs import CHECKPOINT, DISTANCES, Runs
 
 #: Points along a side of the surface, unless that would take more than `SURFACE_NUMBERS`.
@@ -25,7 +25,9 @@ MOST_SECONDS, MOST_STEPS = 10, 500_000
 _COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts")
 
 
-def replay(member: Member, stored: Runs, stored_by: str, coordinates: int | None = None) -> Replay:
+def replay(
+    member: CellResult, stored: Runs, stored_by: str, coordinates: int | None = None
+) -> Replay:
     """Replay the one run that `stored` holds, keeping all its coordinates or the first few."""
     seconds, steps = stored.metrics[["cpu_seconds", "steps"]][0].tolist()
     if seconds > MOST_SECONDS or steps > MOST_STEPS:

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optsweep.analysis.labels import describe, shown, tuning_note
-from optsweep.analysis.queries import Criterion
-from optsweep.cell import Cell, Value
+from optsweep.analysis.queries import Judging
 from optsweep.codec import Part
-from optsweep.errors import SpecError, unknown
-from optsweep.rule import Rule, in_words, rules_in_words
+from optsweep.core.cell import Cell, Value
+from optsweep.core.criterion import Criterion, criteria_in_words, in_words
+from optsweep.core.errors import SpecError, unknown
 from optsweep.runs import Runs
 from optsweep.spec.model import Spec
 from optsweep.statistics.tally import Tally, Target, contradicts, tally, target_of
@@ -24,8 +24,8 @@ from optsweep.statistics.tally import Tally, Target, contradicts, tally, target_
 Read = Callable[[Sequence[str], tuple[Part, ...], range | None], Iterable[tuple[Any, ...]]]
 
 
-class Member(NamedTuple):
-    """A cell in a sweep. Its tally is under the sweep's own rule.
+class CellResult(NamedTuple):
+    """A cell in a sweep. Its tally is under the sweep's own criterion.
 
     Attributes:
         deepest: the cell of the sweep that met the lowest value of this one's function.
@@ -34,16 +34,16 @@ class Member(NamedTuple):
     id: str
     cell: Cell
     axes: dict[str, Value]
-    rule: Rule
+    criterion: Criterion
     tally: Tally
     runs_total: int
     error: str | None = None
-    deepest: "Member | None" = None
+    deepest: "CellResult | None" = None
 
     @property
     def wrong_minimum(self) -> str | None:
         """The reason to withhold figures that rest on the stated minimum, if there is one."""
-        if not (self.deepest and contradicts(self.deepest.tally.lowest, self.rule, self.cell)):
+        if not (self.deepest and contradicts(self.deepest.tally.lowest, self.criterion, self.cell)):
             return None
         total, minimum = self.deepest.tally, self.cell.landscape.minimum
         return (
@@ -53,12 +53,12 @@ class Member(NamedTuple):
 
     @property
     def judgeable(self) -> bool:
-        return self.rule.value is not None or not self.wrong_minimum
+        return self.criterion.value is not None or not self.wrong_minimum
 
     @property
     def target(self) -> Target | None:
         """What its runtimes are measured to, if they can be."""
-        return None if self.wrong_minimum else target_of(self.rule, self.cell)
+        return None if self.wrong_minimum else target_of(self.criterion, self.cell)
 
     def at(self, axis: str) -> Value | None:
         """Return the value on an axis, set or by default. None if the method has no such axis."""
@@ -67,10 +67,10 @@ class Member(NamedTuple):
         return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
 
 
-def with_deepest(members: Sequence[Member]) -> list[Member]:
+def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:
     """One run below a stated minimum disproves it for every cell of that function."""
 
-    def function(member: Member) -> str:
+    def function(member: CellResult) -> str:
         if (key := id(landscape := member.cell.landscape)) not in known:
             known[key] = landscape.model_dump_json(exclude=_SAME_MINIMUM)
         return known[key]
@@ -86,7 +86,7 @@ def with_deepest(members: Sequence[Member]) -> list[Member]:
 _SAME_MINIMUM = {"shift", "rotate", "noise", "finite_differences"}
 
 
-class Batch(NamedTuple):
+class IndexedRuns(NamedTuple):
     indices: NDArray[np.int64]
     runs: Runs
 
@@ -97,13 +97,13 @@ class Selection:
 
     Attributes:
         remarks: what every caption must say.
-        rejudged: whether the members' rules are not the sweep's own.
+        rejudged: whether the members' criteria are not the sweep's own.
         tuned: the axes along which each member was the best.
         parity: 0 or 1 to see only the even or the odd runs.
     """
 
     spec: Spec
-    members: Sequence[Member]
+    members: Sequence[CellResult]
     read: Read
     remarks: Sequence[str] = ()
     rejudged: bool = False
@@ -114,25 +114,29 @@ class Selection:
     def weight(self, cell: Cell) -> float:
         return cell.landscape.m if self.gradient_weight == "m" else self.gradient_weight
 
-    def only(self, members: Sequence[Member]) -> "Selection":
+    def only(self, members: Sequence[CellResult]) -> "Selection":
         return replace(self, members=members)
 
     def sound(self) -> "Selection":
         """Leave out cells whose code raised: the runs that did finish are no fair sample."""
         return self.only([member for member in self.members if not member.error])
 
-    def judged(self, criterion: Criterion) -> "Selection":
+    def judged(self, judging: Judging) -> "Selection":
         """Apply a query's criterion, or refuse one that a selected function cannot support."""
-        priced = replace(self, gradient_weight=criterion.gradient_weight)
-        if (success := criterion.success()) is None:
+        priced = replace(self, gradient_weight=judging.gradient_weight)
+        if (success := judging.success()) is None:
             return priced
-        from optsweep.spec.criteria import rule_for_stored
+        from optsweep.spec.criteria import criterion_for_stored
 
         places = {(m.axes["function"], m.axes["m"]): m for m in self.members}
-        rules = {place: rule_for_stored(m.cell, success, m.rule) for place, m in places.items()}
-        if all(rules[place] == member.rule for place, member in places.items()):
+        criteria = {
+            place: criterion_for_stored(m.cell, success, m.criterion) for place, m in places.items()
+        }
+        if all(criteria[place] == member.criterion for place, member in places.items()):
             return priced
-        members = [m._replace(rule=rules[m.axes["function"], m.axes["m"]]) for m in self.members]
+        members = [
+            m._replace(criterion=criteria[m.axes["function"], m.axes["m"]]) for m in self.members
+        ]
         return replace(priced, members=members, rejudged=True)
 
     def where(self, filters: Sequence[str]) -> "Selection":
@@ -160,7 +164,7 @@ class Selection:
 
     def batches(
         self, *parts: Part, span: range | None = None
-    ) -> Iterator[tuple[Member, Iterator[Batch]]]:
+    ) -> Iterator[tuple[CellResult, Iterator[IndexedRuns]]]:
         """Yield each distinct cell that has runs, with its batches. `metrics` always comes."""
         members = {member.id: member for member in self.members}
         stored = self.read(list(members), ("metrics", *parts), span)
@@ -169,12 +173,12 @@ class Selection:
             if first := next(seen, None):
                 yield members[cell_id], itertools.chain([first], seen)
 
-    def _seen(self, runs: Runs) -> Batch:
+    def _seen(self, runs: Runs) -> IndexedRuns:
         indices = np.arange(runs.first, runs.first + len(runs))
         if self.parity is None:
-            return Batch(indices, runs)
+            return IndexedRuns(indices, runs)
         rows = slice((self.parity - runs.first) % 2, None, 2)
-        return Batch(indices[rows], runs.part(rows, runs.first))
+        return IndexedRuns(indices[rows], runs.part(rows, runs.first))
 
     def tallies(self, runtimes: bool = True) -> dict[str, Tally]:
         """Return each cell's totals: the stored ones, if the criterion is the sweep's own.
@@ -186,30 +190,34 @@ class Selection:
         totals = {member.id: Tally() for member in self.members}
         for member, batches in self.batches("hits") if runtimes else self.batches():
             for _, runs in batches:
-                totals[member.id] = totals[member.id].plus(tally(runs, member.rule, member.cell))
+                totals[member.id] = totals[member.id].plus(
+                    tally(runs, member.criterion, member.cell)
+                )
         return totals
 
     def caption(self, *notes: str) -> dict[str, Any]:
         """Return the fields that every view shares."""
-        rules = [member.rule for member in self.members]
+        criteria = [member.criterion for member in self.members]
         tuning = [tuning_note(self.tuned)] if self.tuned else []
         return {
             "notes": [*notes, *tuning, *self.remarks],
-            "criterion": rules[0].limits if len({rule.text for rule in rules}) == 1 else {},
-            "judge": rules[0].judge,
+            "criterion": criteria[0].limits
+            if len({criterion.text for criterion in criteria}) == 1
+            else {},
+            "judge": criteria[0].judge,
             "gradient_weight": self.gradient_weight,
             "tuned": list(self.tuned),
         }
 
     @property
     def criterion_notes(self) -> list[str]:
-        rules = rules_in_words((member.axes, member.rule) for member in self.members)
-        return rules + self.only([m for m in self.members if not m.judgeable]).withheld_notes
+        criteria = criteria_in_words((member.axes, member.criterion) for member in self.members)
+        return criteria + self.only([m for m in self.members if not m.judgeable]).withheld_notes
 
     @property
     def target_notes(self) -> list[str]:
-        def text(member: Member) -> str:
-            if (target := target_of(member.rule, member.cell)) or member.cell.goal is None:
+        def text(member: CellResult) -> str:
+            if (target := target_of(member.criterion, member.cell)) or member.cell.goal is None:
                 return str(target or "none, as no minimum is known")
             return f"none, as runtimes were recorded only to the value {member.cell.goal:.10g}"
 
@@ -226,7 +234,7 @@ class Selection:
         return f"Cost: function evaluations + {shown(self.gradient_weight)} × gradients"
 
 
-def _matching(members: Iterable[Member], axis: str, texts: Sequence[str]) -> set[int]:
+def _matching(members: Iterable[CellResult], axis: str, texts: Sequence[str]) -> set[int]:
     """Return the identities of the members that have one of these values, or no such axis."""
     groups: dict[str, list[int]] = defaultdict(list)
     values: dict[str, Value | None] = {}

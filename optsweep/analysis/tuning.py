@@ -8,8 +8,8 @@ from optsweep.analysis.choices import Metric
 from optsweep.analysis.layout import arrange
 from optsweep.analysis.measures import measure
 from optsweep.analysis.queries import Query
-from optsweep.analysis.selection import Member, Selection
-from optsweep.errors import SpecError
+from optsweep.analysis.selection import CellResult, Selection
+from optsweep.core.errors import SpecError
 
 
 def select(sweep: Selection, query: Query, metric: Metric = "success_rate") -> Selection:
@@ -30,7 +30,7 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
     even = replace(selection, parity=0)
     scores, tie_breaks = measure(even, metric), measure(even, "final_value")
 
-    def rank(member: Member) -> tuple[bool, bool, float, float]:
+    def rank(member: CellResult) -> tuple[bool, bool, float, float]:
         score = scores[member.id]
         value = -score.value if metric == "success_rate" else score.value
         first, second = (

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from optsweep.apart import apart
-from optsweep.errors import OptsweepError, SpecError
+from optsweep.core.apart import apart
+from optsweep.core.errors import OptsweepError, SpecError
 
 if TYPE_CHECKING:
     import altair as alt

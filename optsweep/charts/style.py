@@ -11,9 +11,9 @@ from altair.utils.schemapi import debug_mode
 from optsweep.analysis.labels import ticks
 from optsweep.analysis.layout import hashable
 from optsweep.analysis.models import View
-from optsweep.cell import Value
 from optsweep.charts.colours import CATEGORIES, viridis
-from optsweep.errors import SpecError
+from optsweep.core.cell import Value
+from optsweep.core.errors import SpecError
 
 MOST_PANELS = 64
 MOST_MARKS = 50_000

@@ -1,6 +1,1 @@
-"""The Python client of the service."""
-
-from optsweep.client.client import Client
-from optsweep.client.sweep import Sweep
-
-__all__ = ["Client", "Sweep"]
+"""The Python client, and what it shares with a server: schemas, settings and locks."""

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from optsweep.client.schemas import Cluster, Estimate, SweepInfo, SweepSummary
 from optsweep.client.sweep import Sweep, sweep_path
 from optsweep.client.transport import Transport
-from optsweep.errors import SpecError
-from optsweep.schemas import Cluster, Estimate, SweepInfo, SweepSummary
+from optsweep.core.errors import SpecError
 from optsweep.service_errors import NotFound, Unavailable
 
 if TYPE_CHECKING:
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
     from optsweep.spec.model import Spec
 
     Source = Spec | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -32,7 +32,7 @@ class Client:
     def __init__(
         self, url: str | None = None, token: str | None = None, *, home: str | Path | None = None
     ) -> None:
-        from optsweep.settings import Settings
+        from optsweep.client.settings import Settings
 
         settings = Settings.load(url=url, token=token, home=home)
         self._connect(partial(_locate, settings), settings)
@@ -44,7 +44,7 @@ class Client:
         Keywords are settings, such as `home`, `db` and `cpus`.
         """
         from optsweep.client.local import LocalServer
-        from optsweep.settings import Settings
+        from optsweep.client.settings import Settings
 
         loaded = Settings.load(**settings)
         server, client = LocalServer(loaded), cls.__new__(cls)
@@ -112,9 +112,9 @@ class Client:
 def _locate(settings: "Settings") -> str:
     if settings.url:
         return (settings.url if "://" in settings.url else f"http://{settings.url}").rstrip("/")
-    from optsweep import presence
+    from optsweep.client import server_lock
 
-    if server := presence.find(settings):
+    if server := server_lock.find(settings):
         return server.url
     raise Unavailable(
         f"no server is running on {settings.home}. Start one with `optsweep serve`, set "

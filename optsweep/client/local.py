@@ -7,10 +7,10 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 
-from optsweep import presence
-from optsweep.errors import OptsweepError
-from optsweep.locks import exclusive, shared
-from optsweep.settings import Settings
+from optsweep.client import server_lock
+from optsweep.client.locks import exclusive, shared
+from optsweep.client.settings import Settings
+from optsweep.core.errors import OptsweepError
 
 _STARTS = 4
 _LOG_BYTES = 2**20
@@ -30,13 +30,13 @@ class LocalServer:
         self._log_start = 0
         self._children: list[subprocess.Popen[bytes]] = []
         self._lease = ExitStack()
-        self._lease.enter_context(shared(settings.path(presence.CLIENTS_LOCK), patience=None))
+        self._lease.enter_context(shared(settings.path(server_lock.CLIENTS_LOCK), patience=None))
         self._closed = False
 
     def url(self) -> str:
         if self._closed:
             raise OptsweepError("this client is closed; read results inside its `with` block")
-        while (server := presence.find(self._settings)) is None:
+        while (server := server_lock.find(self._settings)) is None:
             status = self._children[-1].poll() if self._children else 0
             if status == 1 or (status is not None and len(self._children) == _STARTS):
                 raise OptsweepError(self._last_words())
@@ -53,13 +53,13 @@ class LocalServer:
     def close(self) -> None:
         self._closed = True
         self._lease.close()
-        with exclusive(self._settings.path(presence.CLIENTS_LOCK), patience=0) as last:
+        with exclusive(self._settings.path(server_lock.CLIENTS_LOCK), patience=0) as last:
             if not last:
                 return
-            if (server := presence.find(self._settings)) and server.temporary:
+            if (server := server_lock.find(self._settings)) and server.temporary:
                 with suppress(ProcessLookupError):
                     os.kill(server.pid, signal.SIGTERM)
-                while presence.find(self._settings) == server:
+                while server_lock.find(self._settings) == server:
                     time.sleep(0.02)
             for child in self._children:
                 child.kill()  # It has let go of everything, or not yet taken anything.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from optsweep.schemas import SweepSummary
+from optsweep.client.schemas import SweepSummary
 
 
 def duration(seconds: float) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from optsweep.analysis import models
 from optsweep.analysis.queries import RunsQuery
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep.exports import FORMATS
 
 if TYPE_CHECKING:

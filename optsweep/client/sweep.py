@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 from optsweep.client.results import Results
-from optsweep.schemas import UNFINISHED, Status, SweepInfo, SweepSummary
+from optsweep.client.schemas import UNFINISHED, Status, SweepInfo, SweepSummary
 from optsweep.service_errors import NotFound, SweepError, Unavailable
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from optsweep.errors import Fault, OptsweepError, SpecError
+from optsweep.core.errors import Fault, OptsweepError, SpecError
 from optsweep.service_errors import ServiceError, Unavailable
 
 _PAGE = 1000

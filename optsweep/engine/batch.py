@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import LANES, Array, Mask, full
-from optsweep.cell import Cell
-from optsweep.engine.landscape import Instances
+from optsweep.core.arrays import LANES, Array, Mask, full
+from optsweep.core.cell import Cell
+from optsweep.engine.cost import start_cost
+from optsweep.engine.counting import CountedProblem
+from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.engine.noise import Noise, Purpose
-from optsweep.engine.problem import Problem
 from optsweep.engine.recorder import Recorder, checkpoint_steps
-from optsweep.functions.base import Function
-from optsweep.methods.base import Indivisible, Method, State
+from optsweep.protocol.function import Function
+from optsweep.protocol.method import Indivisible, Method, State
+from optsweep.protocol.noise import Noise, Purpose
 from optsweep.runs import Runs
 
 #: Called at the start and after each step with the first run's points (points, m) and values.
@@ -58,7 +59,7 @@ class Batch:
         self._set_numbers(numbers, lanes)
         instances = Instances(function, cell.landscape, cell.seed, runs)
         self.ledger = Ledger(cell, len(indices), len(lanes), method.ends_at_best, instances.noisy)
-        self.problem = Problem(cell, instances, self.ledger)
+        self.problem = CountedProblem(cell, instances, self.ledger)
         self.noise = Noise(cell.seed, runs, cell.landscape.free, Purpose.METHOD)
         self._start = start_points(cell, instances, cell.N if method.population else None)
         self.recorder = Recorder(cell, instances, self.ledger, self._start.shape[1])
@@ -68,7 +69,7 @@ class Batch:
 
     def run(self, watch: Watcher | None = None) -> Runs:
         slots = {int(step): slot for slot, step in enumerate(self._checkpoints)}
-        if self._kind.evaluates_start(self.cell.start):
+        if start_cost(self._kind, self.cell.start):
             self.problem.value(self._start[:, :1])
         state = self.method.init(State(x=self._start, t=0), self.problem, self.noise)
         self._review(state, state)

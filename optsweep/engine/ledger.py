@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep import kernels, limits
-from optsweep.arrays import Array, Mask, take
-from optsweep.cell import Cell
+from optsweep import kernels
+from optsweep.core import limits
+from optsweep.core.arrays import Array, Mask, take
+from optsweep.core.cell import Cell
 from optsweep.runs import targets_of
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array, Mask, full, operand
-from optsweep.cell import Cell
-from optsweep.engine.landscape import Instances
+from optsweep.core.arrays import Array, Mask, full, operand
+from optsweep.core.cell import Cell
+from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.engine.noise import Purpose
+from optsweep.protocol.noise import Purpose
 from optsweep.runs import CHECKPOINT, DISTANCES, METRICS, Runs
 
 
@@ -114,6 +114,6 @@ def _look(
     """
     choosing = instances.noisy and x.shape[1] > 1
     noise = instances.noise_at(spent.sum(axis=1), Purpose.RECORDER) if choosing else None
-    reading = instances.evaluate(x, False, wanted[:, None, None], noise)
+    evaluation = instances.evaluate(x, False, wanted[:, None, None], noise)
     points = instances.outward(instances.project(x))
-    return points, reading.true, reading.noisy, instances.outward(instances.optimum)
+    return points, evaluation.true, evaluation.noisy, instances.outward(instances.optimum)

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optsweep import catalogue, limits
-from optsweep.arrays import Array
-from optsweep.cell import Cell, Job
+from optsweep import catalogue
+from optsweep.core import limits
+from optsweep.core.arrays import Array
+from optsweep.core.cell import Cell, Job
+from optsweep.core.errors import OptsweepError
 from optsweep.engine.run import run_alike
-from optsweep.errors import OptsweepError
-from optsweep.functions.base import Function
+from optsweep.protocol.function import Function
 from optsweep.runs import Runs
 
 
-class Replay(NamedTuple):
+class Trace(NamedTuple):
     """One run: its results, its points (steps + 1, points, coordinates), and their values."""
 
     runs: Runs
@@ -23,7 +24,7 @@ class Replay(NamedTuple):
 
 def replay(
     cell: Cell, index: int, coordinates: int | None = None, function: Function | None = None
-) -> Replay:
+) -> Trace:
     """Recompute run `index`, keeping the first `coordinates` of each point, or all."""
     path: list[Array] = []
     values: list[Array] = []
@@ -44,4 +45,4 @@ def replay(
         [Job(cell, index, 1)], function or catalogue.function_of(cell.landscape), watch
     )
     steps = int(runs.metrics["steps"][0])
-    return Replay(runs, np.array(path[: steps + 1]), np.array(values[: steps + 1]))
+    return Trace(runs, np.array(path[: steps + 1]), np.array(values[: steps + 1]))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.arrays import Array, operand
-from optsweep.engine.noise import Noise
+from optsweep.core.arrays import Array, operand
+from optsweep.protocol.noise import Noise
 
 #: From this dimension, BLAS on each run is quicker than a kernel across runs.
 _BLAS_FROM = 48

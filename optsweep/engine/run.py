@@ -8,13 +8,15 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from optsweep import catalogue, cost
-from optsweep.arrays import LANES
-from optsweep.cell import Cell, Job, positions_by_shape
-from optsweep.defaults import completed
+from optsweep import catalogue
+from optsweep.core.arrays import LANES
+from optsweep.core.cell import Cell, Job, positions_by_shape
+from optsweep.engine import cost
 from optsweep.engine.batch import Batch, Watcher
-from optsweep.functions.base import Function
-from optsweep.methods.base import Method
+from optsweep.engine.defaults import completed
+from optsweep.engine.solve import solve
+from optsweep.protocol.function import Function
+from optsweep.protocol.method import Method
 from optsweep.runs import Runs
 
 _COMPILED_FOR = {"name", "version", "expression", "rotate", "confined", "bounds"}
@@ -37,8 +39,6 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
     cell, counts = jobs[0].cell, [job.runs for job in jobs]
     method = catalogue.method_of(cell)
     if not issubclass(method, Method):
-        from optsweep.engine.solve import solve
-
         with steady_arithmetic():
             return [solve(job, method, function, watch) for job in jobs]
     indices = np.concatenate([np.arange(n, dtype=np.uint64) + first for _, first, n in jobs])

@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from optsweep.arrays import LANES, Array, Mask
-from optsweep.cell import Cell, Job
+from optsweep.core.arrays import LANES, Array, Mask
+from optsweep.core.cell import Cell, Job
 from optsweep.engine.batch import Watcher, start_points
-from optsweep.engine.landscape import Instances, Reading
+from optsweep.engine.cost import start_cost
+from optsweep.engine.counting import CountedProblem
+from optsweep.engine.instances import Evaluation, Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.engine.noise import Purpose
-from optsweep.engine.objective import Objective
-from optsweep.engine.problem import Problem
 from optsweep.engine.recorder import Recorder, checkpoint_steps
-from optsweep.functions.base import Function
-from optsweep.methods.base import Algorithm
-from optsweep.methods.solver import Solver
+from optsweep.protocol.function import Function
+from optsweep.protocol.method import Algorithm
+from optsweep.protocol.noise import Purpose
+from optsweep.protocol.solver import Objective, Solver
 from optsweep.runs import Runs
 
 
@@ -24,7 +24,7 @@ class RunOver(BaseException):
     """Unwinds a solver. It is no `Exception`, so that a library's own handlers let it pass."""
 
 
-class LoneRun(Problem):
+class LoneRun(CountedProblem):
     """A problem of one run, whose points have shape (1, points, m).
 
     Every lane holds the run's instance, so that the points of a call can be dealt out among them.
@@ -62,22 +62,22 @@ class LoneRun(Problem):
             raise RunOver
         return values[None], None if gradients is None else gradients[None]
 
-    def _dealt_out(self, points: Array, gradient: bool) -> Reading:
+    def _dealt_out(self, points: Array, gradient: bool) -> Evaluation:
         count, rows = len(points), -(-len(points) // LANES)
         x, wanted = np.zeros((rows * LANES, self.m)), np.zeros(rows * LANES, bool)
         x[:count], wanted[:count] = points, True
         noise = None
         if self.instances.noisy:
             noise = self.instances.noise_at(self._step + np.arange(LANES), Purpose.FUNCTION)
-        reading = self.instances.evaluate(
+        evaluation = self.instances.evaluate(
             x.reshape(rows, LANES, self.m).swapaxes(0, 1),
             gradient,
             wanted.reshape(rows, LANES, 1).swapaxes(0, 1),
             noise,
         )
-        return Reading._make(
+        return Evaluation._make(
             part if part is None else part.swapaxes(0, 1).reshape(rows * LANES, -1)[:count]
-            for part in reading
+            for part in evaluation
         )
 
     def _account(self, points: Array, true: Array, noisy: Array, gradient: bool) -> None:
@@ -118,12 +118,13 @@ def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher 
     for index in range(job.first, job.first + job.runs):
         began = time.thread_time()
         run = LoneRun(cell, function, index, watch)
+        inward = run.instances.box.inward
         key = np.random.SeedSequence(cell.seed, spawn_key=(index,))
         with suppress(RunOver):
-            if method.evaluates_start(cell.start):
+            if start_cost(method, cell.start):
                 run.value(run.start[:1])
             method(cell.N, **cell.params).solve(
-                Objective(run, cell.start),
+                Objective(run, (inward(cell.start.low), inward(cell.start.high))),
                 run.start[0, 0].copy(),
                 np.random.Generator(np.random.Philox(key)),
             )

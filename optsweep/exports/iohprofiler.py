@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from optsweep import __version__
 from optsweep.analysis.layout import arrange, labels_of
-from optsweep.analysis.selection import Member, Selection
-from optsweep.errors import OptsweepError
+from optsweep.analysis.selection import CellResult, Selection
+from optsweep.core.errors import OptsweepError
 from optsweep.exports.spool import Spool
 from optsweep.runs import CHECKPOINT, Runs, targets_of
 
@@ -94,7 +94,7 @@ def _write_function(
 
 
 def improvements(
-    member: Member, runs: Runs, weight: float
+    member: CellResult, runs: Runs, weight: float
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.bool_]]:
     """Return (runs, rows) costs in rising order, the best gap within each, and the rows to keep."""
     evaluations, gradients, best = (

@@ -22,8 +22,8 @@ from optsweep.analysis.queries import ConvergenceQuery, GridQuery, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
 from optsweep.charts.pictures import render_apart
-from optsweep.errors import SpecError
-from optsweep.schemas import SweepSummary
+from optsweep.client.schemas import SweepSummary
+from optsweep.core.errors import SpecError
 
 MOST_ROWS = 1000
 PACKAGES = ("optsweep", "numpy", "numba", "scipy", "cma", "ray")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from optsweep.analysis.cells import cell_rows
 from optsweep.analysis.models import CellRow
 from optsweep.analysis.runs import run_columns
-from optsweep.analysis.selection import Batch, Member, Selection
+from optsweep.analysis.selection import CellResult, IndexedRuns, Selection
 from optsweep.codec import Part
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 
@@ -47,7 +47,7 @@ def cells(selection: Selection, text: Callable[[str], str]) -> Rows:
 
 
 def runs(selection: Selection, text: Callable[[str], str]) -> Rows:
-    def columns(member: Member, batch: Batch) -> Columns:
+    def columns(member: CellResult, batch: IndexedRuns) -> Columns:
         figures = run_columns(selection, member, batch.runs)
         return {"index": batch.indices, **figures, "position": batch.runs.final_x}
 
@@ -56,7 +56,7 @@ def runs(selection: Selection, text: Callable[[str], str]) -> Rows:
 
 
 def trajectories(selection: Selection, text: Callable[[str], str]) -> Rows:
-    def columns(member: Member, batch: Batch) -> Columns:
+    def columns(member: CellResult, batch: IndexedRuns) -> Columns:
         recorded = ~np.isnan(batch.runs.trajectory[:, :, 0])
         points = batch.runs.trajectory[recorded]
         figures = dict(zip(CHECKPOINT, points.T, strict=False))
@@ -98,7 +98,7 @@ def _cell_record(row: CellRow) -> dict[str, Any]:
 
 
 def _parameters(
-    members: Sequence[Member], taken: Iterable[str], text: Callable[[str], str]
+    members: Sequence[CellResult], taken: Iterable[str], text: Callable[[str], str]
 ) -> dict[str, pa.Array]:
     """Return a column for each parameter, renaming any that would hide another column."""
     names = dict.fromkeys(name for member in members for name in member.cell.params)
@@ -125,7 +125,7 @@ def _chunks(
     selection: Selection,
     text: Callable[[str], str],
     parts: tuple[Part, ...],
-    columns: Callable[[Member, Batch], Columns],
+    columns: Callable[[CellResult, IndexedRuns], Columns],
     width: int,
 ) -> Iterator[Chunk]:
     """Gather the batches of small cells, and cut those of large ones, into even chunks."""
@@ -140,7 +140,7 @@ def _chunks(
         "function_label": _array([member.axes["function"] for member in members], text),
         "m": pa.array([member.cell.landscape.m for member in members]),
         "N": pa.array([member.cell.N for member in members], pa.int64()),
-        "criterion": pa.array([member.rule.text for member in members]),
+        "criterion": pa.array([member.criterion.text for member in members]),
         "max_steps": pa.array([member.cell.steps for member in members]),
     }
     owners = pa.table(places | _parameters(members, {*places, *none, "x"}, text))
@@ -165,10 +165,10 @@ def _chunks(
     yield _chunk(owners, pending, width)
 
 
-def _no_runs() -> Batch:
+def _no_runs() -> IndexedRuns:
     hits = np.empty((0, len(TARGETS), 2), np.uint32)
     runs = Runs(0, np.empty(0, METRICS), np.empty((0, 0)), hits, np.empty((0, 1, len(CHECKPOINT))))
-    return Batch(np.arange(0), runs)
+    return IndexedRuns(np.arange(0), runs)
 
 
 def _chunk(owners: pa.Table, pieces: list[tuple[int, Columns]], width: int) -> Chunk:

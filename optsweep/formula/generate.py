@@ -56,7 +56,7 @@ class _Writer:
         for node in self.nodes:
             if node.op == "reduce":
                 (vector,), name = node.args, self.names[node]
-                combined = _formula(node.value, [name, self.names[vector]])
+                combined = formula(node.value, [name, self.names[vector]])
                 self._consume(self.stages[vector], vector.trim, vector, f"{name} = {combined}")
 
     def _plan_gradient(self) -> None:
@@ -103,21 +103,10 @@ class _Writer:
             f"gradients = {'new(x.shape)' if self.slopes else None}",
             *once,
             "for p in range(points):",
-            *_indented(["for r in range(0, runs, LANES):", *_indented(each)]),
+            *indented(["for r in range(0, runs, LANES):", *indented(each)]),
             "return values, gradients",
         ]
-        lines = [
-            "from math import inf, nan",
-            "from optsweep.arrays import LANES",
-            "from optsweep.kernels.compiling import kernel",
-            "from optsweep.kernels.lanes import reals, select",
-            "from optsweep.kernels.memory import load, new, store",
-            "from optsweep.kernels.operations import *",
-            "@kernel",
-            "def evaluate(x, shift, table):",
-            *_indented(body),
-        ]
-        return "\n".join(lines) + "\n"
+        return module("x, shift, table", body)
 
     def _stage(self, stage: int) -> Iterator[str]:
         numbers = [n for n in self.nodes if self.stages[n] == stage and n.trim is None]
@@ -128,7 +117,7 @@ class _Writer:
         for trim in sorted(trim for each, trim in self.loops if each == stage):
             vectors, statements = zip(*self.loops[stage, trim], strict=True)
             yield f"for j in range(m - {trim}):"
-            yield from _indented(
+            yield from indented(
                 [*self._assignments(self._body(stage, list(vectors)), stage), *statements]
             )
 
@@ -146,11 +135,20 @@ class _Writer:
                     yield f"{pair} = {function}({args[0]})"
                 value = f"{pair}[{_PAIRS[node.op]}]"
             else:
-                value = _formula(node.op, args) if args else _leaf(node)
+                value = formula(node.op, args) if args else _leaf(node)
             yield f"{self.names[node]} = {value}"
 
 
-def _formula(op: str, args: list[str]) -> str:
+def module(arguments: str, body: list[str]) -> str:
+    """Return the source of a module with one kernel, `evaluate`."""
+    head = ["from optsweep.kernels.operations import *", "@kernel", f"def evaluate({arguments}):"]
+    return "\n".join([*head, *indented(body), ""])
+
+
+def formula(op: str, args: list[str]) -> str:
+    """Write an elementwise operation."""
+    if op in _PAIRS:
+        return f"sincos{op[3:]}({args[0]})[{_PAIRS[op]}]"
     return _INFIX[op].format(*args) if op in _INFIX else f"{op}({', '.join(args)})"
 
 
@@ -170,5 +168,5 @@ def _position(part: Node) -> str:
     return f"m - {-offset}" if offset < 0 else str(offset)
 
 
-def _indented(lines: list[str]) -> list[str]:
+def indented(lines: list[str]) -> list[str]:
     return [f"    {line}" for line in lines]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.arrays import Array
+from optsweep.core.arrays import Array
 from optsweep.formula.derive import gradient
 from optsweep.formula.graph import MEANING, Node, in_order
 

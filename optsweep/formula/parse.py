@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 
-from optsweep import limits
-from optsweep.errors import OptsweepError, unknown
+from optsweep.core import limits
+from optsweep.core.errors import OptsweepError, unknown
 from optsweep.formula.graph import Node, apply, constant, dimension, in_order, read, reduce
 
 # `^` is replaced in the text, since Python would give it a lower precedence than `+`.
@@ -19,11 +19,12 @@ _OPERATORS = {
     ast.Div: "divide",
     ast.Pow: "power",
 }
-_COMPARISONS: dict[type[ast.cmpop], Callable[[Node, Node], Node]] = {
-    ast.Lt: lambda a, b: apply("less", a, b),
-    ast.Gt: lambda a, b: apply("less", b, a),
-    ast.LtE: lambda a, b: apply("less", a, b) + apply("equal", a, b),
-    ast.GtE: lambda a, b: apply("less", b, a) + apply("equal", a, b),
+_SIGNS = {ast.Lt: "less", ast.Gt: "greater", ast.LtE: "less_equal", ast.GtE: "greater_equal"}
+COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
+    "less": lambda a, b: apply("less", a, b),
+    "greater": lambda a, b: apply("less", b, a),
+    "less_equal": lambda a, b: apply("less", a, b) + apply("equal", a, b),
+    "greater_equal": lambda a, b: apply("less", b, a) + apply("equal", a, b),
 }
 _PLAIN = "sqrt exp log sin cos tan asin acos atan sinh cosh tanh log1p expm1 sign floor"
 
@@ -163,8 +164,8 @@ class _Parser:
                 return lambda a: a, [operand]
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return partial(apply, _OPERATORS[type(op)]), [left, right]
-            case ast.Compare(left, [op], [right]) if type(op) in _COMPARISONS:
-                return _COMPARISONS[type(op)], [left, right]
+            case ast.Compare(left, [op], [right]) if type(op) in _SIGNS:
+                return COMPARISONS[_SIGNS[type(op)]], [left, right]
             case ast.IfExp(test, body, orelse):
                 return partial(apply, "where"), [test, body, orelse]
             case ast.Call(ast.Name() as name, args, []):

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.arrays import Array, full
-from optsweep.cell import Landscape
-from optsweep.functions.base import Evaluator, Function, Query
-from optsweep.rule import Rule
+from optsweep.core.arrays import Array, full
+from optsweep.core.cell import Landscape
+from optsweep.core.criterion import Criterion
+from optsweep.protocol.function import Call, Evaluator, Function
 
 #: COCO seeds an instance with 10,000 times its number, which must fit in 31 bits.
 _INSTANCES = 200_000
@@ -48,10 +48,10 @@ class Bbob(Function):
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
         problem_of = cache(partial(self._problem, landscape, seed))
 
-        def evaluate(query: Query) -> tuple[Array, None]:
-            x = query.x - query.shift
-            wanted = query.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
-            problems = map(problem_of, query.runs[np.nonzero(wanted)[0]].tolist())
+        def evaluate(call: Call) -> tuple[Array, None]:
+            x = call.x - call.shift
+            wanted = call.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
+            problems = map(problem_of, call.runs[np.nonzero(wanted)[0]].tolist())
             values = full((len(x), x.shape[1], 1), np.nan)
             values[wanted, 0] = [
                 problem(point) - problem.best_value()
@@ -91,7 +91,7 @@ SUITE = [
         minimum=0.0,
         # Each instance has its own, for which 0 stands in. The slope is level beyond its corner.
         minimizer=None if number == _SLOPE else 0.0,
-        success=Rule(distance=0.5) if number in _ONE_BASIN else Rule(gap=1e-8),
+        success=Criterion(distance=0.5) if number in _ONE_BASIN else Criterion(gap=1e-8),
         params={"instance": 0.0},
         dimensions=(2, 40),
         has_gradient=False,

@@ -5,13 +5,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from optsweep import kernels, limits
-from optsweep.arrays import Array
-from optsweep.cell import Landscape
+from optsweep import kernels
+from optsweep.core import limits
+from optsweep.core.arrays import Array
+from optsweep.core.cell import Landscape
 from optsweep.formula.graph import REVISION, Node
 from optsweep.formula.interpret import Interpreter
 from optsweep.formula.parse import least_dimension, parse
-from optsweep.functions.base import Evaluator, Function
+from optsweep.protocol.function import Evaluator, Function
 
 #: The name of a function that a spec gives as an expression.
 EXPRESSION = "expression"
@@ -42,7 +43,7 @@ class Formula(Function):
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
         graph, table = self.graph, self._table(landscape)
-        return lambda query: kernels.evaluator(graph, query.gradient)(query.x, query.shift, table)
+        return lambda call: kernels.evaluator(graph, call.gradient)(call.x, call.shift, table)
 
     def values(self, landscape: Landscape, x: Array) -> Array:
         return Interpreter(self.graph, self._table(landscape))(x)[0]

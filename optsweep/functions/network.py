@@ -11,9 +11,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import Array, operand
-from optsweep.cell import Landscape
-from optsweep.functions.base import Evaluator, Function, Query
+from optsweep.core.arrays import Array, operand
+from optsweep.core.cell import Landscape
+from optsweep.protocol.function import Call, Evaluator, Function
 
 UNITS = 8
 WEIGHTS = 4 * UNITS + 1
@@ -75,13 +75,13 @@ def examples() -> Array:
     return np.column_stack([u, v, np.ones_like(u), target])
 
 
-def _answer(batch: int, query: Query) -> tuple[Array, Array | None]:
+def _answer(batch: int, call: Call) -> tuple[Array, Array | None]:
     rows = examples()[:TRAINING]
-    if query.noise is not None:
-        lots = query.noise.uniform(size=batch)
+    if call.noise is not None:
+        lots = call.noise.uniform(size=batch)
         rows = rows.take((TRAINING * lots).astype(np.intp), axis=0, mode="clip")
-    x = np.ascontiguousarray(query.x - query.shift)
-    values, gradients = _loss(x, rows, query.gradient)
+    x = np.ascontiguousarray(call.x - call.shift)
+    values, gradients = _loss(x, rows, call.gradient)
     return operand(values), None if gradients is None else operand(gradients)
 
 

@@ -1,7 +1,7 @@
 """The landscapes of P. Pavanelli, Optimization through control based gradient descent (2018)."""
 
+from optsweep.core.criterion import Criterion
 from optsweep.functions.formula import Formula
-from optsweep.rule import Rule
 
 quadratic = Formula(
     name="quadratic",
@@ -10,8 +10,9 @@ quadratic = Formula(
     bounds=(-5.0, 5.0),
     minimum=0.0,
     minimizer=0.0,
-    success=Rule(distance=0.5),
+    success=Criterion(distance=0.5),
     curvature="a",
+    hessian="a",
     params={"a": [1.0]},
 )
 
@@ -38,7 +39,7 @@ ripple = Formula(
     bounds=(-1.0, 1.0),
     minimum=0.0,
     minimizer=-0.26,
-    success=Rule(distance=0.05),  # Its basin reaches 0.2 to either side.
+    success=Criterion(distance=0.05),  # Its basin reaches 0.2 to either side.
     curvature=132,
     dimensions=(1, 1),
 )

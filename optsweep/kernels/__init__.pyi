@@ -3,10 +3,8 @@ from .accounting import nearest as nearest
 from .accounting import observe as observe
 from .algebra import add_scaled as add_scaled
 from .algebra import dot as dot
-from .algebra import group_means as group_means
 from .algebra import mean as mean
 from .algebra import mix as mix
-from .algebra import overwrite as overwrite
 from .algebra import squared_distance as squared_distance
 from .algebra import weighted_sum as weighted_sum
 from .boxes import clip as clip
@@ -14,16 +12,10 @@ from .boxes import confine as confine
 from .boxes import push_back as push_back
 from .boxes import stretch as stretch
 from .boxes import unstretch as unstretch
-from .chains import exchange as exchange
-from .chains import metropolis as metropolis
 from .formulas import evaluator as evaluator
-from .grids import grid_marginals as grid_marginals
-from .grids import grid_nodes as grid_nodes
-from .grids import grid_ridges as grid_ridges
 from .matrices import runs_fastest as runs_fastest
 from .matrices import runs_slowest as runs_slowest
 from .matrices import transform as transform
-from .optimizers import adam as adam
 from .philox import draw as draw
 from .weighing import effective_size as effective_size
 from .weighing import softmax as softmax

@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from optsweep.arrays import LANES, Array, Mask
+from optsweep.core.arrays import LANES, Array, Mask
 from optsweep.kernels.compiling import kernel, operation
 from optsweep.kernels.lanes import absolute, fma, lane_bits, reals, select, sqrt
 from optsweep.kernels.memory import load, new, store

@@ -7,25 +7,17 @@ slower. Arguments have shape (runs, points, m), or broadcast to it.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import LANES, Array, Mask, operand
+from optsweep.core.arrays import LANES, Array, operand
 from optsweep.kernels.compiling import inline, kernel, operation
-from optsweep.kernels.lanes import fma, reals, select
+from optsweep.kernels.fusing import fused
+from optsweep.kernels.lanes import fma, reals
 from optsweep.kernels.memory import common, load, new, store
 
-_NUMBER = (1, 1, 1)
 
-
-@operation
+@fused
 def add_scaled(base: Array, factor: Array, x: Array) -> Array:
     """Return base + factor·x."""
-    runs, points, m = common(base.shape, factor.shape, x.shape)
-    out = new((runs, points, m))
-    for p in range(points):
-        for j in range(m):
-            for r in range(0, runs, LANES):
-                at = r, p, j
-                store(out, at, fma(load(factor, at), load(x, at), load(base, at)))
-    return out
+    return base + factor * x
 
 
 @inline
@@ -49,7 +41,7 @@ def _sum_points(out: Array, weights: Array | None, x: Array, points: int, scale:
 @operation
 def weighted_sum(weights: Array, x: Array) -> Array:
     """Return Σₖ wₖxₖ for each run, (runs, 1, m)."""
-    runs, points, m = common(weights.shape, x.shape, _NUMBER)
+    runs, points, m = common(weights.shape, x.shape)
     out = new((runs, 1, m))
     _sum_points(out, weights, x, points, 1.0)
     return out
@@ -57,7 +49,7 @@ def weighted_sum(weights: Array, x: Array) -> Array:
 
 @kernel
 def _means(x: Array, groups: int) -> Array:
-    runs, points, m = common(x.shape, _NUMBER, _NUMBER)
+    runs, points, m = common(x.shape)
     if points < groups:
         raise ValueError("there are no points to take the mean of")
     out = new((runs, groups, m))
@@ -65,15 +57,15 @@ def _means(x: Array, groups: int) -> Array:
     return out
 
 
-def mean(x: Array) -> Array:
-    """Return the mean of each run's points, (runs, 1, m)."""
-    return _means(operand(x), 1)
+def mean(x: Array, groups: int = 1) -> Array:
+    """Return the mean of each run's points, (runs, 1, m), or for each point that of its group.
 
-
-def group_means(x: Array, groups: int) -> Array:
-    """Replace each point by the mean of its group, the groups being equal and consecutive."""
-    by_point = _means(operand(x), groups).transpose(1, 2, 0)
-    return by_point.repeat(x.shape[1] // groups, axis=0).transpose(2, 0, 1)
+    The groups are equal and consecutive.
+    """
+    means = _means(operand(x), groups)
+    if groups == 1:
+        return means
+    return means.transpose(1, 2, 0).repeat(x.shape[1] // groups, axis=0).transpose(2, 0, 1)
 
 
 @kernel
@@ -110,7 +102,7 @@ def _sum_coordinates(out: Array, a: Array, b: Array, m: int, difference: bool) -
 @operation
 def dot(a: Array, b: Array) -> Array:
     """Return a·b for each point, (runs, points, 1)."""
-    runs, points, m = common(a.shape, b.shape, _NUMBER)
+    runs, points, m = common(a.shape, b.shape)
     out = new((runs, points, 1))
     _sum_coordinates(out, a, b, m, False)
     return out
@@ -119,18 +111,7 @@ def dot(a: Array, b: Array) -> Array:
 @operation
 def squared_distance(a: Array, b: Array) -> Array:
     """Return ‖a − b‖² for each point, (runs, points, 1)."""
-    runs, points, m = common(a.shape, b.shape, _NUMBER)
+    runs, points, m = common(a.shape, b.shape)
     out = new((runs, points, 1))
     _sum_coordinates(out, a, b, m, True)
     return out
-
-
-@kernel
-def overwrite(ring: Array, start: int, x: Array, runs: Mask) -> None:
-    """Write the points of `x` over those of `ring` from `start` on, in the marked runs."""
-    for p in range(x.shape[1]):
-        place = (start + p) % ring.shape[1]
-        for j in range(ring.shape[2]):
-            for r in range(0, len(ring), LANES):
-                old = load(ring, (r, place, j))
-                store(ring, (r, place, j), select(load(runs, (r, 0, 0)), load(x, (r, p, j)), old))

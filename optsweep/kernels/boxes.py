@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.arrays import LANES, Array
-from optsweep.kernels.compiling import inline, kernel, operation
-from optsweep.kernels.lanes import Reals, absolute, fma, lane_bits, reals, select
+from optsweep.core.arrays import LANES, Array
+from optsweep.kernels.compiling import inline, kernel
+from optsweep.kernels.fusing import fused
+from optsweep.kernels.lanes import Reals, fma, lane_bits, reals, select
 from optsweep.kernels.memory import load, new, store
 
 
@@ -15,16 +16,7 @@ def _clipped(x: Reals, low: Reals, high: Reals) -> Reals:
     return select(x < low, low, select(x > high, high, x))
 
 
-@operation
-def clip(x: Array, low: Array, high: Array) -> Array:
-    """Return the nearest points of a box."""
-    out = new(x.shape)
-    for p in range(x.shape[1]):
-        for j in range(x.shape[2]):
-            for r in range(0, len(x), LANES):
-                at = r, p, j
-                store(out, at, _clipped(load(x, at), load(low, at), load(high, at)))
-    return out
+clip = fused(np.clip)
 
 
 @kernel
@@ -45,17 +37,11 @@ def confine(x: Array, shift: Array, low: float, high: float) -> tuple[Array, Arr
     return inside, squares, moved != 0
 
 
-@kernel
-def push_back(gradients: Array, x: Array, shift: Array, inside: Array, margin: float) -> None:
+@fused
+def push_back(gradient: Array, x: Array, shift: Array, inside: Array, margin: Array) -> Array:
     """Where a coordinate is outside by more than `margin`, drop a slope that leads further out."""
-    for p in range(x.shape[1]):
-        for j in range(x.shape[2]):
-            for r in range(0, len(x), LANES):
-                at = r, p, j
-                beyond = load(x, at) - load(shift, at) - load(inside, at)
-                g = load(gradients, at)
-                slope = select((absolute(beyond) > margin) & (g * beyond < 0.0), 0.0, g)
-                store(gradients, at, slope)
+    beyond = x - shift - inside
+    return np.where((abs(beyond) > margin) & (gradient * beyond < 0), 0, gradient)
 
 
 @kernel

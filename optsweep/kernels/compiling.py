@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import numpy as np
 import platformdirs
 from filelock import FileLock
 from llvmlite import binding
@@ -24,8 +23,8 @@ from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import operand
-from optsweep.provenance import digest, machine, source_digest
+from optsweep.core.arrays import run_kernel
+from optsweep.core.provenance import digest, machine, source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -38,7 +37,7 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def cache_folder() -> Path:
     root = os.environ.get("OPTSWEEP_CACHE") or platformdirs.user_cache_dir("optsweep")
     here = Path(__file__).parent
-    code = source_digest(*sorted(here.glob("*.py")), here.parent / "arrays.py")
+    code = source_digest(*sorted(here.glob("*.py")), here.parent / "core" / "arrays.py")
     folder = Path(root) / f"{machine()}-numba{numba.__version__}-{code}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
@@ -80,11 +79,7 @@ def operation(function: Callable[..., R]) -> Callable[..., R]:
     def call(*arrays: ArrayLike, **named: ArrayLike) -> R:
         if named:
             arrays = inspect.signature(function).bind(*arrays, **named).args
-        try:
-            return compiled(*map(operand, arrays))
-        except ValueError as error:
-            shapes = ", ".join(str(np.shape(array)) for array in arrays)
-            raise ValueError(f"{function.__name__} of {shapes}: {error}") from None
+        return run_kernel(compiled, function.__name__, arrays)
 
     return call
 
@@ -115,7 +110,7 @@ def _in_written_order() -> Iterator[None]:
 
 def load_generated(source: str) -> Any:
     """Import generated code as a module. Numba caches only functions that have a file."""
-    name = f"optsweep_formula_{digest(source)}"
+    name = f"optsweep_generated_{digest(source)}"
     path = cache_folder() / f"{name}.py"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():

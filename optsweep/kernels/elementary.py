@@ -6,7 +6,7 @@ the usual path. A lane's result never depends on the other lanes.
 
 import math
 
-from optsweep.arrays import LANES
+from optsweep.core.arrays import LANES
 from optsweep.kernels.compiling import inline
 from optsweep.kernels.lanes import (
     Reals,
@@ -133,6 +133,8 @@ def log_of_normal(x: Reals) -> Reals:
 
 @inline
 def log(x: Reals) -> Reals:
+    if lane_bits((x > 2.0**-1022) & (x < math.inf)) == 2**LANES - 1:
+        return log_of_normal(x)
     tiny = x < 2.0**-1022
     result = log_of_normal(select(tiny, x * 2.0**54, x)) - select(tiny, 54 * _LN2[0], 0.0)
     unusual = select(x == 0.0, -math.inf, select(x < 0.0, math.nan, x))

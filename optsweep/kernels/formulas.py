@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from optsweep.arrays import Array
+from optsweep.core.arrays import Array
 from optsweep.formula.generate import generate
 from optsweep.formula.graph import Node
 from optsweep.kernels.compiling import load_generated

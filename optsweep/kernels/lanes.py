@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from optsweep.arrays import LANES
+from optsweep.core.arrays import LANES
 
 #: For annotations. These values exist only in compiled code.
 Reals: TypeAlias = Any

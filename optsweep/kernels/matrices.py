@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optsweep.arrays import LANES, Array, operand
+from optsweep.core.arrays import LANES, Array, operand
 from optsweep.kernels.compiling import kernel, operation
 from optsweep.kernels.lanes import fma, reals
 from optsweep.kernels.memory import common, load, new, store

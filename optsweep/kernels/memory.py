@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from optsweep.arrays import ALIGNMENT, LANES
+from optsweep.core.arrays import ALIGNMENT, LANES, Array
 from optsweep.kernels.compiling import inline
 from optsweep.kernels.lanes import FLAGS, REALS, WORDS
 
@@ -89,10 +89,19 @@ def _common_length(a: int, b: int) -> int:
 
 
 @inline
-def common(a: Shape, b: Shape, c: Shape) -> Shape:
+def common(*shapes: Shape) -> Shape:
     """The shape of the batch that these shapes broadcast to."""
-    runs = _common_length(_common_length(a[0], b[0]), c[0])
+    runs = points = m = 1
+    for shape in shapes:
+        runs, points = _common_length(runs, shape[0]), _common_length(points, shape[1])
+        m = _common_length(m, shape[2])
     if runs % LANES:
         raise ValueError("no array has a row for each run of the batch")
-    points = _common_length(_common_length(a[1], b[1]), c[1])
-    return runs, points, _common_length(_common_length(a[2], b[2]), c[2])
+    return runs, points, m
+
+
+@inline
+def fill(out: Array, shape: Shape) -> None:
+    """Refuse to write more than an array holds."""
+    if out.shape != shape:
+        raise ValueError("out is smaller than the result")

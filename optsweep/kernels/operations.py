@@ -1,13 +1,25 @@
-"""The names that a formula's kernel uses: each operation of `optsweep.formula.graph`, on lanes."""
+"""The names that generated kernels use, with each operation of `optsweep.formula.graph`."""
 
-from optsweep.kernels import elementary, lanes
-from optsweep.kernels.compiling import inline
-from optsweep.kernels.lanes import Reals, libm, select
+# ruff: noqa: F401
+from math import inf, nan
 
-absolute, negative, sqrt = lanes.absolute, lanes.negative, lanes.sqrt
-floor, rint = lanes.floor, lanes.rint
-exp, log = elementary.exp, elementary.log
-sincos, sincos_turns = elementary.sincos, elementary.sincos_turns
+from optsweep.core.arrays import LANES
+from optsweep.kernels.compiling import inline, kernel
+from optsweep.kernels.elementary import exp, log, sincos, sincos_turns
+from optsweep.kernels.lanes import (
+    Reals,
+    absolute,
+    floor,
+    fma,
+    libm,
+    negative,
+    reals,
+    rint,
+    select,
+    sqrt,
+)
+from optsweep.kernels.memory import common, fill, load, new, store
+
 tan, asin, acos, atan = map(libm, ("tan", "asin", "acos", "atan"))
 sinh, cosh, tanh = map(libm, ("sinh", "cosh", "tanh"))
 log1p, expm1, power = libm("log1p"), libm("expm1"), libm("pow", 2)

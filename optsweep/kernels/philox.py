@@ -8,7 +8,7 @@ no normal number lies beyond 6.8 deviations.
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.arrays import LANES, Array
+from optsweep.core.arrays import LANES, Array
 from optsweep.kernels.compiling import inline, kernel
 from optsweep.kernels.elementary import log_of_normal, sincos_near
 from optsweep.kernels.lanes import Reals, Words, fma, from_bits, sqrt, words

@@ -2,7 +2,7 @@
 
 import math
 
-from optsweep.arrays import LANES, Array
+from optsweep.core.arrays import LANES, Array
 from optsweep.kernels.compiling import inline, operation
 from optsweep.kernels.elementary import exp_of_moderate
 from optsweep.kernels.lanes import Reals, fma, reals, select
@@ -21,7 +21,7 @@ def softmax(logs: Array) -> Array:
 
     A point whose log-weight is NaN gets weight 0. If all do, the weights are NaN.
     """
-    runs, points, m = common(logs.shape, (1, 1, 1), (1, 1, 1))
+    runs, points, m = common(logs.shape)
     out = new((runs, points, m))
     for j in range(m):
         for r in range(0, runs, LANES):
@@ -41,7 +41,7 @@ def softmax(logs: Array) -> Array:
 @operation
 def effective_size(factor: Array, x: Array) -> Array:
     """Return 1/Σwₖ² for the weights w = softmax(factor·x), without storing them."""
-    runs, points, _ = common(factor.shape, x.shape, (1, 1, 1))
+    runs, points, _ = common(factor.shape, x.shape)
     out = new((runs, 1, 1))
     for r in range(0, runs, LANES):
         scale, top = load(factor, (r, 0, 0)), reals(-math.inf)

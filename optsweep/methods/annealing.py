@@ -1,5 +1,11 @@
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.metropolis import Metropolis
+import numpy as np
+
+from optsweep.methods.parts.metropolis import Metropolis
+from optsweep.protocol import (
+    Noise,
+    Problem,
+    State,
+)
 
 
 class Annealing(Metropolis):
@@ -16,7 +22,6 @@ class Annealing(Metropolis):
     independent = True
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        temperature = self.hot * (self.cold / self.hot) ** (state.t / max(problem.steps - 1, 1))
-        proposals = noise.normal(state.x, self.deviation(temperature), count=self.N)
-        x, value = self.move(state, proposals, temperature, problem, noise)
-        return state.replace(x=x, value=value)
+        T = self.hot * (self.cold / self.hot) ** (state.t / max(problem.steps - 1, 1))
+        Y = noise.normal(state.x, self.stride * np.sqrt(T / self.hot), count=self.N)
+        return self.move(state, Y, T, problem, noise)

@@ -3,9 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optsweep.arrays import Array
-from optsweep.methods.solver import Objective, Solver
-from optsweep.parameters import Number
+from optsweep.protocol import Array, Number, Objective, Solver
 
 
 class BasinHopping(Solver):

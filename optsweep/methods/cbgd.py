@@ -1,36 +1,48 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.free_energy import FreeEnergyDescent
-from optsweep.methods.weights import weigh
+from optsweep.methods.parts.free_energy import FreeEnergyDescent, approach
+from optsweep.methods.parts.weights import weigh
+from optsweep.protocol import (
+    Array,
+    Noise,
+    Problem,
+    State,
+    fused,
+    kernels,
+)
+
+
+@fused
+def minus_action(beta: Array, f: Array, u_dot_X: Array) -> Array:
+    return -u_dot_X - beta * f
 
 
 class Cbgd(FreeEnergyDescent):
     """Control based gradient descent: find ⟨x⟩ from values alone, by sampling under a control u.
 
-    Xₖ = w + uT + Wₖ, with W₁…W_N ~ N(0, T·I)
-    Sₖ = βf(Xₖ) + ½T‖u‖² + u·Wₖ
+    X₁…X_N ~ N(w + uT, T·I)
+    Sₖ = βf(Xₖ) + u·Xₖ
     ⟨x⟩ = Σ softmax(−S)ₖ Xₖ
-    w ← w + lr·(⟨x⟩ − w), and u ← (⟨x⟩ − w)/T at the new w
+    w ← w + lr·(⟨x⟩ − w)
+    u ← (⟨x⟩ − w)/T
 
+    With Wₖ = Xₖ − w − uT, the thesis has Sₖ = βf(Xₖ) + ½T‖u‖² + u·Wₖ. That differs by terms which
+    all samples share, and which the softmax removes.
     From P. Pavanelli, Optimization through control based gradient descent (2018), section 2.1.
     """
 
     name = "cbgd"
+    revision = 2
     uses_gradient = False
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         return state.replace(u=np.zeros_like(state.x))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        aim = kernels.add_scaled(state.x, self.T, state.u)
-        samples = noise.normal(aim, np.sqrt(self.T), count=self.N)
-        # This is −S, but for terms that all samples share and that the softmax removes.
-        logs = kernels.add_scaled(
-            kernels.dot(-state.u, samples), -self.beta, problem.value(samples)
-        )
-        weights, ess = weigh(logs)
-        mean = kernels.weighted_sum(weights, samples)
-        state = self.approach(state, mean)
-        return state.replace(u=(mean - state.x) / self.T, ess=ess)
+        w, u, T = state.x, state.u, self.T
+        X = noise.normal(w + u * T, np.sqrt(T), count=self.N)
+        minus_S = minus_action(self.beta, problem.value(X), kernels.dot(u, X))
+        weights, ess = weigh(minus_S)
+        mean = kernels.weighted_sum(weights, X)
+        w = approach(w, self.lr, mean)
+        return state.replace(x=w, u=(mean - w) / T, ess=ess)

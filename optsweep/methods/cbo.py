@@ -1,15 +1,34 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.methods.base import Method, Noise, Problem, State
-from optsweep.parameters import Choice, Number
+from optsweep.protocol import (
+    Array,
+    Choice,
+    Method,
+    Noise,
+    Number,
+    Problem,
+    State,
+    fused,
+    kernels,
+)
+
+
+@fused
+def anisotropic(X: Array, c: Array, lam: Array, dt: Array, xi: Array) -> Array:
+    return X - lam * dt * (X - c) + (X - c) * xi
+
+
+@fused
+def isotropic(X: Array, c: Array, lam: Array, dt: Array, xi: Array, distance: Array) -> Array:
+    return X - lam * dt * (X - c) + distance * xi
 
 
 class Cbo(Method):
     """Consensus-based optimization: N particles drift to their weighted mean, and diffuse about it.
 
     c = Σₖ softmax(−alpha·f(X))ₖ Xₖ
-    Xₖ ← Xₖ − lam·dt·(Xₖ − c) + sigma·√dt·Dₖξₖ, with ξₖ ~ N(0, I)
+    ξₖ ~ N(0, sigma²·dt·I)
+    Xₖ ← Xₖ − lam·dt·(Xₖ − c) + Dₖξₖ
 
     Dₖ is diag(Xₖ − c) if the `diffusion` is anisotropic, and ‖Xₖ − c‖ if it is isotropic.
     It returns c.
@@ -17,6 +36,7 @@ class Cbo(Method):
     """
 
     name = "cbo"
+    revision = 2
     uses_gradient = False
     population = True
 
@@ -27,15 +47,11 @@ class Cbo(Method):
     sigma = Number("Strength of the noise", "3 if anisotropic else 1.5 / sqrt(m)", least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        x, drift, spread = state.x, -self.lam * self.dt, self.sigma * np.sqrt(self.dt)
-        consensus = kernels.weighted_sum(kernels.softmax(-self.alpha * problem.value(x)), x)
-        offset = kernels.add_scaled(x, -1.0, consensus)
+        X = state.x
+        c = kernels.weighted_sum(kernels.softmax(-self.alpha * problem.value(X)), X)
+        xi = noise.normal(0.0, self.sigma * np.sqrt(self.dt), count=self.N)
         if self.diffusion == "anisotropic":
-            factors = noise.normal(drift, spread, count=self.N)
-            return state.replace(x=kernels.add_scaled(x, factors, offset), result=consensus)
-        distance, kicks = (
-            np.sqrt(kernels.dot(offset, offset)),
-            noise.normal(0, spread, count=self.N),
-        )
-        drifted = kernels.add_scaled(x, drift, offset)
-        return state.replace(x=kernels.add_scaled(drifted, distance, kicks), result=consensus)
+            X = anisotropic(X, c, self.lam, self.dt, xi)
+        else:
+            X = isotropic(X, c, self.lam, self.dt, xi, np.sqrt(kernels.squared_distance(X, c)))
+        return state.replace(x=X, result=c)

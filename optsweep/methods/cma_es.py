@@ -6,9 +6,8 @@ from types import ModuleType
 import numpy as np
 from numpy.random import Generator
 
-from optsweep.arrays import Array
-from optsweep.methods.solver import Objective, Solver, nan_as_worst
-from optsweep.parameters import Count, Flag, Number
+from optsweep.methods.parts.libraries import nan_as_worst
+from optsweep.protocol import Array, Count, Flag, Number, Objective, Solver
 
 
 class CmaEs(Solver):

@@ -3,9 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from optsweep.arrays import Array
-from optsweep.methods.solver import Objective, Solver, nan_as_worst
-from optsweep.parameters import Choice, Count, Number
+from optsweep.methods.parts.libraries import nan_as_worst
+from optsweep.protocol import Array, Choice, Count, Number, Objective, Solver
 
 _MUTATIONS = ("best1", "rand1", "randtobest1", "currenttobest1", "best2", "rand2")
 

@@ -1,9 +1,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from optsweep.arrays import Array
-from optsweep.methods.solver import Objective, Solver, nan_as_worst
-from optsweep.parameters import Flag, Number
+from optsweep.methods.parts.libraries import nan_as_worst
+from optsweep.protocol import Array, Flag, Number, Objective, Solver
 
 
 class DualAnnealing(Solver):

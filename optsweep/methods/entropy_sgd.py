@@ -1,22 +1,42 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.methods.base import Method, Noise, Problem, State
-from optsweep.parameters import Number
+from optsweep.methods.parts.free_energy import approach
+from optsweep.protocol import (
+    Array,
+    Method,
+    Noise,
+    Number,
+    Problem,
+    State,
+    fused,
+)
+
+
+@fused
+def inner_step(
+    x: Array, mu: Array, w: Array, gradient: Array, eta: Array, gamma: Array, xi: Array
+) -> tuple[Array, Array]:
+    x = x - eta * (gradient + gamma * (x - w)) + xi
+    mu = 0.75 * mu + 0.25 * x
+    return x, mu
 
 
 class EntropySgd(Method):
     """Entropy-SGD: follow a running average of a nearly noiseless chain that is tied to w.
 
     γₜ = gamma·(1 + scoping)ᵗ
-    x ← x − η·(∇f(x) + γₜ(x − w)) + √(2η)·ε·ξ and μ ← 0.75μ + 0.25x, N times from x = μ = w
-    w ← w − lr·(w − μ)
+    N times, from x = μ = w:
+        ξ ~ N(0, 2ηε²·I)
+        x ← x − η·(∇f(x) + γₜ(x − w)) + ξ
+        μ ← 0.75μ + 0.25x
+    w ← w + lr·(μ − w)
 
     η is `inner_lr` and ε is `epsilon`. The chain is stable only while η·(curvature + γₜ) < 2.
     From Chaudhari et al., Entropy-SGD: biasing gradient descent into wide valleys (2017).
     """
 
     name = "entropy_sgd"
+    revision = 2
     points_held = "1"
 
     lr = Number("The share of the way to μ that a step goes", 1, least=0)
@@ -26,12 +46,10 @@ class EntropySgd(Method):
     epsilon = Number("ε, the thermal noise of the chain", 1e-4, least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        w = x = state.x
-        pull = self.inner_lr * self.gamma * (1 + self.scoping) ** state.t
-        rate, deviation = -self.inner_lr, np.sqrt(2 * self.inner_lr) * self.epsilon
-        anchor, kept, four_mu = pull * w, 1 - pull, 4 * w
+        w = x = mu = state.x
+        eta, deviation = self.inner_lr, np.sqrt(2 * self.inner_lr) * self.epsilon
+        gamma = self.gamma * (1 + self.scoping) ** state.t
         for _ in range(self.N):
-            drawn = kernels.add_scaled(noise.normal(anchor, deviation), kept, x)
-            x = kernels.add_scaled(drawn, rate, problem.gradient(x))
-            four_mu = kernels.add_scaled(x, 0.75, four_mu)
-        return state.replace(x=kernels.add_scaled(w, self.lr, four_mu / 4 - w))
+            xi = noise.normal(0.0, deviation)
+            x, mu = inner_step(x, mu, w, problem.gradient(x), eta, gamma, xi)
+        return state.replace(x=approach(w, self.lr, mu))

@@ -1,5 +1,5 @@
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.descent import Descent
+from optsweep.methods.parts.descent import Descent
+from optsweep.protocol import Noise, Problem, State
 
 
 class GradientDescent(Descent):
@@ -12,4 +12,4 @@ class GradientDescent(Descent):
     uses_N = False
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        return self.descend(state, problem.gradient(state.x))
+        return self.opt(state, problem.gradient(state.x))

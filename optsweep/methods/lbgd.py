@@ -1,15 +1,38 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.free_energy import FreeEnergyDescent
-from optsweep.parameters import Flag, Number
+from optsweep.methods.parts.free_energy import FreeEnergyDescent, approach
+from optsweep.protocol import (
+    Array,
+    Flag,
+    Noise,
+    Number,
+    Problem,
+    State,
+    fused,
+)
+
+
+@fused
+def langevin(
+    x: Array,
+    total: Array,
+    w: Array,
+    gradient: Array,
+    dt: Array,
+    beta: Array,
+    per_T: Array,
+    xi: Array,
+) -> tuple[Array, Array]:
+    x = x - dt * (beta * gradient + (x - w) * per_T) + xi
+    return x, total + x
 
 
 class Lbgd(FreeEnergyDescent):
     """Langevin based gradient descent: find ⟨x⟩ as the mean of a Langevin chain of N steps.
 
-    x ← x − dt·(β∇f(x) + (x − w)/T) + √(2dt)·ξ, N times from x = w, with ξ ~ N(0, I)
+    N times, from x = w:
+        ξ ~ N(0, 2dt·I)
+        x ← x − dt·(β∇f(x) + (x − w)/T) + ξ
     ⟨x⟩ = the mean of those N points
     w ← w + lr·(⟨x⟩ − w)
 
@@ -18,6 +41,7 @@ class Lbgd(FreeEnergyDescent):
     """
 
     name = "lbgd"
+    revision = 2
     points_held = "1"
 
     dt = Number(
@@ -29,11 +53,11 @@ class Lbgd(FreeEnergyDescent):
         return state.replace(chain=state.x)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        x, total = state.chain if self.warm_start else state.x, np.zeros_like(state.x)
-        pull, rate, deviation = self.dt / self.T, -self.dt * self.beta, np.sqrt(2 * self.dt)
-        anchor, kept = pull * state.x, 1 - pull
+        w, total = state.x, np.zeros_like(state.x)
+        deviation, per_T = np.sqrt(2 * self.dt), 1 / self.T
+        x = state.chain if self.warm_start else w
         for _ in range(self.N):
-            drawn = kernels.add_scaled(noise.normal(anchor, deviation), kept, x)
-            x = kernels.add_scaled(drawn, rate, problem.gradient(x))
-            total += x
-        return self.approach(state, total / self.N).replace(chain=x)
+            xi = noise.normal(0.0, deviation)
+            x, total = langevin(x, total, w, problem.gradient(x), self.dt, self.beta, per_T, xi)
+        mean = total / self.N
+        return state.replace(x=approach(w, self.lr, mean), chain=x)

@@ -2,13 +2,19 @@ from typing import Any
 
 import numpy as np
 
-from optsweep import kernels
-from optsweep.arrays import Array
-from optsweep.cell import Cell, Value
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.descent import Descent
-from optsweep.parameters import Number, Parameter
-from optsweep.spec.values import shown, whole
+from optsweep.core.cell import Value
+from optsweep.core.values import shown, whole
+from optsweep.methods.parts.descent import Descent
+from optsweep.protocol import (
+    Array,
+    Known,
+    Noise,
+    Number,
+    Parameter,
+    Problem,
+    State,
+    kernels,
+)
 
 
 class Projector(Parameter[Any]):
@@ -35,7 +41,8 @@ class Peds(Descent):
     """PEDS: N particles follow their projected gradient and are drawn together.
 
     αₜ = alpha + t·alpha_growth
-    X ← opt(ΩG + αₜ(I − Ω)X), where row k of G is ∇f(Xₖ)
+    Gₖ = ∇f(Xₖ)
+    X ← opt(ΩG + αₜ(X − ΩX))
 
     With `sgd`, the particles draw together only while 0 < lr·αₜ < 2.
     From Caravelli et al., Projective embedding of dynamical systems (2023), as C. Chen's slides
@@ -43,6 +50,7 @@ class Peds(Descent):
     """
 
     name = "peds"
+    revision = 2
     population = True
 
     alpha = Number("Attraction between the particles at the start", 0, least=0)
@@ -53,16 +61,18 @@ class Peds(Descent):
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         alpha = self.alpha + state.t * self.alpha_growth
-        gradients = problem.gradient(state.x)
-        shared = kernels.add_scaled(self.project(gradients), -alpha, self.project(state.x))
-        return self.descend(state, shared, decay=alpha)  # ΩG − αΩX + αX
+        G = problem.gradient(state.x)
+        return self.opt(state, self.project(G), alpha, state.x, self.project(state.x))
 
-    def project(self, x: Array) -> Array:
-        if self.projector == "mean":
-            return kernels.mean(x)
-        if isinstance(self.projector, int):
-            return kernels.group_means(x, self.projector)
-        return kernels.mix(self.projector, x)
+    @staticmethod
+    def direction(omega_G: Array, alpha: Array, X: Array, omega_X: Array) -> Array:  # type: ignore[override]
+        return omega_G + alpha * (X - omega_X)
+
+    def project(self, X: Array) -> Array:
+        """ΩX"""
+        if isinstance(self.projector, list):
+            return kernels.mix(self.projector, X)
+        return kernels.mean(X, groups=1 if self.projector == "mean" else self.projector)
 
     def schedule_ended(self, state: State, move: float) -> np.ndarray:
         # A growing attraction has no last step, but it has done its work once the particles meet.
@@ -70,9 +80,9 @@ class Peds(Descent):
         return (self.alpha_growth == 0) | (spread < move**2)
 
     @classmethod
-    def check(cls, cell: Cell) -> None:
-        match cell.params["projector"]:
-            case int(groups) if (cell.N or 1) % groups:
-                raise ValueError(f"{cell.N} particles do not form {groups} equal groups")
-            case list(rows) if len(rows) != cell.N:
-                raise ValueError(f"the projector has {len(rows)} rows, but N is {cell.N}")
+    def check(cls, known: Known) -> None:
+        match known["projector"]:
+            case int(groups) if known["N"] % groups:
+                raise ValueError(f"{known['N']} particles do not form {groups} equal groups")
+            case list(rows) if len(rows) != known["N"]:
+                raise ValueError(f"the projector has {len(rows)} rows, but N is {known['N']}")

@@ -1,10 +1,15 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.arrays import Array
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.descent import OPTIMIZERS, Descent
-from optsweep.parameters import Choice, Number
+from optsweep.methods.parts.descent import OPTIMIZERS, Descent
+from optsweep.protocol import (
+    Array,
+    Choice,
+    Noise,
+    Number,
+    Problem,
+    State,
+    kernels,
+)
 
 
 class SaPeds(Descent):
@@ -22,15 +27,16 @@ class SaPeds(Descent):
     name = "sa_peds"
 
     optimizer = Choice(Descent.parameters()["optimizer"].meaning, *OPTIMIZERS, default="adam")
-    sigma = Number("Deviation of the samples at the start", "width / 4", least=0)
-    shrink = Number("What the deviation loses each step", "sigma / (0.8 * steps)", least=0)
+    sigma = Number("Standard deviation of the samples at the start", "width / 4", least=0)
+    shrink = Number("What σ loses each step", "sigma / (0.8 * steps)", least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        samples = noise.normal(state.x, self.deviation(state.t), count=self.N)
-        return self.descend(state, kernels.mean(problem.gradient(samples)))
+        sigma = self.sigma_at(state.t)
+        R = noise.normal(state.x, sigma, count=self.N)
+        return self.opt(state, kernels.mean(problem.gradient(R)))
 
-    def deviation(self, t: int) -> Array:
+    def sigma_at(self, t: int) -> Array:
         return np.maximum(self.sigma - t * self.shrink, 0)
 
     def schedule_ended(self, state: State, move: float) -> np.ndarray:
-        return (self.deviation(state.t) == 0) | (self.shrink == 0)
+        return (self.sigma_at(state.t) == 0) | (self.shrink == 0)

@@ -1,10 +1,35 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.arrays import Array
-from optsweep.methods.base import Method, Noise, Problem, State
-from optsweep.methods.lbfgs import lbfgs
-from optsweep.parameters import Count, Number
+from optsweep.methods.parts.lbfgs import lbfgs
+from optsweep.protocol import (
+    Array,
+    Count,
+    Method,
+    Noise,
+    Number,
+    Problem,
+    State,
+    fused,
+    kernels,
+)
+
+
+@fused
+def opposite(theta: Array, sigma: Array, z: Array) -> tuple[Array, Array]:
+    return theta + sigma * z, theta - sigma * z
+
+
+@fused
+def estimates(z: Array, slope: Array, g_plus: Array, g_minus: Array) -> tuple[Array, Array, Array]:
+    """Return a, b, and the terms of h's numerator. `slope` is (f₊ − f₋)/2σ."""
+    return (g_plus + g_minus) * 0.5, z * slope, z * (g_plus - g_minus)
+
+
+@fused
+def newton(theta: Array, rate: Array, g: Array, low: Array, high: Array) -> Array:
+    """Samples on a plateau, or where f is undefined, point nowhere."""
+    moved = theta - rate * g
+    return np.clip(np.where(np.isfinite(moved), moved, theta), low, high)
 
 
 class SaPedsAuto(Method):
@@ -24,53 +49,41 @@ class SaPedsAuto(Method):
     """
 
     name = "sa_peds_auto"
+    revision = 2
     uses_N = False
     ends_at_best = True
     step_cost = points_held = "2 * pairs"
 
     pairs = Count("Pairs of opposite samples in a step", 4, least=2)
     first = Count("Steps of the first search", 8, least=2)
-    sigma = Number("Deviation of the samples at the start of each search", "width / 4", above=0)
+    sigma = Number("σ at the start of each search", "width / 4", above=0)
     tolerance = Number("The move below which a local finish ends", "1e-12 * width", above=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        length = self.first * 2 ** ((state.t // self.first + 1).bit_length() - 1)
-        progress = (state.t + self.first - length) / (length - 1)
-        sigma = self.sigma / (3 * length**0.5) ** progress
+        m, mean, dot = problem.m, kernels.mean, kernels.dot
+        L = self.first * 2 ** ((state.t // self.first + 1).bit_length() - 1)
+        progress = (state.t + self.first - L) / (L - 1)
+        sigma = self.sigma / (3 * L**0.5) ** progress
+        z = noise.normal(count=self.pairs)
+        points = opposite(state.x, sigma, z)
+        (f_plus, g_plus), (f_minus, g_minus) = map(problem.value_and_gradient, points)
 
-        g, h = _smoothed_derivatives(problem, state.x, sigma, noise.normal(count=self.pairs))
-        rate = (self.first / length) ** 0.75 / np.sqrt(
-            h**2 + kernels.dot(g, g) / (problem.m * sigma**2)
-        )
-        x = kernels.add_scaled(state.x, -rate, g)
-        # Samples on a plateau, or where f is undefined, point nowhere.
-        x = np.where(np.isfinite(x), x, state.x).clip(problem.low, problem.high)
+        a, b, rise = estimates(z, (f_plus - f_minus) / (2 * sigma), g_plus, g_minus)
+        g = _by_inverse_variance(a, b)
+        h = dot(mean(rise), 1.0) / (2 * sigma * mean(dot(z, z)))
+        rate = (self.first / L) ** 0.75 / np.sqrt(h**2 + dot(g, g) / (m * sigma**2))
+        theta = newton(state.x, rate, g, problem.low, problem.high)
         if progress == 1:
-            trials = 100 * problem.m + 2 * self.pairs * length
-            x = lbfgs(problem, x, sigma, self.tolerance, trials)
-            x = np.where(np.isfinite(problem.best), problem.best, x)
-        return state.replace(x=x)
+            theta = lbfgs(problem, theta, sigma, self.tolerance, 100 * m + 2 * self.pairs * L)
+            theta = np.where(np.isfinite(problem.best), problem.best, theta)
+        return state.replace(x=theta)
 
     def schedule_ended(self, state: State, move: float) -> bool:
         return False
 
 
-def _smoothed_derivatives(
-    problem: Problem, x: Array, sigma: Array, z: Array
-) -> tuple[Array, Array]:
-    """Return g and h."""
-    f_plus, grad_plus = problem.value_and_gradient(kernels.add_scaled(x, sigma, z))
-    f_minus, grad_minus = problem.value_and_gradient(kernels.add_scaled(x, -sigma, z))
-    twice_a, twice_b = (
-        grad_plus + grad_minus,
-        kernels.add_scaled(0.0, (f_plus - f_minus) / sigma, z),
-    )
-    (a, a_scatter), (b, b_scatter) = _mean_and_scatter(twice_a), _mean_and_scatter(twice_b)
-    g = kernels.add_scaled(a, a_scatter / (a_scatter + b_scatter), b - a) / 2
-    rise = kernels.mean(kernels.dot(z, grad_plus) - kernels.dot(z, grad_minus))
-    return g, rise / (2 * sigma * kernels.mean(kernels.dot(z, z)))
-
-
-def _mean_and_scatter(samples: Array) -> tuple[Array, Array]:
-    mean = kernels.mean(samples)
-    return mean, kernels.mean(kernels.squared_distance(samples, mean))
+def _by_inverse_variance(a: Array, b: Array) -> Array:
+    mean_a, mean_b = kernels.mean(a), kernels.mean(b)
+    variance_a = kernels.mean(kernels.squared_distance(a, mean_a))
+    variance_b = kernels.mean(kernels.squared_distance(b, mean_b))
+    return kernels.add_scaled(mean_a, variance_a / (variance_a + variance_b), mean_b - mean_a)

@@ -1,13 +1,26 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.arrays import Array, Mask, full
-from optsweep.cell import Cell
-from optsweep.cost import gradient_price
-from optsweep.methods.base import Noise, Problem, State
+from optsweep.methods.parts.weights import choose, weigh
 from optsweep.methods.sa_peds import SaPeds
-from optsweep.methods.weights import weigh
-from optsweep.parameters import Count, Number
+from optsweep.protocol import (
+    Array,
+    Count,
+    Known,
+    Mask,
+    Noise,
+    Number,
+    Problem,
+    State,
+    full,
+    fused,
+    kernels,
+)
+
+
+@fused
+def log_ratio(squared_distance: Array, precision: Array, log_volume: Array, log_q: Array) -> Array:
+    """log(N(R; θ, σ²I)/q), up to a constant."""
+    return -0.5 * precision * squared_distance - log_volume - log_q
 
 
 class SaPedsIs(SaPeds):
@@ -24,6 +37,7 @@ class SaPedsIs(SaPeds):
     """
 
     name = "sa_peds_is"
+    revision = 2
     step_cost = "fresh"
 
     fresh = Count("Points of the window that each step replaces", "ceil(N / 4)")
@@ -32,54 +46,60 @@ class SaPedsIs(SaPeds):
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        points, gradients = (full((len(state.x), self.N, problem.m), 0.0) for _ in range(2))
+        R, G = (full((len(state.x), self.N, problem.m), 0.0) for _ in range(2))
         log_q = full((len(state.x), self.N, 1), np.inf)  # An empty place weighs 0.
-        state = state.replace(points=points, gradients=gradients, log_q=log_q)
-        return super().init(state, problem, noise)
+        return super().init(state.replace(R=R, G=G, log_q=log_q), problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        sigma = self.deviation(state.t)
-        oldest, others = state.t * self.fresh, (state.t + 1) * self.fresh
+        theta, oldest = state.x, state.t * self.fresh
+        sigma = self.sigma_at(state.t)
+        precision, log_volume = 1 / sigma**2, problem.m * np.log(sigma)
 
-        drawn = noise.normal(state.x, sigma, count=self.fresh)
-        gradients = problem.gradient(drawn)
+        def log_p(R: Array, over: Array | float = 0.0) -> Array:
+            return log_ratio(kernels.squared_distance(R, theta), precision, log_volume, over)
+
+        def draw_anew(first: int, count: int, runs: Mask | None = None) -> None:
+            R = noise.normal(theta, sigma, count=count)
+            parts = R, problem.gradient(R, where=runs), log_p(R)
+            for window, new in zip((state.R, state.G, state.log_q), parts, strict=True):
+                _overwrite(window, first % self.N, new, runs)
+
         if not sigma.any():  # No run has a use for its window any more.
-            weights, ess = weigh(np.zeros_like(gradients[..., :1]))
-            return self.descend(state, kernels.weighted_sum(weights, gradients)).replace(ess=ess)
-        _admit(state, oldest, drawn, gradients, sigma, np.ones_like(sigma, bool))
-        # Once σ is 0 the densities are NaN, which leaves all the weight to the fresh points, at θ.
-        logs = _log_density(state.points, state.x, sigma) - state.log_q
-        logs[:, np.arange(oldest, others) % self.N] = 0
-        weights, ess = weigh(logs)
+            G = problem.gradient(noise.normal(theta, sigma, count=self.fresh))
+            w, ess = weigh(np.zeros_like(G[..., :1]))
+            return self.opt(state, kernels.weighted_sum(w, G)).replace(ess=ess)
 
+        draw_anew(oldest, self.fresh)
+        log_w = log_p(state.R, over=state.log_q)
+        # Once σ is 0 the densities are NaN, which leaves all the weight to the fresh points, at θ.
+        log_w[:, (oldest + np.arange(self.fresh)) % self.N] = 0
+        w, ess = weigh(log_w)
         stale = (ess < self.min_ess * self.N) & (sigma > 0) & self._can_renew(state, problem)
         if stale.any():
-            drawn = noise.normal(state.x, sigma, count=self.N - self.fresh)
-            _admit(state, others, drawn, problem.gradient(drawn, where=stale), sigma, stale)
-            weights, ess = np.where(stale, 1 / self.N, weights), np.where(stale, self.N, ess)
-        return self.descend(state, kernels.weighted_sum(weights, state.gradients)).replace(ess=ess)
+            draw_anew(oldest + self.fresh, self.N - self.fresh, stale)
+            w, ess = np.where(stale, 1 / self.N, w), np.where(stale, self.N, ess)
+        return self.opt(state, kernels.weighted_sum(w, state.G)).replace(ess=ess)
 
     def _can_renew(self, state: State, problem: Problem) -> Mask | bool:
         if problem.budget is None or self.fresh == self.N:
             return self.fresh < self.N
         needed = self.N - self.fresh + (problem.steps - state.t - 1) * self.fresh
-        return problem.spent + needed * gradient_price(problem.landscape) <= problem.budget
+        return problem.spent + needed * problem.gradient_cost <= problem.budget
 
     @classmethod
-    def check(cls, cell: Cell) -> None:
-        match cell.params["fresh"]:
-            case int(fresh) if fresh > (cell.N or 1):
-                raise ValueError(f"fresh is {fresh}, but the window holds only N = {cell.N}")
+    def check(cls, known: Known) -> None:
+        if known["fresh"] > known["N"]:
+            raise ValueError(
+                "fresh is {fresh}, but the window holds only N = {N}".format_map(known)
+            )
 
 
-def _admit(state: State, place: int, x: Array, gradients: Array, sigma: Array, runs: Mask) -> None:
-    """Put new points in the windows of some runs, from a place on and around the end."""
-    kernels.overwrite(state.points, place, x, runs)
-    kernels.overwrite(state.gradients, place, gradients, runs)
-    kernels.overwrite(state.log_q, place, _log_density(x, state.x, sigma), runs)
-
-
-def _log_density(x: Array, theta: Array, sigma: Array) -> Array:
-    """log N(x; θ, σ²I), up to a constant."""
-    squares = kernels.squared_distance(x, theta)
-    return kernels.add_scaled(-x.shape[2] * np.log(sigma), -0.5 / sigma**2, squares)
+def _overwrite(ring: Array, first: int, new: Array, runs: Mask | None) -> None:
+    """Write over the points of the marked runs, or of all, from `first` on and around the end."""
+    fit, old = ring.shape[1] - first, ring[:, first : first + new.shape[1]]
+    if runs is None:
+        old[...] = new[:, :fit]
+    else:
+        choose(runs, new[:, :fit], old, out=(old,))
+    if new.shape[1] > fit:
+        _overwrite(ring, 0, new[:, fit:], runs)

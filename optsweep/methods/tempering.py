@@ -1,17 +1,35 @@
 import numpy as np
 
-from optsweep import kernels
-from optsweep.arrays import full
-from optsweep.methods.base import Noise, Problem, State
-from optsweep.methods.metropolis import Metropolis
+from optsweep.methods.parts.metropolis import Metropolis
+from optsweep.protocol import (
+    Array,
+    Noise,
+    Problem,
+    State,
+    full,
+    fused,
+)
+
+
+@fused
+def log_odds(gap: Array, f_k: Array, f_next: Array, U: Array) -> Array:
+    """Above 0 just if U < exp(gap·(f(Xₖ) − f(Xₖ₊₁)))."""
+    return gap * (f_k - f_next) - np.log(U)
+
+
+@fused
+def swap(odds: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    return np.where(odds > 0, b, a), np.where(odds > 0, a, b)
 
 
 class Tempering(Metropolis):
     """Parallel tempering: N chains on a ladder of temperatures, where neighbours trade places.
 
     Tₖ = cold·(hot/cold)^(k/(N − 1)) for k = 0…N − 1
-    Each chain makes the move of `annealing` at its own temperature. Then, for every k as even or
-    odd as t, Xₖ and Xₖ₊₁ swap with probability min(1, exp((1/Tₖ − 1/Tₖ₊₁)(f(Xₖ) − f(Xₖ₊₁)))).
+    Yₖ = Xₖ + stride·√(Tₖ/hot)·ξₖ, with ξₖ ~ N(0, I)
+    Xₖ ← Yₖ with probability min(1, exp((f(Xₖ) − f(Yₖ))/Tₖ))
+    for every k as even or odd as t:
+        swap Xₖ and Xₖ₊₁ with probability min(1, exp((1/Tₖ − 1/Tₖ₊₁)(f(Xₖ) − f(Xₖ₊₁))))
 
     From Swendsen and Wang (1986), and Geyer (1991).
     """
@@ -20,13 +38,17 @@ class Tempering(Metropolis):
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         rungs = full((len(state.x), self.N, 1), np.linspace(0, 1, self.N)[:, None])
-        ladder = self.cold * np.exp(rungs * np.log(self.hot / self.cold))
-        state = state.replace(ladder=ladder, coldness=1 / ladder, strides=self.deviation(ladder))
-        return super().init(state, problem, noise)
+        T = self.cold * np.exp(rungs * np.log(self.hot / self.cold))
+        strides, gaps = self.stride * np.sqrt(T / self.hot), 1 / T[:, :-1] - 1 / T[:, 1:]
+        return super().init(state.replace(T=T, strides=strides, gaps=gaps), problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        proposals = noise.normal(state.x, state.strides, count=self.N)
-        moved = self.move(state, proposals, state.ladder, problem, noise)
-        lots = noise.uniform(count=max(self.N // 2, 1), size=1)
-        x, value = kernels.exchange(*moved, state.coldness, lots, first=state.t % 2)
-        return state.replace(x=x, value=value)
+        Y = noise.normal(state.x, state.strides, count=self.N)
+        state = self.move(state, Y, state.T, problem, noise)
+        if pairs := (self.N - state.t % 2) // 2:
+            k, above = np.s_[:, state.t % 2 : -1 : 2], np.s_[:, state.t % 2 + 1 :: 2]
+            U = noise.uniform(count=pairs, size=1)
+            odds = log_odds(state.gaps[:, state.t % 2 :: 2], state.f[k], state.f[above], U)
+            for array in state.x, state.f:
+                swap(odds, array[k], array[above], out=(array[k], array[above]))
+        return state

@@ -6,7 +6,7 @@ that turns the finished sweep into figures and claims.
 
 from pathlib import Path
 
-from optsweep.errors import OptsweepError, unknown
+from optsweep.core.errors import OptsweepError, unknown
 from optsweep.spec.model import Spec
 from optsweep.spec.reading import read_spec
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optsweep.analysis.replay import survey
-from optsweep.arrays import Array
-from optsweep.cell import Cell
 from optsweep.charts.colours import VIRIDIS
 from optsweep.charts.paths import SIZE, contours, plane_axes
 from optsweep.charts.style import HEIGHT, WIDTH, Legend, heading, number_axis, styled
+from optsweep.core.arrays import Array
+from optsweep.core.cell import Cell
 
 #: A line: the value by which the legend names it, and its points.
 Line = tuple[Any, ArrayLike, ArrayLike]

@@ -11,7 +11,7 @@ from optsweep.charts.pictures import save
 from optsweep.reproductions import experiments
 
 if TYPE_CHECKING:
-    from optsweep.client import Sweep
+    from optsweep.client.sweep import Sweep
 
 
 class Figure(NamedTuple):

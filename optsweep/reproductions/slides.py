@@ -14,7 +14,7 @@ from optsweep.reproductions.report import Claim, Figure, Findings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from optsweep.client import Sweep
+    from optsweep.client.sweep import Sweep
 
 METHODS = ("restart", "peds", "sa_peds")
 RIVALS = METHODS[:2]

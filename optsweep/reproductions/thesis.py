@@ -6,7 +6,7 @@ import numpy as np
 from numpy import cos, sin
 from numpy.typing import ArrayLike
 
-from optsweep.arrays import Array
+from optsweep.core.arrays import Array
 from optsweep.entropy import free_energy, gibbs_mean, local_energy
 from optsweep.reproductions.figures import figure, plot, routes, shades
 from optsweep.reproductions.report import Claim, Figure, Findings
@@ -14,7 +14,7 @@ from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 
 if TYPE_CHECKING:
-    from optsweep.client import Sweep
+    from optsweep.client.sweep import Sweep
 
 BETA, HORIZONS, OPTIMUM = 5, (0.001, 0.01, 0.1), -0.26
 STAND_IN = f"On ripple, which stands in for the thesis's unstated function, with β = {BETA}."

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from optsweep import limits
+from optsweep.core import limits
+from optsweep.core.values import Natural, Positive, Real, real, shown, whole
 from optsweep.spec.section import Section
-from optsweep.spec.values import Natural, Positive, Real, real, shown, whole
 
 
 class Range(Section):

@@ -1,11 +1,11 @@
-"""The rule that judges each landscape's runs: the function's own, unless another is given."""
+"""The criterion that judges each landscape's runs: the function's own, unless another is given."""
 
 import numpy as np
 
-from optsweep.box import Box
-from optsweep.cell import Cell, Landscape
-from optsweep.errors import SpecError
-from optsweep.rule import Rule
+from optsweep.core.box import Box
+from optsweep.core.cell import Cell, Landscape
+from optsweep.core.criterion import Criterion
+from optsweep.core.errors import SpecError
 from optsweep.spec.model import Success
 from optsweep.spec.optimum import written
 
@@ -13,21 +13,23 @@ from optsweep.spec.optimum import written
 NEAR, LOW = 0.01, 1e-6
 
 
-def default_rule(landscape: Landscape) -> Rule | None:
-    """A rule that does not depend on units, and by which any of several equal minima counts."""
+def default_criterion(landscape: Landscape) -> Criterion | None:
+    """It does not depend on units, and by it any of several equal minima counts."""
     gap = None if landscape.minimum is None else float(f"{LOW * (landscape.spread or 0):.3g}")
     if landscape.minimizer is not None:
-        return Rule(distance=NEAR, norm="range", gap=gap, default=True)
-    return None if gap is None else Rule(gap=gap, default=True)
+        return Criterion(distance=NEAR, norm="range", gap=gap, default=True)
+    return None if gap is None else Criterion(gap=gap, default=True)
 
 
-def rule_for(landscape: Landscape, success: Success | None, usual: Rule | None) -> Rule:
-    """Apply what is given to the usual rule, or refuse what the function cannot support."""
+def criterion_for(
+    landscape: Landscape, success: Success | None, usual: Criterion | None
+) -> Criterion:
+    """Apply what is given to the usual criterion, or refuse what the function cannot support."""
     name, success = landscape.expression or landscape.name, success or Success.model_construct()
     limits = success.model_dump(include={"distance", "gap", "value"}, exclude_none=True)
     if usual is None and not limits:
         raise _refusal(f"{name} has no known minimum or minimizer; judge it by value: {{value: v}}")
-    usual = usual or Rule()
+    usual = usual or Criterion()
     norm = success.norm or ("euclidean" if usual.default else usual.norm)
     if (
         success.norm
@@ -39,39 +41,46 @@ def rule_for(landscape: Landscape, success: Success | None, usual: Rule | None) 
     if not limits:
         return usual.replace(judge=judge, norm=success.norm or usual.norm)
 
-    rule = Rule(**limits, judge=judge, norm=norm)
+    criterion = Criterion(**limits, judge=judge, norm=norm)
     known = {"distance": landscape.minimizer, "gap": landscape.minimum, "value": 0}
     (kind,) = limits
     if known[kind] is None:
         lacking = "a single known minimizer" if kind == "distance" else "a known minimum"
         usable = " or ".join(key for key, value in known.items() if value is not None)
         raise _refusal(f"{kind} needs {lacking}, which {name} lacks; judge it by {usable}")
-    if rule.distance is not None and _rival_distance(landscape, rule) > rule.distance:
+    if (
+        criterion.distance is not None
+        and _rival_distance(landscape, criterion) > criterion.distance
+    ):
         raise _refusal(
             f"{name} is as low at {written(landscape.rival)} as at its minimizer, so a distance "
             "would count a global minimum as a failure; judge it by gap"
         )
-    return rule
+    return criterion
 
 
-def rule_for_stored(cell: Cell, success: Success, own: Rule) -> Rule:
-    """Do the same for a query about runs that have their `own` rule."""
-    rule = rule_for(cell.landscape, success, own)
-    if cell.engine == 1 and rule.distance and (rule.judge, rule.norm) != ("any", "euclidean"):
+def criterion_for_stored(cell: Cell, success: Success, own: Criterion) -> Criterion:
+    """Do the same for a query about runs that have their `own` criterion."""
+    criterion = criterion_for(cell.landscape, success, own)
+    if (
+        cell.engine == 1
+        and criterion.distance
+        and (criterion.judge, criterion.norm) != ("any", "euclidean")
+    ):
         raise _refusal(
             "these runs have only the Euclidean distance of their nearest particle, as they were "
             "stored before version 0.3; submit the spec again to judge them otherwise"
         )
-    return rule
+    return criterion
 
 
-def _rival_distance(landscape: Landscape, rule: Rule) -> float:
+def _rival_distance(landscape: Landscape, criterion: Criterion) -> float:
     if landscape.rival is None:
         return 0.0
     box, offset = Box(landscape), np.abs(np.subtract(landscape.rival, landscape.minimizer))  # type: ignore[arg-type]
-    if rule.norm == "range":
+    if criterion.norm == "range":
         return (offset[box.free] / box.ranges[box.free]).max()
-    return offset.max() if rule.norm == "max" else float(np.linalg.norm(offset))
+    return offset.max() if criterion.norm == "max" else float(np.linalg.norm(offset))
 
 
 def _refusal(cause: str) -> SpecError:

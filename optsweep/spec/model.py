@@ -7,13 +7,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from optsweep import limits
-from optsweep.cell import Bounds, Vector
-from optsweep.errors import unknown
-from optsweep.rule import Judge, Norm
-from optsweep.spec.axes import ParameterAxis, WholeAxis
-from optsweep.spec.section import Section
-from optsweep.spec.values import (
+from optsweep.core import limits
+from optsweep.core.cell import Bounds, Vector
+from optsweep.core.criterion import Judge, Norm
+from optsweep.core.errors import unknown
+from optsweep.core.values import (
     Natural,
     NonNegative,
     Positive,
@@ -23,6 +21,8 @@ from optsweep.spec.values import (
     real,
     whole,
 )
+from optsweep.spec.axes import ParameterAxis, WholeAxis
+from optsweep.spec.section import Section
 
 Grid = Annotated[dict[str, ParameterAxis], BeforeValidator(lambda v: {} if v is None else v)]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.arrays import Array
-from optsweep.box import Box
-from optsweep.cell import Landscape
-from optsweep.errors import Place, SpecError
+from optsweep.core.arrays import Array
+from optsweep.core.box import Box
+from optsweep.core.cell import Landscape
+from optsweep.core.errors import Place, SpecError
 from optsweep.formula.interpret import Interpreter
 from optsweep.functions.formula import Formula
 

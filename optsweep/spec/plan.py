@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from optsweep import limits
-from optsweep.cell import PLUGIN, Cell, Value
-from optsweep.cost import bytes_per_run, evaluations_per_run, working_bytes
-from optsweep.errors import Place, SpecError
-from optsweep.plugins.declarations import replaces_built_in
-from optsweep.rule import Rule, rules_in_words
-from optsweep.spec.contenders import Contender, contenders
-from optsweep.spec.criteria import default_rule, rule_for
-from optsweep.spec.landscapes import Subject, labels, origin, subjects
+from optsweep.catalogue.declarations import replaces_built_in
+from optsweep.core import limits
+from optsweep.core.cell import PLUGIN, Cell, Value
+from optsweep.core.criterion import Criterion, criteria_in_words
+from optsweep.core.errors import Place, SpecError
+from optsweep.engine.cost import bytes_per_run, evaluations_per_run, working_bytes
+from optsweep.spec.criteria import criterion_for, default_criterion
+from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
+from optsweep.spec.methods import ResolvedMethod, resolve_methods
 from optsweep.spec.model import Spec
 from optsweep.spec.trial import Trials
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlannedCell:
     """A cell's place in one sweep.
 
     `axes` holds the labels `method` and `function`, `m`, and of `N`, `steps` and the method's
@@ -30,7 +30,7 @@ class Entry:
 
     cell: Cell
     axes: dict[str, Value]
-    rule: Rule
+    criterion: Criterion
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Plan:
     """A resolved spec and its cells. Entries with different labels may hold the same cell."""
 
     spec: Spec
-    entries: list[Entry]
+    entries: list[PlannedCell]
 
     @cached_property
     def replacements(self) -> list[str]:
@@ -55,13 +55,13 @@ class Plan:
     @property
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
-        return [*rules_in_words((e.axes, e.rule) for e in self.entries), *self.replacements]
+        return [*criteria_in_words((e.axes, e.criterion) for e in self.entries), *self.replacements]
 
 
 def uses_plugins(spec: Spec) -> bool:
     """Whether planning this spec would call users' code."""
-    versions = [each.version for each in contenders(spec)]
-    versions += [each.function.version for each in subjects(spec)]
+    versions = [each.version for each in resolve_methods(spec)]
+    versions += [each.function.version for each in resolve_functions(spec)]
     return any(version.startswith(PLUGIN) for version in versions)
 
 
@@ -70,7 +70,7 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
 
     Cells that are not to be stored need not `identify` their plug-ins' data.
     """
-    methods, functions = contenders(spec), subjects(spec)
+    methods, functions = resolve_methods(spec), resolve_functions(spec)
     cells = sum(math.prod(map(len, method.axes.values())) for method in methods)
     cells *= sum(len(function.dimensions) for function in functions)
     _limit((), cells, limits.CELLS, "cells")
@@ -79,7 +79,7 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     numbers += sum(len(value) for _, value in spec.start or () if isinstance(value, list))
     _limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
-    unique: dict[tuple[Value, ...], Entry] = {}
+    unique: dict[tuple[Value, ...], PlannedCell] = {}
     shapes: dict[str, int] = {}
     stored = 0
     for entry in _entries(spec, methods, functions, identify):
@@ -109,27 +109,31 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
 
 
 def _entries(
-    spec: Spec, methods: list[Contender], functions: list[Subject], identify: bool
-) -> Iterator[Entry]:
+    spec: Spec, methods: list[ResolvedMethod], functions: list[ResolvedFunction], identify: bool
+) -> Iterator[PlannedCell]:
     problems, trials = [], Trials()
     for function, label in zip(functions, labels(functions), strict=True):
         for landscape in (function.landscape(m, identify) for m in function.dimensions):
-            usual = function.function.success or default_rule(landscape)
-            rule = rule_for(landscape, spec.success, usual)
+            usual = function.function.success or default_criterion(landscape)
+            criterion = criterion_for(landscape, spec.success, usual)
             if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
                 raise SpecError.at(
                     ("stop", "gap"), f"this needs a known minimum, which {label} lacks"
                 )
-            problems.append((function, label, landscape, origin(spec.start, landscape), rule))
+            problems.append(
+                (function, label, landscape, resolve_start(spec.start, landscape), criterion)
+            )
 
-    for method, (function, label, landscape, start, rule) in itertools.product(methods, problems):
+    for method, (function, label, landscape, start, criterion) in itertools.product(
+        methods, problems
+    ):
         method.check_gradient(function)
         fixed: dict[str, Value] = {"method": method.label, "function": label, "m": landscape.m}
-        goal = rule.value if landscape.minimum is None else None
+        goal = criterion.value if landscape.minimum is None else None
         for cell, axes in method.cells(spec, landscape, start, goal):
             if identify and cell.from_plugin:
                 cell = cell.replace(data=trials.data_of(cell))
-            yield Entry(cell, fixed | axes, rule)
+            yield PlannedCell(cell, fixed | axes, criterion)
 
 
 def _checked_size(cell: Cell) -> int:

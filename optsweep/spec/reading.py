@@ -7,8 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError
 
-from optsweep import limits
-from optsweep.errors import SpecError
+from optsweep.core import limits
+from optsweep.core.errors import SpecError
 from optsweep.spec.model import Spec
 
 _DEPTH = 12

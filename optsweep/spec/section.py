@@ -6,8 +6,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from optsweep.errors import Fault, SpecError, unknown
-from optsweep.spec.values import shown
+from optsweep.core.errors import Fault, SpecError, unknown
+from optsweep.core.values import shown
 
 
 class Section(BaseModel):

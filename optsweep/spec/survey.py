@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.arrays import Array
-from optsweep.box import Box, spread_of
-from optsweep.cell import Landscape
-from optsweep.errors import Place, SpecError
-from optsweep.functions.base import Function
+from optsweep.catalogue import data, registry
+from optsweep.catalogue.evidence import PROBES, alike
+from optsweep.core.arrays import Array
+from optsweep.core.box import Box, spread_of
+from optsweep.core.cell import Landscape
+from optsweep.core.errors import Place, SpecError
 from optsweep.functions.formula import Formula
-from optsweep.plugins import data, registry
-from optsweep.plugins.evidence import PROBES, alike
+from optsweep.protocol.function import Function
 from optsweep.spec.optimum import ROUNDING, checked_optimum
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from optsweep.cell import Cell, Data, Job, Landscape, Origin
+from optsweep.catalogue import data, registry
+from optsweep.core.cell import Cell, Data, Job, Landscape, ResolvedStart
 from optsweep.functions.thesis import quadratic
-from optsweep.plugins import data, registry
 
 
 class Trials:
@@ -33,4 +33,12 @@ def _try(cell: Cell) -> None:
     )
     short = {"steps": 1, "checkpoints": 2, "coordinates": 0, "stop_gap": None}
     with suppress(Exception, SystemExit):  # The sweep reports it, if it meets the same.
-        run([Job(cell.replace(**short, landscape=bowl, start=Origin(low=low, high=high)), 0, 1)])
+        run(
+            [
+                Job(
+                    cell.replace(**short, landscape=bowl, start=ResolvedStart(low=low, high=high)),
+                    0,
+                    1,
+                )
+            ]
+        )

@@ -1,15 +1,15 @@
-"""Judge runs by a rule, and sum them into totals that add across batches."""
+"""Judge runs by a criterion, and sum them into totals that add across batches."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.cell import Cell, Landscape
-from optsweep.rule import Rule
+from optsweep.core.cell import Cell, Landscape
+from optsweep.core.criterion import Criterion
 from optsweep.runs import DISTANCES, TARGETS, Runs
 
-#: The target of the ERT under a rule that has no gap.
+#: The target of the ERT under a criterion that has no gap.
 DEFAULT_GAP = 1e-2
 
 
@@ -49,38 +49,42 @@ class Target(NamedTuple):
         return f"{self.kind} ≤ {self.limit:.{3 if self.kind == 'gap' else 10}g}"
 
 
-def target_of(rule: Rule, cell: Cell) -> Target | None:
-    """Return the rule's gap or the next stricter that was recorded, or its value if that was."""
+def target_of(criterion: Criterion, cell: Cell) -> Target | None:
+    """Return the criterion's gap, or the next stricter that was recorded, or else its value."""
     if cell.landscape.minimum is None:
-        recorded = cell.goal is not None and cell.goal == rule.value
+        recorded = cell.goal is not None and cell.goal == criterion.value
         return Target("value", cell.goal, 0) if recorded else None  # type: ignore[arg-type]
     unit = cell.landscape.unit
-    gap = DEFAULT_GAP if rule.gap is None else rule.gap / unit
+    gap = DEFAULT_GAP if criterion.gap is None else criterion.gap / unit
     place = min(int(np.count_nonzero(gap * (1 + 1e-12) < TARGETS)), len(TARGETS) - 1)
     return Target("gap", float(TARGETS[place]) * unit, place)
 
 
-def succeeded(metrics: NDArray[Any], rule: Rule, landscape: Landscape) -> NDArray[np.bool_]:
+def succeeded(
+    metrics: NDArray[Any], criterion: Criterion, landscape: Landscape
+) -> NDArray[np.bool_]:
     """Judge each run where it ended. A diverged run fails, as does any comparison with NaN."""
-    values = metrics["final_value" if rule.judge == "result" else "lowest_value"]
+    values = metrics["final_value" if criterion.judge == "result" else "lowest_value"]
     met = np.zeros(len(metrics), bool)
-    if rule.distance is not None:
-        met |= metrics[DISTANCES[rule.judge][rule.norm]] <= rule.distance
-    if rule.gap is not None:
-        met |= values - landscape.minimum <= rule.gap
-    if rule.value is not None:
-        met |= values <= rule.value
+    if criterion.distance is not None:
+        met |= metrics[DISTANCES[criterion.judge][criterion.norm]] <= criterion.distance
+    if criterion.gap is not None:
+        met |= values - landscape.minimum <= criterion.gap
+    if criterion.value is not None:
+        met |= values <= criterion.value
     return met & ~metrics["diverged"]
 
 
-def contradicts(value: float | None, rule: Rule, cell: Cell) -> bool:
+def contradicts(value: float | None, criterion: Criterion, cell: Cell) -> bool:
     """Whether a value lies so far below a user's stated minimum that this must be wrong."""
     landscape = cell.landscape
     if value is None or landscape.minimum is None or landscape.slack is None:
         return False
     arithmetic = 1e-11 * abs(landscape.minimum) + 1e-12 * (landscape.spread or 0)
-    rounding = 0 if rule.limits.keys() == {"gap"} and not rule.default else landscape.slack
-    return value < landscape.minimum - max(rule.gap or 0, rounding, arithmetic)
+    rounding = (
+        0 if criterion.limits.keys() == {"gap"} and not criterion.default else landscape.slack
+    )
+    return value < landscape.minimum - max(criterion.gap or 0, rounding, arithmetic)
 
 
 def final_gaps(metrics: NDArray[Any], landscape: Landscape) -> NDArray[np.float64]:
@@ -102,13 +106,13 @@ def spent(
     )
 
 
-def tally(runs: Runs, rule: Rule, cell: Cell) -> Tally:
+def tally(runs: Runs, criterion: Criterion, cell: Cell) -> Tally:
     """Sum the runs of one cell. Without their `hits`, none counts as having reached the target."""
     metrics = runs.metrics
     counts = (
-        succeeded(metrics, rule, cell.landscape),
+        succeeded(metrics, criterion, cell.landscape),
         metrics["diverged"],
-        *spent(runs, target_of(rule, cell) if runs.hits.size else None),
+        *spent(runs, target_of(criterion, cell) if runs.hits.size else None),
         metrics["steps"],
         metrics["evaluations"],
         metrics["gradients"],

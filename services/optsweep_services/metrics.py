@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from optsweep.schemas import Status
+from optsweep.client.schemas import Status
 from optsweep.service_errors import ServiceError
 from optsweep_services.service import Service
 
@@ -28,7 +28,7 @@ class _State(Collector):
 
     def collect(self) -> Iterator[Metric]:
         service, health = self._service, self._service.health()
-        totals = service.scheduler.books.totals if service.scheduler else Counter()
+        totals = service.scheduler.state.totals if service.scheduler else Counter()
         for name, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"optsweep_{name}", meaning, totals[name])
         flights = len(service.scheduler.flights) if service.scheduler else 0

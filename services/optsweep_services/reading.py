@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from optsweep import limits
+from optsweep.client.schemas import SweepSummary
 from optsweep.codec import PARTS, Part, decode
+from optsweep.core import limits
 from optsweep.runs import Runs
-from optsweep.schemas import SweepSummary
 from optsweep.spec.plan import Plan
-from optsweep_db.store import Standing, Store
+from optsweep_db.store import CellProgress, Store
 
 
 class StoredRuns(NamedTuple):
@@ -40,7 +40,7 @@ class Snapshot:
 
     sweep: SweepSummary
     plan: Plan
-    standings: dict[str, Standing]
+    standings: dict[str, CellProgress]
     store: Store
 
     def runs(

@@ -9,11 +9,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Literal, Self
 
-from optsweep import catalogue, cost, plugins
-from optsweep.apart import apart
-from optsweep.schemas import UNFINISHED, Cluster, Estimate, Health, Page, SweepInfo, SweepSummary
+from optsweep import catalogue
+from optsweep.client.schemas import (
+    UNFINISHED,
+    Cluster,
+    Estimate,
+    Health,
+    Page,
+    SweepInfo,
+    SweepSummary,
+)
+from optsweep.client.settings import Settings
+from optsweep.core.apart import apart
+from optsweep.engine import cost
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
-from optsweep.settings import Settings
 from optsweep.spec.model import AdaptiveRuns, Spec
 from optsweep.spec.plan import Plan, plan, uses_plugins
 from optsweep.statistics.adaptive import runs_wanted
@@ -22,7 +31,7 @@ from optsweep_db.store import Store
 from optsweep_services.reading import Plans, Snapshot
 from optsweep_services.scheduling.scheduler import Scheduler
 from optsweep_services.scheduling.sweep import ActiveSweep
-from optsweep_workers.node import Node
+from optsweep_workers.node import RayNode
 from optsweep_workers.pool import Pool
 
 log = logging.getLogger("optsweep")
@@ -52,11 +61,11 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def take_charge(self, node: Node | None) -> None:
+    def take_charge(self, node: RayNode | None) -> None:
         """Become the writer, and with a Ray node, carry on with every unfinished sweep."""
         self.store.database.take()
         if node:
-            plugins.load(self.settings.plugins)
+            catalogue.load(self.settings.plugins)
         self.store.discard()
         self.pool = Pool(node) if node else None
         self.scheduler = Scheduler(
@@ -93,7 +102,7 @@ class Service:
         """Carry on with a cancelled sweep, or try a failed one's cells again."""
         if self.store.summary(id).status in ("cancelled", "failed"):
             with self._writing() as scheduler:
-                plugins.load(self.settings.plugins)
+                catalogue.load(self.settings.plugins)
                 sweep = self._activate(id, self._plans.get(id), afresh=True)
                 self.store.reopen(id)
                 scheduler.admit(sweep)
@@ -156,11 +165,11 @@ class Service:
             self._followers.discard(follower)
 
     def methods(self) -> list[catalogue.MethodInfo]:
-        plugins.load(self.settings.plugins)
+        catalogue.load(self.settings.plugins)
         return catalogue.describe_methods()
 
     def functions(self) -> list[catalogue.FunctionInfo]:
-        plugins.load(self.settings.plugins)
+        catalogue.load(self.settings.plugins)
         return catalogue.describe_functions()
 
     def cluster(self) -> Cluster:
@@ -183,7 +192,7 @@ class Service:
         )
 
     def _plan(self, spec: Spec) -> Plan:
-        sources = plugins.load(
+        sources = catalogue.load(
             self.settings.plugins
         )  # Each time, so that an edit needs no restart.
         if not uses_plugins(spec):
@@ -213,9 +222,9 @@ class Service:
             sweep.waiting = "Ray is not answering" if self.pool.cluster else "Ray is starting"
         elif not (cpus := self.cpus()):
             sweep.waiting = "the cluster has no workers; add one with `optsweep worker`"
-        elif own := self.scheduler.books.sweeps.get(sweep.id):
+        elif own := self.scheduler.state.sweeps.get(sweep.id):
             # Sharing fairly, every other sweep gets as much as this one, or all that it needs.
-            others = list(self.scheduler.books.sweeps.values())
+            others = list(self.scheduler.state.sweeps.values())
             ahead = sum(min(other.backlog, own.backlog) for other in others)
             sweep.seconds_left = round(max(ahead, 0) / cpus, 1)
         return sweep
@@ -241,6 +250,6 @@ class Service:
         self.stopping.set()
 
 
-def _plan_with(sources: list[plugins.Source], spec: Spec) -> Plan:
-    plugins.load(sources)
+def _plan_with(sources: list[catalogue.Source], spec: Spec) -> Plan:
+    catalogue.load(sources)
     return plan(spec)

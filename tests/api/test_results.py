@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from optsweep import OptsweepError, SpecError, SweepError
-from optsweep.cell import Job
+from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from optsweep import limits
+from optsweep.core import limits
 
 SPEC = {"method": "gd", "function": "ackley", "m": 2, "steps": 10, "runs": 20}
 THOUSAND = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}

@@ -6,8 +6,8 @@ import sys
 import psutil
 import pytest
 
-from optsweep import presence
-from optsweep.settings import Settings
+from optsweep.client import server_lock
+from optsweep.client.settings import Settings
 from tests.servers import Process, Server, command, environment, running, until
 
 QUICK = (
@@ -44,7 +44,7 @@ def test_a_bad_spec_gets_one_message_and_starts_nothing(tmp_path, text, message)
     assert result.stderr.startswith(f"Error: {tmp_path / 'spec.yaml'}: ")
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
-    assert {path.name for path in tmp_path.glob("home/*")} <= {presence.SERVER_LOCK}
+    assert {path.name for path in tmp_path.glob("home/*")} <= {server_lock.SERVER_LOCK}
 
 
 def test_a_missing_file_and_a_missing_server_are_explained(tmp_path):
@@ -85,7 +85,7 @@ def test_runs_share_a_server_that_leaves_with_the_last_of_them(tmp_path, trouble
             assert "48/48 runs" in quick.output
             until(lambda: "Ray dashboard: http://127.0.0.1:" in endless.output, 120)
             until(lambda: json.loads(command(env, "status", "--json").stdout)["runs_done"])
-            server = psutil.Process(presence.find(settings).pid)
+            server = psutil.Process(server_lock.find(settings).pid)
             family = [server, *server.children(recursive=True)]
             assert endless.stop(signal.SIGINT) == 130
             until(lambda: not running(family), 1)

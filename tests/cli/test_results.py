@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 from typer.testing import CliRunner
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep_cli.commands import results_grid
 from optsweep_cli.main import app
 

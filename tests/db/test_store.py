@@ -10,13 +10,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from optsweep import OptsweepError, Spec
-from optsweep.codec import Batch
+from optsweep.codec import StoredBatch
 from optsweep.service_errors import Conflict, DiskFull, NotFound, Unavailable
 from optsweep.spec.plan import plan
 from optsweep.statistics.tally import Tally
 from optsweep_db import tables
 from optsweep_db.database import Database, Superseded
-from optsweep_db.store import Standing, Store
+from optsweep_db.store import CellProgress, Store
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def create(store, id, key=None, **spec):
 
 def batch(cell, first, stop, size=10):
     arrays = (bytes([k]) * size for k in range(4))
-    return Batch(cell, first, stop, 2, "machine", "1.0", *arrays)
+    return StoredBatch(cell, first, stop, 2, "machine", "1.0", *arrays)
 
 
 def test_the_migrations_make_the_declared_tables(store):
@@ -55,13 +55,13 @@ def test_a_plan_comes_back_to_the_last_bit(store):
 
 def test_a_cell_keeps_its_id_under_a_newer_engine(store, monkeypatch):
     id = create(store, "a").entries[0].cell.id
-    monkeypatch.setattr("optsweep.cell._hash", lambda text: "other")
+    monkeypatch.setattr("optsweep.core.cell._hash", lambda text: "other")
     assert store.plan("a").entries[0].cell.id == id
 
 
 def test_saving_twice_stores_once(store):
     cell = create(store, "a").entries[0].cell.id
-    standing = Standing(100, 0, None, Tally(runs=8, gradients=2**55, cpu_seconds=0.1))
+    standing = CellProgress(100, 0, None, Tally(runs=8, gradients=2**55, cpu_seconds=0.1))
     for _ in range(2):
         store.save([batch(cell, 0, 8)], {("a", cell): standing}, {"a": {"runs_done": 8}})
     assert list(store.batches({cell: range(100)})) == [batch(cell, 0, 8)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optsweep.cell import Job
+from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan

@@ -37,7 +37,7 @@ ENGINE = {
 
 def method_cases():
     from optsweep import catalogue
-    from optsweep.parameters import Choice, Flag
+    from optsweep.protocol.parameters import Choice, Flag
 
     for name, method in catalogue.methods().items():
         spec = ROUGH | {"method": name}
@@ -88,8 +88,8 @@ def computed():
     """Yield each case's name, the revisions that it depends on, and its checksum."""
     import numpy as np
 
-    from optsweep.arrays import operand
-    from optsweep.cell import ENGINE_REVISION, Job
+    from optsweep.core.arrays import operand
+    from optsweep.core.cell import ENGINE_REVISION, Job
     from optsweep.engine.run import run
     from optsweep.formula.graph import REVISION
     from optsweep.functions.formula import expression

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optsweep.analysis.selection import Member, Selection, with_deepest
-from optsweep.cell import Job
+from optsweep.analysis.selection import CellResult, Selection, with_deepest
+from optsweep.core.cell import Job
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
@@ -17,12 +17,12 @@ def held(spec, make, errors=lambda axes: None, batch=7):
     planned = plan(Spec.check(spec))
     stored = {entry.cell.id: make(entry) for entry in planned.entries}
     members = [
-        Member(
+        CellResult(
             entry.cell.id,
             entry.cell,
             entry.axes,
-            entry.rule,
-            Tally() if runs is None else tally(runs, entry.rule, entry.cell),
+            entry.criterion,
+            Tally() if runs is None else tally(runs, entry.criterion, entry.cell),
             planned.spec.most_runs,
             errors(entry.axes),
         )

@@ -3,8 +3,8 @@ import pytest
 from scipy.integrate import quad
 from scipy.special import softmax
 
+from optsweep.core.errors import OptsweepError
 from optsweep.entropy import free_energy, gibbs_mean, local_energy
-from optsweep.errors import OptsweepError
 
 
 def ripple(x):

@@ -7,7 +7,7 @@ import pytest
 from pydantic import create_model
 
 from optsweep import Count, Number, catalogue
-from optsweep.cell import Cell, Job
+from optsweep.core.cell import Cell, Job
 from optsweep.engine.replay import replay
 from optsweep.engine.run import run
 from optsweep.methods.cbo import Cbo
@@ -23,7 +23,7 @@ def test_numbers_change_only_with_a_revision():
 
 
 def test_an_id_depends_on_no_source_file():
-    assert cell(method="cbo", m=2).id == "b1d072c2e590ab74e88dff17"
+    assert cell(method="gd", m=2).id == "73c3e84be482060830224a30"
 
 
 def test_a_default_has_one_id_whether_or_not_it_is_written():
@@ -59,6 +59,6 @@ def test_a_method_that_gains_parameters_keeps_its_ids_and_replays_its_stored_cel
 
 def test_a_revision_counts_for_all_that_extend_it(monkeypatch):
     before = [cell(method=name, m=2).id for name in ("gd", "sa_peds", "cbo")]
-    monkeypatch.setattr("optsweep.methods.descent.Descent.revision", 2, raising=False)
+    monkeypatch.setattr("optsweep.methods.parts.descent.Descent.revision", 2, raising=False)
     after = [cell(method=name, m=2).id for name in ("gd", "sa_peds", "cbo")]
     assert [a == b for a, b in zip(before, after, strict=True)] == [False, False, True]

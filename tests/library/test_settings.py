@@ -2,9 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from optsweep import OptsweepError, presence
+from optsweep import OptsweepError
+from optsweep.client import server_lock
+from optsweep.client.settings import Settings
 from optsweep.service_errors import Conflict
-from optsweep.settings import Settings
 
 
 def test_racing_starts_agree_on_one_private_token(tmp_path):
@@ -43,14 +44,14 @@ def test_settings_pass_to_another_process(monkeypatch, tmp_path, troubles):
 
 def test_only_a_living_server_is_found(tmp_path):
     settings = Settings(home=tmp_path)
-    with presence.occupy(settings, temporary=False) as publish:
+    with server_lock.occupy(settings, temporary=False) as publish:
         publish("http://127.0.0.1:1")
-        left_behind = (tmp_path / presence.SERVER_LOCK).read_text()
-        assert presence.find(settings).url == "http://127.0.0.1:1"
+        left_behind = (tmp_path / server_lock.SERVER_LOCK).read_text()
+        assert server_lock.find(settings).url == "http://127.0.0.1:1"
         with (
             pytest.raises(Conflict, match=r"at http://127\.0\.0\.1:1 "),
-            presence.occupy(settings, False),
+            server_lock.occupy(settings, False),
         ):
             pass
-    (tmp_path / presence.SERVER_LOCK).write_text(left_behind)
-    assert presence.find(settings) is None
+    (tmp_path / server_lock.SERVER_LOCK).write_text(left_behind)
+    assert server_lock.find(settings) is None

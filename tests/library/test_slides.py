@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import fisher_exact
 
-from optsweep.cell import Job
+from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec

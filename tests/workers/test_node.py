@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from optsweep import OptsweepError
-from optsweep_workers.node import Head, Node
+from optsweep_workers.node import Head, RayNode
 from optsweep_workers.node_process import private_home
 from tests.servers import running
 
@@ -53,11 +53,11 @@ def test_every_socket_is_on_loopback(server, client):
 @pytest.mark.parametrize("role", ["auto", "ray://127.0.0.1:1", "127.0.0.1:99999", Head("0.0.0.0")])
 def test_an_unusable_address_is_refused_before_ray_starts(role):
     with pytest.raises(OptsweepError, match="address"):
-        Node("token", role, 0)
+        RayNode("token", role, 0)
 
 
 def test_a_node_that_is_still_starting_can_be_closed():
-    with Node("token", Head(), 0) as node:
+    with RayNode("token", Head(), 0) as node:
         assert (node.folder / "token").stat().st_mode & 0o777 == 0o600
     assert not node.alive()
     assert not node.folder.exists()

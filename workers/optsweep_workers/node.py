@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 
 _REQUIRED = {
     "RAY_AUTH_MODE": "token",
@@ -50,7 +50,7 @@ class Head:
     dashboard_later: bool = False
 
 
-class Node:
+class RayNode:
     """A head node, or a node that joins the cluster at an address. It starts in the background."""
 
     def __init__(self, token: str, role: Head | str, cpus: int | None) -> None:

@@ -9,12 +9,12 @@ from concurrent.futures import Future
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from optsweep.cell import Job
-from optsweep.errors import OptsweepError
-from optsweep.plugins import Source
-from optsweep.schemas import Cluster
+from optsweep.catalogue import Source
+from optsweep.client.schemas import Cluster
+from optsweep.core.cell import Job
+from optsweep.core.errors import OptsweepError
 from optsweep_workers import task
-from optsweep_workers.node import Node
+from optsweep_workers.node import RayNode
 
 log = logging.getLogger("optsweep")
 
@@ -31,7 +31,7 @@ class Loss(NamedTuple):
 class Pool:
     """The workers of a Ray cluster. `cluster` is None until they can be reached."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: RayNode) -> None:
         self.cluster: Cluster | None = None
         self._node = node
         self._heard = 0.0
@@ -73,7 +73,7 @@ class Pool:
         jobs: Sequence[Job],
         sources: Sequence[Source],
         time_limit: float,
-        on_end: Callable[[task.Outcome | Loss], None],
+        on_end: Callable[[task.TaskResult | Loss], None],
     ) -> Callable[[], None]:
         """Start a task, and return a function that kills it. `on_end` is called in any thread."""
         cell = jobs[0].cell
@@ -83,7 +83,7 @@ class Pool:
         ref.future().add_done_callback(lambda future: on_end(self._result(future)))
         return lambda: self._ray.cancel(ref, force=True)
 
-    def _result(self, future: Future[task.Outcome]) -> task.Outcome | Loss:
+    def _result(self, future: Future[task.TaskResult]) -> task.TaskResult | Loss:
         error, kinds = future.exception(), self._ray.exceptions
         if error is None:
             return future.result()

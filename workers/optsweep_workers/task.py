@@ -8,22 +8,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import optsweep
-from optsweep import catalogue, plugins, provenance
-from optsweep.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
-from optsweep.codec import Batch, encode
-from optsweep.errors import OptsweepError
+from optsweep import catalogue
+from optsweep.codec import StoredBatch, encode
+from optsweep.core import provenance
+from optsweep.core.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
+from optsweep.core.errors import OptsweepError
 
 _TRACEBACK_LENGTH = 8000
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     #: For each job, its batches or the text of its error.
-    results: list[list[Batch] | str]
+    results: list[list[StoredBatch] | str]
     #: The time spent on each shape of cell, without compiling.
     seconds: dict[str, float]
 
 
-def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: float) -> Outcome:
+def compute(
+    jobs: Sequence[Job], sources: Sequence[catalogue.Source], time_limit: float
+) -> TaskResult:
     """Compute jobs. One that raises does not disturb the others.
 
     `sources` are the plug-in files that the jobs need: workers never read those from a disk.
@@ -31,7 +34,7 @@ def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: 
     prepare()
     # Ending the process is the one way to stop native code, and logs where it was stuck.
     faulthandler.dump_traceback_later(time_limit, exit=True, file=sys.__stderr__ or 2)
-    results: dict[int, list[Batch] | str] = {}
+    results: dict[int, list[StoredBatch] | str] = {}
     seconds: dict[str, float] = {}
     try:
         for positions in positions_by_shape(jobs):
@@ -39,7 +42,7 @@ def compute(jobs: Sequence[Job], sources: Sequence[plugins.Source], time_limit: 
             results.update(zip(positions, _isolated(alike, sources, seconds), strict=True))
     finally:
         faulthandler.cancel_dump_traceback_later()
-    return Outcome([results[position] for position in range(len(jobs))], seconds)
+    return TaskResult([results[position] for position in range(len(jobs))], seconds)
 
 
 def prepare() -> None:
@@ -50,18 +53,18 @@ def prepare() -> None:
 
 
 def _isolated(
-    jobs: list[Job], sources: Sequence[plugins.Source], seconds: dict[str, float]
-) -> list[list[Batch] | str]:
+    jobs: list[Job], sources: Sequence[catalogue.Source], seconds: dict[str, float]
+) -> list[list[StoredBatch] | str]:
     """Compute jobs of one shape together, and if that raises, halve them to find the culprits."""
     from optsweep.engine.run import run, warm_up
 
     cell = jobs[0].cell
     try:
-        with plugins.faithful_to(cell, sources):
+        with catalogue.faithful_to(cell, sources):
             _check_code(cell)
             warm_up([cell])
             start = time.perf_counter()
-            results: list[list[Batch] | str] = [
+            results: list[list[StoredBatch] | str] = [
                 encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
                 for job, runs in zip(jobs, run(jobs), strict=True)
             ]

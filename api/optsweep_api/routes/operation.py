@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from optsweep.schemas import Cluster, Health
+from optsweep.client.schemas import Cluster, Health
 from optsweep_api.dependencies import TheService
 
 router = APIRouter(tags=["operation"])

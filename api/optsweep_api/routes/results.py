@@ -7,8 +7,8 @@ from fastapi.responses import StreamingResponse
 
 from optsweep.analysis import choices, comparison, convergence, ecdf, grid, models, queries
 from optsweep.charts.pictures import MEDIA_TYPES
+from optsweep.client.schemas import Page
 from optsweep.exports import FORMATS
-from optsweep.schemas import Page
 from optsweep_api.dependencies import TheService
 from optsweep_services.reading import Snapshot
 from optsweep_services.results import files, runs, views
@@ -26,7 +26,7 @@ def _offers(*media_types: str) -> dict[str, Any]:
 
 
 Sweep = Annotated[Snapshot, Depends(_snapshot)]
-Criterion = Annotated[queries.Criterion, Query()]
+Judging = Annotated[queries.Judging, Query()]
 GridQuery = Annotated[queries.GridQuery, Query()]
 SeriesQuery = Annotated[queries.SeriesQuery, Query()]
 
@@ -92,9 +92,9 @@ def export(sweep: Sweep, query: Annotated[queries.ExportQuery, Query()]) -> Resp
 
 
 @router.get("/cells/{cell}")
-def get_cell(sweep: Sweep, cell: str, criterion: Criterion) -> models.CellRow:
+def get_cell(sweep: Sweep, cell: str, judging: Judging) -> models.CellRow:
     """One cell."""
-    return runs.cell(sweep, cell, criterion)
+    return runs.cell(sweep, cell, judging)
 
 
 @router.get("/cells/{cell}/runs")
@@ -106,9 +106,9 @@ def list_runs(
 
 
 @router.get("/cells/{cell}/runs/{index}")
-def get_run(sweep: Sweep, cell: str, index: int, criterion: Criterion) -> models.Run:
+def get_run(sweep: Sweep, cell: str, index: int, judging: Judging) -> models.Run:
     """A run with its stored trajectory."""
-    return runs.run(sweep, cell, index, criterion)
+    return runs.run(sweep, cell, index, judging)
 
 
 @router.get("/cells/{cell}/runs/{index}/replay")

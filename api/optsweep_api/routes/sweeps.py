@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.sse import EventSourceResponse
 
-from optsweep import limits
-from optsweep.schemas import Estimate, Page, Problem, SweepInfo, SweepSummary
+from optsweep.client.schemas import ErrorBody, Estimate, Page, SweepInfo, SweepSummary
+from optsweep.core import limits
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import read_spec
 from optsweep_api.dependencies import Limit, Offset, TheService
@@ -48,7 +48,7 @@ Key = Annotated[
 
 
 @router.post(
-    "/sweeps", status_code=202, openapi_extra=_TAKES_SPEC, responses={409: {"model": Problem}}
+    "/sweeps", status_code=202, openapi_extra=_TAKES_SPEC, responses={409: {"model": ErrorBody}}
 )
 def submit(
     body: Body, service: TheService, response: Response, idempotency_key: Key = None

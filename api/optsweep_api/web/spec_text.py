@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
 
-from optsweep.errors import Fault
+from optsweep.core.errors import Fault
 
 #: Parsing more than this, only to point at a line, would hold up the answer.
 LONGEST_LOCATED = 50_000

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from optsweep.analysis import labels, layout
-from optsweep.errors import SpecError
-from optsweep.schemas import Estimate, Schema
+from optsweep.client.schemas import Estimate, Schema
+from optsweep.core.errors import SpecError
 from optsweep.spec.reading import read_spec
 from optsweep_api.dependencies import TheService
 from optsweep_api.routes.sweeps import Body

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from optsweep.apart import apart
+from optsweep.core.apart import apart
 
 _bundling = threading.Lock()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep_cli.connection import has_server, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, print_table, printable
 
@@ -64,15 +64,14 @@ def functions(name: Name = None, as_json: AsJson = False, plugin: Plugins = None
 
 def _catalogue(kind: str, name: str | None, files: list[Path] | None) -> list[dict[str, Any]]:
     """Ask the running server, which may have plug-ins, or else the library."""
-    from optsweep import catalogue, plugins
-    from optsweep.client import Client
+    from optsweep import Client, catalogue
 
     settings = settings_with(files)
     if has_server(settings) and not files:
         with Client() as client:
             found = client.methods() if kind == "method" else client.functions()
     else:
-        plugins.load(settings.plugins)
+        catalogue.load(settings.plugins)
         described = (
             catalogue.describe_methods() if kind == "method" else catalogue.describe_functions()
         )

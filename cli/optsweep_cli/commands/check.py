@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from optsweep import limits
+from optsweep.core import limits
 from optsweep_cli.terminal import printable
 
 
@@ -17,7 +17,7 @@ def check(
     ] = 3,
 ) -> None:
     """Test a plug-in's shapes, gradient and batch invariance."""
-    from optsweep.plugins.check import findings
+    from optsweep.check import findings
 
     failed = False
     for subject, test, fault in findings(file, m):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep_cli.commands.results_options import (
     BestOver,
     By,

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from optsweep.analysis import choices
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep_cli.commands.results import check_folder, check_plot, save
 from optsweep_cli.commands.results_options import (
     BestOver,

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from optsweep import limits
-from optsweep.errors import OptsweepError, SpecError
+from optsweep.core import limits
+from optsweep.core.errors import OptsweepError, SpecError
 from optsweep.service_errors import SweepError
 from optsweep_cli.commands import results
 from optsweep_cli.connection import has_server, reading, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
 
 if TYPE_CHECKING:
-    from optsweep.client import Client, Sweep
+    from optsweep import Client, Sweep
     from optsweep.spec.model import Spec
 
 
@@ -60,7 +60,7 @@ def submit(
     """Give a spec to the running server, and print the sweep's id."""
     with _naming(file):
         spec = _read(file)
-        from optsweep.client import Client
+        from optsweep import Client
 
         with Client() as client:
             sweep = client.submit(spec)
@@ -74,13 +74,13 @@ def computing(spec: "Spec", plugins: list[Path] | None = None) -> "Client":
     """A client of a server with workers. None is started for a spec that it would refuse."""
     settings = settings_with(plugins)
     if not has_server(settings):
-        from optsweep.plugins import load
+        from optsweep.catalogue import load
         from optsweep.spec.plan import plan, uses_plugins
 
         load(settings.plugins)
         if not uses_plugins(spec):  # Their code may be slow, and is tried by the server anyway.
             plan(spec)
-    from optsweep.client import Client
+    from optsweep import Client
 
     return Client() if settings.url else Client.local(plugins=settings.plugins)
 

@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 import typer
 
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import Conflict
 from optsweep_cli.connection import listen, settings_with
 from optsweep_cli.terminal import Plugins, complain, say
 
 if TYPE_CHECKING:
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
     from optsweep_workers.node import Head
 
 log = logging.getLogger("optsweep")
@@ -34,8 +34,8 @@ def serve(
     temporary: Annotated[bool, typer.Option("--temporary", hidden=True)] = False,
 ) -> None:
     """Run the server, with a Ray of its own or the one at OPTSWEEP_RAY_ADDRESS."""
-    from optsweep import presence
-    from optsweep_workers.node import Head, Node
+    from optsweep.client import server_lock
+    from optsweep_workers.node import Head, RayNode
 
     settings = settings_with(plugin, cpus)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
@@ -43,7 +43,7 @@ def serve(
     _on_stop(signal.default_int_handler)
     with ExitStack() as stack:
         try:
-            publish = stack.enter_context(presence.occupy(settings, temporary))
+            publish = stack.enter_context(server_lock.occupy(settings, temporary))
         except Conflict:
             if temporary:  # Another client was quicker to start one.
                 return
@@ -53,7 +53,7 @@ def serve(
         # A server can only attach to a cluster through a node of its own, which need not compute.
         own_cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
         node = stack.enter_context(
-            Node(
+            RayNode(
                 settings.cluster_token(),
                 settings.ray_address or Head(dashboard_later=True),
                 own_cpus,
@@ -91,7 +91,7 @@ def worker(
     cpus: Cpus = None,
 ) -> None:
     """Add this machine to a Ray cluster. It needs the head's token in OPTSWEEP_RAY_TOKEN."""
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
 
     settings = Settings.load(ray_address=address, cpus=cpus)
     if settings.ray_address is None:
@@ -111,7 +111,7 @@ def head(
     cpus: Cpus = None,
 ) -> None:
     """Start the head of a Ray cluster, for `serve` and `worker` to join."""
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
     from optsweep_workers.node import Head
 
     _hold_node(Settings.load(cpus=cpus), Head(host, port, dashboard_host, dashboard_port))
@@ -123,18 +123,18 @@ def token(
     ] = False,
 ) -> None:
     """Print the API's token."""
-    from optsweep.settings import Settings
+    from optsweep.client.settings import Settings
 
     settings = Settings.load()
     print(settings.cluster_token() if ray else settings.api_token())
 
 
 def _hold_node(settings: "Settings", role: "Head | str") -> None:
-    from optsweep_workers.node import Node
+    from optsweep_workers.node import RayNode
 
     _on_stop(signal.default_int_handler)
     try:
-        with Node(settings.cluster_token(), role, settings.cpus) as node:
+        with RayNode(settings.cluster_token(), role, settings.cpus) as node:
             address, dashboard = node.ready()
             say(
                 f"Ray is running at {address}"
@@ -147,10 +147,10 @@ def _hold_node(settings: "Settings", role: "Head | str") -> None:
 
 
 def _abandoned(settings: "Settings") -> bool:
-    from optsweep import presence
-    from optsweep.locks import exclusive
+    from optsweep.client import server_lock
+    from optsweep.client.locks import exclusive
 
-    with exclusive(settings.path(presence.CLIENTS_LOCK), patience=0) as alone:
+    with exclusive(settings.path(server_lock.CLIENTS_LOCK), patience=0) as alone:
         return alone is not None
 
 

@@ -10,7 +10,7 @@ from optsweep_cli.terminal import AsJson, SweepId, print_table, say
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from optsweep.schemas import SweepSummary
+    from optsweep.client.schemas import SweepSummary
 
 
 def list_(
@@ -56,13 +56,13 @@ def resume(sweep: SweepId) -> None:
 
     With no server running, it starts one and stays until the sweep ends.
     """
-    from optsweep import presence
-    from optsweep.client import Client
-    from optsweep.settings import Settings
+    from optsweep import Client
+    from optsweep.client import server_lock
+    from optsweep.client.settings import Settings
     from optsweep_cli.commands.run import follow
 
     settings = Settings.load()
-    lasting = settings.url or ((server := presence.find(settings)) and not server.temporary)
+    lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
     with Client() if lasting else Client.local() as client:
         resumed = client.sweep(sweep).resume()
         if not lasting:

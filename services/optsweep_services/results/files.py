@@ -13,7 +13,7 @@ from optsweep.analysis.queries import ChartQuery, ExportQuery, RunChartQuery
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import select
 from optsweep.charts import pictures
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from optsweep.exports import FORMATS
 from optsweep_services.reading import Snapshot
 from optsweep_services.results import runs

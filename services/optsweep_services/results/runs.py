@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from optsweep import plugins
+from optsweep import catalogue
 from optsweep.analysis.cells import cell_rows
 from optsweep.analysis.choices import Outcome
 from optsweep.analysis.models import CellRow, Replay, Run, RunRow
-from optsweep.analysis.queries import Criterion, RunsQuery
+from optsweep.analysis.queries import Judging, RunsQuery
 from optsweep.analysis.runs import run_rows, run_with_trajectory
-from optsweep.analysis.selection import Member, Selection
-from optsweep.apart import apart
-from optsweep.cell import Cell
-from optsweep.schemas import Page
+from optsweep.analysis.selection import CellResult, Selection
+from optsweep.client.schemas import Page
+from optsweep.core.apart import apart
+from optsweep.core.cell import Cell
 from optsweep.service_errors import NotFound
 from optsweep.statistics.tally import succeeded
 from optsweep_services.reading import Snapshot, StoredRuns
@@ -23,9 +23,9 @@ from optsweep_services.results.views import everything
 _REPLAY_SECONDS = 120
 
 
-def cell(snapshot: Snapshot, cell_id: str, criterion: Criterion) -> CellRow:
+def cell(snapshot: Snapshot, cell_id: str, judging: Judging) -> CellRow:
     selection, _ = _find(snapshot, cell_id)
-    return next(cell_rows(selection.judged(criterion)))
+    return next(cell_rows(selection.judged(judging)))
 
 
 def runs(snapshot: Snapshot, cell_id: str, query: RunsQuery) -> Page[RunRow]:
@@ -43,10 +43,10 @@ def runs(snapshot: Snapshot, cell_id: str, query: RunsQuery) -> Page[RunRow]:
     return Page[RunRow](items=items, total=len(matching))
 
 
-def run(snapshot: Snapshot, cell_id: str, index: int, criterion: Criterion) -> Run:
+def run(snapshot: Snapshot, cell_id: str, index: int, judging: Judging) -> Run:
     selection, member = _find(snapshot, cell_id)
     stored = _stored(snapshot, member, index)
-    selection = selection.judged(criterion)
+    selection = selection.judged(judging)
     return run_with_trajectory(selection, selection.members[0], stored.runs)
 
 
@@ -56,20 +56,20 @@ def replay(snapshot: Snapshot, cell_id: str, index: int, coordinates: int | None
     work = partial(_replay, member, stored, coordinates)
     if not member.cell.uses_plugins:
         return work()
-    sources = plugins.sources_for(member.cell)
+    sources = catalogue.sources_for(member.cell)
     return apart(partial(_with_plugins, member.cell, sources, work), "the replay", _REPLAY_SECONDS)
 
 
-def _replay(member: Member, stored: StoredRuns, coordinates: int | None) -> Replay:
+def _replay(member: CellResult, stored: StoredRuns, coordinates: int | None) -> Replay:
     from optsweep.analysis import replay  # A server that never replays need not load Numba.
 
     return replay.replay(member, stored.runs, computed_by(stored), coordinates)
 
 
 def _with_plugins(
-    cell: Cell, sources: Sequence[plugins.Source], work: Callable[[], Replay]
+    cell: Cell, sources: Sequence[catalogue.Source], work: Callable[[], Replay]
 ) -> Replay:
-    with plugins.faithful_to(cell, sources):
+    with catalogue.faithful_to(cell, sources):
         return work()
 
 
@@ -77,7 +77,7 @@ def computed_by(stored: StoredRuns) -> str:
     return f"optsweep {stored.version} on {stored.machine}"
 
 
-def _find(snapshot: Snapshot, cell_id: str) -> tuple[Selection, Member]:
+def _find(snapshot: Snapshot, cell_id: str) -> tuple[Selection, CellResult]:
     sweep = everything(snapshot)
     for member in sweep.members:
         if member.id == cell_id:
@@ -85,7 +85,7 @@ def _find(snapshot: Snapshot, cell_id: str) -> tuple[Selection, Member]:
     raise NotFound(f"sweep {snapshot.sweep.id} has no cell {cell_id[:60]!r}")
 
 
-def _stored(snapshot: Snapshot, member: Member, index: int) -> StoredRuns:
+def _stored(snapshot: Snapshot, member: CellResult, index: int) -> StoredRuns:
     if not 0 <= index < member.tally.runs:
         raise NotFound(f"cell {member.id} has no run {index}; it has {member.tally.runs:,}, from 0")
     (stored,) = snapshot.runs([member.id], span=range(index, index + 1))
@@ -96,7 +96,7 @@ def _with_outcome(selection: Selection, outcome: Outcome) -> np.ndarray:
     found = [np.arange(0)]
     for member, batches in selection.batches():
         for indices, stored in batches:
-            success = succeeded(stored.metrics, member.rule, member.cell.landscape)
+            success = succeeded(stored.metrics, member.criterion, member.cell.landscape)
             masks = {
                 "success": success & member.judgeable,
                 "failure": ~success & member.judgeable,

@@ -4,7 +4,7 @@ from optsweep.analysis.cells import cell_rows
 from optsweep.analysis.labels import cell_notes
 from optsweep.analysis.models import CellPage
 from optsweep.analysis.queries import CellsQuery
-from optsweep.analysis.selection import Member, Selection, with_deepest
+from optsweep.analysis.selection import CellResult, Selection, with_deepest
 from optsweep.analysis.tuning import select
 from optsweep_services.reading import Snapshot
 
@@ -15,7 +15,7 @@ def everything(snapshot: Snapshot) -> Selection:
     for entry in snapshot.plan.entries:
         standing = snapshot.standings[cell_id := entry.cell.id]
         progress = standing.tally, standing.wanted, standing.error
-        members.append(Member(cell_id, entry.cell, entry.axes, entry.rule, *progress))
+        members.append(CellResult(cell_id, entry.cell, entry.axes, entry.criterion, *progress))
     plan = snapshot.plan
     return Selection(plan.spec, with_deepest(members), snapshot.runs, plan.replacements)
 

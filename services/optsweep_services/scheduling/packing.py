@@ -7,10 +7,9 @@ grid has rough results early.
 
 from dataclasses import dataclass, field
 
-from optsweep.cell import Job
-from optsweep.plugins import Source
-from optsweep_services.scheduling.group import Group
-from optsweep_services.scheduling.sweep import ActiveSweep, Stake
+from optsweep.catalogue import Source
+from optsweep.core.cell import Job
+from optsweep_services.scheduling.sweep import ActiveSweep, CellDemand, ShapeQueue
 
 _SHORTEST_SECONDS = 0.03
 #: For a shape that has not been timed, whose guessed cost may be far too low.
@@ -24,7 +23,7 @@ _FIRST_PORTION = 32
 class Task:
     sweep: ActiveSweep
     jobs: list[Job] = field(default_factory=list)
-    stakes: list[Stake] = field(default_factory=list)
+    demands: list[CellDemand] = field(default_factory=list)
     sources: tuple[Source, ...] = ()
     seconds: float = 0.0
     bytes: int = 0
@@ -41,49 +40,49 @@ def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
     share = max(min(sweep.backlog / cpus, unstarted), _SHORTEST_SECONDS)
     used = 0.0
     while sweep.waiting and not task.closed:
-        group = sweep.waiting[0]
-        room = min(longest if group.timed else _TRIAL_SECONDS, share) - used
-        least = min(group.efficient, max(share / group.rate, group.efficient / 8))
-        if task.jobs and room < min(least, group.missing) * group.rate + group.overhead:
+        shape = sweep.waiting[0]
+        room = min(longest if shape.timed else _TRIAL_SECONDS, share) - used
+        least = min(shape.efficient, max(share / shape.rate, shape.efficient / 8))
+        if task.jobs and room < min(least, shape.missing) * shape.rate + shape.overhead:
             break
-        runs = min(max(room / group.rate, least), (_TASK_BYTES - task.bytes) / group.run_bytes)
-        if not (group.timed or group.known):
+        runs = min(max(room / shape.rate, least), (_TASK_BYTES - task.bytes) / shape.run_bytes)
+        if not (shape.timed or shape.known):
             runs, used = 1, longest
         before = task.seconds
-        _fill(task, group, max(1, round(runs / group.granule)) * group.granule)
-        task.sources += tuple(source for source in group.sources if source not in task.sources)
-        used += task.seconds - before + group.overhead
+        _fill(task, shape, max(1, round(runs / shape.granule)) * shape.granule)
+        task.sources += tuple(source for source in shape.sources if source not in task.sources)
+        used += task.seconds - before + shape.overhead
         sweep.waiting.popleft()
-        if group.waiting:
-            sweep.waiting.append(group)
+        if shape.waiting:
+            sweep.waiting.append(shape)
             break
     return task
 
 
-def _fill(task: Task, group: Group, runs: int) -> None:
-    """Add about this many runs of a group, spread over its cells."""
-    even = -(-runs // len(group.waiting))
-    for _ in range(len(group.waiting)):
-        stake = group.waiting[0]
-        work = stake.work
-        if work.suspect and task.jobs:
+def _fill(task: Task, shape: ShapeQueue, runs: int) -> None:
+    """Add about this many runs of a shape, spread over its cells."""
+    even = -(-runs // len(shape.waiting))
+    for _ in range(len(shape.waiting)):
+        demand = shape.waiting[0]
+        queue = demand.queue
+        if queue.suspect and task.jobs:
             task.closed = True
             return
-        group.waiting.popleft()
-        stake.queued = False
-        if not (stake.missing and (free := work.available(stake.wanted))):
+        shape.waiting.popleft()
+        demand.queued = False
+        if not (demand.missing and (free := queue.available(demand.wanted))):
             continue
-        count = min(max(even, _FIRST_PORTION, 3 * work.started), max(runs, group.granule))
-        if len(free) <= count * 1.25 + group.granule / 2:  # Leave no crumbs.
+        count = min(max(even, _FIRST_PORTION, 3 * queue.started), max(runs, shape.granule))
+        if len(free) <= count * 1.25 + shape.granule / 2:  # Leave no crumbs.
             count = len(free)
-        task.jobs.append(work.claim(free[:count]))
-        task.stakes.append(stake)
-        task.seconds += count * group.rate
-        task.bytes += count * group.run_bytes
-        if work.available(stake.wanted):
-            group.waiting.append(stake)
-            stake.queued = True
+        task.jobs.append(queue.claim(free[:count]))
+        task.demands.append(demand)
+        task.seconds += count * shape.rate
+        task.bytes += count * shape.run_bytes
+        if queue.available(demand.wanted):
+            shape.waiting.append(demand)
+            demand.queued = True
         runs -= count
-        task.closed = work.suspect or len(task.jobs) == _TASK_JOBS or task.bytes >= _TASK_BYTES
+        task.closed = queue.suspect or len(task.jobs) == _TASK_JOBS or task.bytes >= _TASK_BYTES
         if runs <= 0 or task.closed:
             return

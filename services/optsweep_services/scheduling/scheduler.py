@@ -13,14 +13,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
 from optsweep_db.store import Store
-from optsweep_services.scheduling.books import Books
 from optsweep_services.scheduling.packing import Task
+from optsweep_services.scheduling.state import SchedulerState
 from optsweep_services.scheduling.sweep import ActiveSweep
 from optsweep_workers.pool import Loss, Pool
-from optsweep_workers.task import Outcome
+from optsweep_workers.task import TaskResult
 
 log = logging.getLogger("optsweep")
 
@@ -53,7 +53,7 @@ class Scheduler:
         on_end: Callable[[str], None],
         on_failure: Callable[[Exception], None],
     ) -> None:
-        self.books = Books(store)
+        self.state = SchedulerState(store)
         self.flights: dict[int, _Flight] = {}
         #: Why results cannot be stored just now.
         self.trouble: str | None = None
@@ -68,7 +68,7 @@ class Scheduler:
     def admit(self, sweep: ActiveSweep) -> None:
         def admit() -> None:
             self._save()
-            self.books.admit(sweep)
+            self.state.admit(sweep)
             self._dispatch()
             self._save()
 
@@ -85,7 +85,7 @@ class Scheduler:
 
     def delete(self, sweep: str) -> None:
         def delete() -> None:
-            self.books.forget(set(self._store.delete(sweep)))
+            self.state.forget(set(self._store.delete(sweep)))
             self._dismiss(sweep)
 
         self._call(delete)
@@ -159,17 +159,17 @@ class Scheduler:
             self.trouble = None
 
     def _save(self) -> None:
-        for sweep in self.books.save():
+        for sweep in self.state.save():
             self._on_end(sweep)
         self._withdraw_unwanted()
 
     def _recover(self) -> None:
         """What is left to do is what the database lacks: this is also the normal start."""
         unfinished = self._store.unfinished()
-        for id in self.books.sweeps.keys() - unfinished:
+        for id in self.state.sweeps.keys() - unfinished:
             self._dismiss(id)
         for id in unfinished:
-            if id not in self.books.sweeps:
+            if id not in self.state.sweeps:
                 log.info("Sweep %s: continuing", id)
                 with suppress(NotFound):
                     self._continue(id)
@@ -178,7 +178,7 @@ class Scheduler:
 
     def _continue(self, id: str) -> None:
         try:
-            self.books.admit(ActiveSweep(id, self._store.plan(id), self._store.standings(id)))
+            self.state.admit(ActiveSweep(id, self._store.plan(id), self._store.standings(id)))
         except SpecError as error:  # Else one such sweep would keep the server from starting.
             reason = f"this version of optsweep refuses its spec: {error}"
             self._store.save(
@@ -186,15 +186,15 @@ class Scheduler:
             )
 
     def _dismiss(self, sweep: str) -> None:
-        self.books.dismiss(sweep)
+        self.state.dismiss(sweep)
         self._withdraw_unwanted()
         self._on_end(sweep)
 
     def _withdraw_unwanted(self) -> None:
         for flight in self.flights.values():
-            if flight.doom is None and not self.books.wanted(flight.task):
+            if flight.doom is None and not self.state.wanted(flight.task):
                 flight.doom = time.monotonic() + _GRACE_SECONDS
-                self.books.withdraw(flight.task)
+                self.state.withdraw(flight.task)
 
     def _dispatch(self) -> None:
         pool = self._pool
@@ -203,23 +203,23 @@ class Scheduler:
         cpus = pool.cluster.cpus
         # A few more tasks than CPUs, so that a worker finds its next one waiting.
         while len(self.flights) < cpus + 1 + cpus // 8:
-            if not (task := self.books.next_task(cpus, idle=max(cpus - len(self.flights), 0))):
+            if not (task := self.state.next_task(cpus, idle=max(cpus - len(self.flights), 0))):
                 return
             limit = max(self._time_limit, _OVERRUN * task.seconds)
             kill = pool.send(task.jobs, task.sources, limit, partial(self._report, task))
             self.flights[id(task)] = _Flight(task, kill, time.monotonic(), limit)
 
-    def _report(self, task: Task, result: Outcome | Loss) -> None:
+    def _report(self, task: Task, result: TaskResult | Loss) -> None:
         self._calls.put(partial(self._land, task, result))
 
-    def _land(self, task: Task, result: Outcome | Loss) -> None:
+    def _land(self, task: Task, result: TaskResult | Loss) -> None:
         flight = self.flights.pop(id(task), None)
         if flight is None or flight.doom is not None:
             return
-        if isinstance(result, Outcome):
-            self.books.settle(task, result)
+        if isinstance(result, TaskResult):
+            self.state.settle(task, result)
         elif result.suspect and time.monotonic() - flight.sent >= flight.time_limit:
             reason = f"it passed the time limit of {flight.time_limit:.0f} s (OPTSWEEP_TIME_LIMIT)"
-            self.books.lose(task, Loss(reason, suspect=True), final=True)
+            self.state.lose(task, Loss(reason, suspect=True), final=True)
         else:
-            self.books.lose(task, result, final=False)
+            self.state.lose(task, result, final=False)

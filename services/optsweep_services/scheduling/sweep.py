@@ -4,35 +4,36 @@ import time
 from collections import Counter, deque
 from typing import Any
 
+from optsweep.core.cell import Cell
 from optsweep.runs import Runs
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Entry, Plan
+from optsweep.spec.plan import Plan, PlannedCell
 from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import tally
-from optsweep_db.store import Standing, Store
+from optsweep_db.store import CellProgress, Store
 from optsweep_services.reading import read_runs
-from optsweep_services.scheduling.group import Group
-from optsweep_services.scheduling.work import Work
+from optsweep_services.scheduling.cell_queue import CellQueue
+from optsweep_services.scheduling.shape_cost import ShapeCost
 
 
-class Stake:
+class CellDemand:
     """One sweep's claim on one cell."""
 
-    work: Work
-    group: Group
+    queue: "CellQueue[CellDemand]"
+    shape: "ShapeQueue"
 
-    def __init__(self, sweep: "ActiveSweep", entry: Entry, standing: Standing) -> None:
+    def __init__(self, sweep: "ActiveSweep", entry: PlannedCell, progress: CellProgress) -> None:
         self.sweep = sweep
-        self.cell, self.rule = entry.cell, entry.rule
-        self.wanted, self.reused, self.error, self.tally = standing
+        self.cell, self.criterion = entry.cell, entry.criterion
+        self.wanted, self.reused, self.error, self.tally = progress
         self.queued = False
 
     @property
     def missing(self) -> int:
         return 0 if self.error else self.wanted - self.tally.runs
 
-    def standing(self) -> Standing:
-        return Standing(self.wanted, self.reused, self.error, self.tally)
+    def progress(self) -> CellProgress:
+        return CellProgress(self.wanted, self.reused, self.error, self.tally)
 
     def absorb(self, runs: Runs, reused: bool) -> None:
         """Count those of `runs` that come next and are wanted."""
@@ -40,7 +41,7 @@ class Stake:
         self.sweep.count(self, -1)
         while self.missing and 0 <= (start := self.tally.runs - runs.first) < len(runs):
             rows = slice(start, start + self.missing)
-            part = tally(runs.part(rows, self.tally.runs), self.rule, self.cell)
+            part = tally(runs.part(rows, self.tally.runs), self.criterion, self.cell)
             self.tally = self.tally.plus(part)
             self.reused += part.runs * reused
             if not self.missing and isinstance(spec.runs, AdaptiveRuns):
@@ -54,21 +55,30 @@ class Stake:
 
     def wake(self) -> None:
         """Queue for tasks, if there is anything to start."""
-        if self.missing and not self.queued and self.work.available(self.wanted):
-            if not self.group.waiting:
-                self.sweep.waiting.append(self.group)
-            self.group.waiting.append(self)
+        if self.missing and not self.queued and self.queue.available(self.wanted):
+            if not self.shape.waiting:
+                self.sweep.waiting.append(self.shape)
+            self.shape.waiting.append(self)
             self.queued = True
 
 
-class ActiveSweep:
-    """Totals are kept up as stakes change, so that no step takes longer with more cells."""
+class ShapeQueue(ShapeCost):
+    """The demands of one sweep on cells of one shape, which take turns."""
 
-    def __init__(self, id: str, plan: Plan, standings: dict[str, Standing]) -> None:
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self.missing = 0
+        self.waiting: deque[CellDemand] = deque()
+
+
+class ActiveSweep:
+    """Totals are kept up as demands change, so that no step takes longer with more cells."""
+
+    def __init__(self, id: str, plan: Plan, standings: dict[str, CellProgress]) -> None:
         self.id = id
         self.spec = plan.spec
-        self.waiting: deque[Group] = deque()
-        self.changed: dict[str, Stake] = {}
+        self.waiting: deque[ShapeQueue] = deque()
+        self.changed: dict[str, CellDemand] = {}
         self.started = False
         #: Estimated CPU seconds: of all that is missing, and of the part of that in tasks now.
         self.backlog = self.flying = 0.0
@@ -76,47 +86,47 @@ class ActiveSweep:
         self.clock = 0.0
         self.open = self._total = self._done = self._reused = self._failed = 0
         self._error: str | None = None
-        self.stakes: dict[str, Stake] = {}
-        self.groups: dict[str, Group] = {}
+        self.demands: dict[str, CellDemand] = {}
+        self.shapes: dict[str, ShapeQueue] = {}
         for entry in _interleaved(plan):
             cell = entry.cell
-            stake = self.stakes[cell.id] = Stake(self, entry, standings[cell.id])
-            if cell.shape not in self.groups:
-                self.groups[cell.shape] = Group(cell)
-            stake.group = self.groups[cell.shape]
-            self.count(stake, +1)
+            demand = self.demands[cell.id] = CellDemand(self, entry, standings[cell.id])
+            if cell.shape not in self.shapes:
+                self.shapes[cell.shape] = ShapeQueue(cell)
+            demand.shape = self.shapes[cell.shape]
+            self.count(demand, +1)
         self.changed.clear()
 
     def catch_up(self, store: Store) -> None:
         """Count the runs that the database has and this sweep has not seen."""
-        stored = store.stored(id for id, stake in self.stakes.items() if stake.missing)
+        stored = store.stored(id for id, demand in self.demands.items() if demand.missing)
         # Adaptive repeats want more only after each look, so this may take several rounds.
         while spans := {
-            id: range(stake.tally.runs, min(stake.wanted, count))
+            id: range(demand.tally.runs, min(demand.wanted, count))
             for id, count in stored.items()
-            if (stake := self.stakes[id]).missing and stake.tally.runs < count
+            if (demand := self.demands[id]).missing and demand.tally.runs < count
         }:
             for found in read_runs(store, spans, ("metrics", "hits")):
-                self.stakes[found.cell].absorb(found.runs, reused=True)
+                self.demands[found.cell].absorb(found.runs, reused=True)
 
-    def count(self, stake: Stake, sign: int) -> None:
-        """Add a stake to the totals, or take it out of them."""
-        missing = stake.missing
+    def count(self, demand: CellDemand, sign: int) -> None:
+        """Add a demand to the totals, or take it out of them."""
+        missing = demand.missing
         self.open += sign * bool(missing)
-        self.backlog += sign * missing * stake.group.rate
-        stake.group.missing += sign * missing
-        self._total += sign * (self.spec.most_runs if missing or stake.error else stake.wanted)
-        self._done += sign * stake.tally.runs
-        self._reused += sign * stake.reused
-        self._failed += sign * bool(stake.error)
-        if stake.error and not self._error:
-            self._error = f"{stake.cell.method} at m = {stake.cell.landscape.m}: {stake.error}"
-        self.changed[stake.cell.id] = stake
+        self.backlog += sign * missing * demand.shape.rate
+        demand.shape.missing += sign * missing
+        self._total += sign * (self.spec.most_runs if missing or demand.error else demand.wanted)
+        self._done += sign * demand.tally.runs
+        self._reused += sign * demand.reused
+        self._failed += sign * bool(demand.error)
+        if demand.error and not self._error:
+            self._error = f"{demand.cell.method} at m = {demand.cell.landscape.m}: {demand.error}"
+        self.changed[demand.cell.id] = demand
 
-    def time(self, group: Group, runs: int, seconds: float) -> None:
-        before = group.rate
-        group.time(runs, seconds)
-        self.backlog += group.missing * (group.rate - before)
+    def time(self, shape: "ShapeQueue", runs: int, seconds: float) -> None:
+        before = shape.rate
+        shape.time(runs, seconds)
+        self.backlog += shape.missing * (shape.rate - before)
 
     def summary(self) -> dict[str, Any]:
         if self.open:
@@ -134,11 +144,11 @@ class ActiveSweep:
         }
 
 
-def _interleaved(plan: Plan) -> list[Entry]:
+def _interleaved(plan: Plan) -> list[PlannedCell]:
     """The distinct cells, with the methods taking turns, so that each has results early."""
     turns: Counter[str] = Counter()
 
-    def turn(entry: Entry) -> int:
+    def turn(entry: PlannedCell) -> int:
         turns[entry.cell.method] += 1
         return turns[entry.cell.method]
 

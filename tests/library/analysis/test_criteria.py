@@ -15,7 +15,7 @@ from optsweep.analysis.ecdf import ecdf
 from optsweep.analysis.grid import grid
 from optsweep.analysis.queries import ConvergenceQuery, GridQuery, Query, SeriesQuery
 from optsweep.analysis.tuning import select
-from optsweep.engine.landscape import minimizer_of
+from optsweep.engine.instances import minimizer_of
 from optsweep.engine.replay import replay
 from optsweep.exports.tabular import csv
 from optsweep.spec.model import Spec

@@ -8,7 +8,7 @@ from optsweep.analysis.grid import curves, grid, scaling
 from optsweep.analysis.labels import figure, percent
 from optsweep.analysis.queries import GridQuery, Query, SeriesQuery
 from optsweep.analysis.tuning import select
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from tests.library.sweeps import held, invented
 
 SLIDES = {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from optsweep.analysis.replay import replay
-from optsweep.errors import OptsweepError
+from optsweep.core.errors import OptsweepError
 from tests.library.sweeps import computed, runs_of
 
 

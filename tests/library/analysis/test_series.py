@@ -8,7 +8,7 @@ from optsweep.analysis.comparison import compare
 from optsweep.analysis.convergence import convergence
 from optsweep.analysis.ecdf import ecdf
 from optsweep.analysis.queries import ConvergenceQuery, SeriesQuery
-from optsweep.errors import SpecError
+from optsweep.core.errors import SpecError
 from tests.library.sweeps import computed, held, invented, runs_of
 
 

@@ -13,7 +13,7 @@ from optsweep.analysis.queries import ChartQuery
 from optsweep.analysis.replay import replay
 from optsweep.charts.colours import BLANK, ink, viridis
 from optsweep.charts.pictures import render, render_apart, vega_lite
-from optsweep.errors import OptsweepError, SpecError
+from optsweep.core.errors import OptsweepError, SpecError
 from tests.library.sweeps import HOSTILE, computed, held, invented, runs_of
 
 VIEWS = [grid, curves, scaling, ecdf, convergence, compare]

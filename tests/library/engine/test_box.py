@@ -7,8 +7,8 @@ from scipy.optimize import Bounds
 import optsweep
 from optsweep import catalogue, minimize
 from optsweep.analysis.replay import survey
-from optsweep.cell import Job
-from optsweep.engine.landscape import minimizer_of
+from optsweep.core.cell import Job
+from optsweep.engine.instances import minimizer_of
 from optsweep.engine.replay import replay
 from optsweep.engine.run import run
 from tests.library.cells import cell, runs_of

@@ -6,7 +6,7 @@ from scipy import stats
 
 import optsweep
 from optsweep import Method, Solver, catalogue, minimize
-from optsweep.cell import Job
+from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from optsweep.runs import TARGETS
 from tests.library.cells import assert_identical, cell, runs_of

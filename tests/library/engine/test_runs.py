@@ -7,12 +7,12 @@ import pytest
 from scipy import stats
 
 from optsweep import Method, catalogue
-from optsweep.cell import Job
-from optsweep.engine.landscape import minimizer_of, values_at
-from optsweep.engine.noise import Noise, Purpose
+from optsweep.core.cell import Job
+from optsweep.engine.instances import minimizer_of, values_at
 from optsweep.engine.replay import replay
 from optsweep.engine.rotation import Rotations
 from optsweep.engine.run import run
+from optsweep.protocol.noise import Noise, Purpose
 from optsweep.runs import CHECKPOINT, TARGETS
 from tests.library.cells import assert_identical, cell, cells, runs_of
 

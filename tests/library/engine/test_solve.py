@@ -7,9 +7,9 @@ import pytest
 
 import optsweep
 from optsweep import Solver, catalogue
-from optsweep.box import SAMPLE
-from optsweep.cell import Job
-from optsweep.engine.landscape import minimizer_of, values_at
+from optsweep.core.box import SAMPLE
+from optsweep.core.cell import Job
+from optsweep.engine.instances import minimizer_of, values_at
 from optsweep.engine.replay import replay
 from optsweep.engine.run import run
 from optsweep.runs import CHECKPOINT, TARGETS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optsweep import kernels
-from optsweep.arrays import LANES, operand
+from optsweep.core.arrays import LANES, operand
 from optsweep.formula.parse import parse
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from optsweep import SpecError
-from optsweep.cell import Job
-from optsweep.engine.landscape import minimizer_of, values_at
+from optsweep.core.cell import Job
+from optsweep.engine.instances import minimizer_of, values_at
 from optsweep.engine.run import run
 from optsweep.functions import bbob
 from tests.library.cells import assert_identical, cell

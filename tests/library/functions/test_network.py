@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from optsweep.cell import Job
-from optsweep.engine.landscape import Instances
-from optsweep.engine.noise import Noise, Purpose
+from optsweep.core.cell import Job
+from optsweep.core.errors import SpecError
+from optsweep.engine.instances import Instances
 from optsweep.engine.run import run
-from optsweep.errors import SpecError
 from optsweep.functions.network import examples, held_out_loss, network, sharpness
+from optsweep.protocol.noise import Noise, Purpose
 from tests.library.cells import assert_identical, cell, runs_of
 
 WEIGHTS = np.random.default_rng(0).normal(size=(8, 3, 33))

@@ -7,7 +7,7 @@ from mpmath import cos, sin
 from scipy.optimize import root
 
 from optsweep import catalogue
-from optsweep.engine.landscape import Instances, values_at
+from optsweep.engine.instances import Instances, values_at
 from tests.library.cells import cell
 
 FORMULAS = {

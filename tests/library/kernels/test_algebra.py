@@ -25,7 +25,7 @@ LAYOUTS = {
         ("add_scaled", (np.arange(5), 0.5, X), np.arange(5) + 0.5 * X),
         ("mean", (X,), X.mean(1, keepdims=True)),
         ("weighted_sum", (WEIGHTS, X), (WEIGHTS * X).sum(1, keepdims=True)),
-        ("group_means", (X, 2), X.reshape(16, 2, 3, 5).mean(2).repeat(3, axis=1)),
+        ("mean", (X, 2), X.reshape(16, 2, 3, 5).mean(2).repeat(3, axis=1)),
         ("mix", (np.tri(6), X), np.tri(6) @ X),
         ("dot", (X, CENTRE), (X * CENTRE).sum(2, keepdims=True)),
         ("squared_distance", (X, CENTRE), ((X - CENTRE) ** 2).sum(2, keepdims=True)),

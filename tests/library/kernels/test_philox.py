@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optsweep.engine.noise import Noise, Purpose
 from optsweep.kernels.lanes import words
 from optsweep.kernels.memory import store
 from optsweep.kernels.philox import philox
+from optsweep.protocol.noise import Noise, Purpose
 
 
 @numba.njit

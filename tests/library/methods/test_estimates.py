@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from optsweep.core.errors import SpecError
 from optsweep.engine.batch import Batch
 from optsweep.engine.replay import replay
 from optsweep.engine.run import steady_arithmetic
 from optsweep.entropy import gibbs_mean
-from optsweep.errors import SpecError
 from optsweep.functions.thesis import quadratic
 from optsweep.methods.cbgd_feedback import CbgdFeedback
 from optsweep.runs import CHECKPOINT

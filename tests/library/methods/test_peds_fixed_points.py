@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from optsweep.methods.base import State
 from optsweep.methods.peds import Peds
+from optsweep.protocol.method import State
 
 CURVATURES = {"minimum": [1.0, 3.0], "saddle": [2.0, -1.0], "maximum": [-1.0, -2.0]}
 TURN = np.array([[0.6, -0.8], [0.8, 0.6]])
@@ -26,7 +26,7 @@ def rates(kind, N, alpha, projector):
     lr, alpha, growth = (np.full((runs, 1, 1), value) for value in (0.01, alpha, 0.0))
     method = Peds(N, optimizer="sgd", lr=lr, alpha=alpha, alpha_growth=growth, projector=projector)
     x = 1e-7 * np.eye(runs, size).reshape(runs, N, 2)
-    flow = (method.step(State(x=x, t=0), Critical(CURVATURES[kind]), None).x - x) / 0.01
+    flow = (method.step(State(x=x, t=0, moments=[]), Critical(CURVATURES[kind]), None).x - x) / 0.01
     assert not flow[size:].any()  # The critical point itself stays fixed.
     return np.sort(np.linalg.eigvals(flow[:size].reshape(size, size) / 1e-7).real)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import peers
-from optsweep.cell import Job
+from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from tests.library.cells import cell
 

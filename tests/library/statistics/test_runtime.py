@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optsweep.rule import Rule
+from optsweep.core.criterion import Criterion
 from optsweep.statistics.runtime import Runtimes, ert, ert_interval
 from optsweep.statistics.tally import succeeded, tally, target_of
 from tests.library.cells import cell
@@ -19,7 +19,7 @@ def test_ert_by_hand():
     runs = invented(
         [1, 1, 0, 0], hits=hits, evaluations=[900, 0, 50, 0], gradients=[0, 900, 0, 1000]
     )
-    total = tally(runs, Rule(gap=1e-3), CELL)
+    total = tally(runs, Criterion(gap=1e-3), CELL)
     assert ert(total.runtime_evaluations + total.runtime_gradients, total.reached) == 725
     assert ert(1450, 0) == math.inf
 
@@ -27,28 +27,29 @@ def test_ert_by_hand():
 def test_tallies_add_and_do_not_overflow():
     runs = invented([1, 0, 1], gradients=4_000_000_000, cpu_seconds=0.5)
     parts = [
-        tally(runs.part(rows, rows.start or 0), Rule(distance=1), CELL) for rows in np.s_[:1, 1:]
+        tally(runs.part(rows, rows.start or 0), Criterion(distance=1), CELL)
+        for rows in np.s_[:1, 1:]
     ]
     total = parts[0].plus(parts[1])
-    assert total == tally(runs, Rule(distance=1), CELL)
+    assert total == tally(runs, Criterion(distance=1), CELL)
     assert (total.runs, total.successes, total.gradients) == (3, 2, 12_000_000_000)
 
 
 @pytest.mark.parametrize(
     ("success", "target"),
     [
-        (Rule(gap=1e-3), 1e-3),
-        (Rule(gap=0.5), 10**-0.4),
-        (Rule(gap=1e6), 100),
-        (Rule(gap=0), 1e-8),
-        (Rule(distance=3), 1e-2),
+        (Criterion(gap=1e-3), 1e-3),
+        (Criterion(gap=0.5), 10**-0.4),
+        (Criterion(gap=1e6), 100),
+        (Criterion(gap=0), 1e-8),
+        (Criterion(distance=3), 1e-2),
     ],
 )
 def test_the_target_is_the_gap_or_the_next_stricter(success, target):
     assert target_of(success, CELL).limit == pytest.approx(target)
 
 
-@pytest.mark.parametrize("success", [Rule(distance=0.5), Rule(gap=1), Rule(value=0)])
+@pytest.mark.parametrize("success", [Criterion(distance=0.5), Criterion(gap=1), Criterion(value=0)])
 def test_nan_and_divergence_never_succeed(success):
     ends = [0, np.nan, 0, 0.6]
     runs = invented([1] * 4, final_value=ends, final_distance=ends, diverged=[0, 0, 1, 0])

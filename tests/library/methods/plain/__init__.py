@@ -1,15 +1,16 @@
-"""Each batched method again, as a plain loop over one run, sharing only the noise with the engine.
+"""The intricate methods again, as plain loops over one run that share only the engine's noise.
 
-A module is named after its method. It has `SETTINGS`, a list of grids to try, and
-`loop(run, **params)`, which returns the final points, (points, m).
+Their references in `benchmarks/reference` take short cuts, and would not pass as oracles. A module
+is named after its method, and has `SETTINGS`, a list of grids to try, and `loop(run, **params)`,
+which returns the final points, (points, m).
 """
 
 import numpy as np
 
 from optsweep.catalogue import function_of
 from optsweep.engine.batch import start_points
-from optsweep.engine.landscape import Instances
-from optsweep.engine.noise import Noise, Purpose
+from optsweep.engine.instances import Instances
+from optsweep.protocol.noise import Noise, Purpose
 
 FUNCTION = {"name": "rastrigin", "shift": 0.3, "params": {"A": 0.5}}
 
@@ -48,25 +49,6 @@ class PlainRun:
 
     def uniform(self, count=1, size=0):
         return self._noise.uniform(count=count, size=size)[0].copy()
-
-
-def optimizer_step(optimizer, lr):
-    """Return a function from a direction to the change in x."""
-    first = second = count = 0
-
-    def change(direction):
-        nonlocal first, second, count
-        count += 1
-        if optimizer == "sgd":
-            return -lr * direction
-        if optimizer == "momentum":
-            first = 0.9 * first + direction
-            return -lr * first
-        first = 0.9 * first + 0.1 * direction
-        second = 0.999 * second + 0.001 * direction**2
-        return -lr * first / (1 - 0.9**count) / (np.sqrt(second / (1 - 0.999**count)) + 1e-8)
-
-    return change
 
 
 EACH_OPTIMIZER = [{"optimizer": name, "lr": 0.01} for name in ("sgd", "momentum", "adam")]

@@ -2,8 +2,6 @@ import itertools
 
 import numpy as np
 
-LARGEST_M = 2
-SMALL = {"nodes": 5}
 SETTINGS = [{"lr": 0.3, "T": 0.5, "nodes": 9}, {"lr": 0.1, "T": 2, "beta": 50, "nodes": 11}]
 
 

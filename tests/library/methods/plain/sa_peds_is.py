@@ -1,7 +1,8 @@
 import numpy as np
 from scipy.stats import norm
 
-from tests.library.methods.plain import EACH_OPTIMIZER, optimizer_step
+from benchmarks.reference.optimizers import optimizer_step
+from tests.library.methods.plain import EACH_OPTIMIZER
 
 SCHEDULE = {"sigma": 2, "shrink": 0.125}
 SETTINGS = [
@@ -35,5 +36,5 @@ def loop(run, optimizer, lr, sigma, shrink, fresh, min_ess):
             if 1 / (weigh() ** 2).sum() < min_ess * run.N:
                 window = draw(run.N - fresh) + new
             direction = weigh() @ [gradient for _, gradient, *_ in window]
-        theta = theta + change(direction)
+        theta = theta - change(direction, t)
     return [theta]

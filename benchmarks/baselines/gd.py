@@ -1,8 +1,0 @@
-from benchmarks.baselines.optimizers import optimizer_step
-
-
-def run(f, x, N, steps, rng, optimizer, lr):
-    move = optimizer_step(optimizer, lr)
-    for t in range(steps):
-        x = x - move(f.gradient(x), t)
-    return x

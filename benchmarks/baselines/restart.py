@@ -1,3 +1,0 @@
-from benchmarks.baselines.gd import run
-
-__all__ = ["run"]

@@ -1,0 +1,3 @@
+from benchmarks.reference.gd import run
+
+__all__ = ["run"]

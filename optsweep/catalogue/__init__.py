@@ -1,0 +1,146 @@
+"""The methods and functions that a spec can name, found from their declarations.
+
+Plug-ins come from the entry point group `optsweep` and from files, both chosen by whoever starts
+the service. A cell names the version of its code and its data, and is only computed with those.
+"""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from pydantic import BaseModel
+
+from optsweep.catalogue import registry
+from optsweep.catalogue.declarations import Declarations, built_in, declared, letters
+from optsweep.catalogue.declarations import PluginError as PluginError
+from optsweep.catalogue.declarations import version_of as version_of
+from optsweep.catalogue.evidence import faithful_to as faithful_to
+from optsweep.catalogue.importing import Source as Source
+from optsweep.catalogue.registry import load as load
+from optsweep.catalogue.registry import sources_for as sources_for
+from optsweep.core.cell import Bounds, Cell, Landscape, Value, Vector
+from optsweep.core.errors import unknown
+from optsweep.functions.formula import Formula, expression
+from optsweep.protocol.function import Function
+from optsweep.protocol.method import Algorithm
+from optsweep.protocol.parameters import Choice
+
+_guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
+
+
+class ParameterInfo(BaseModel):
+    name: str
+    kind: str
+    meaning: str
+    default: Value
+    options: list[str] | None
+
+
+class MethodInfo(BaseModel):
+    name: str
+    summary: str
+    description: str
+    uses_N: bool
+    uses_gradient: bool
+    parameters: list[ParameterInfo]
+
+
+class FunctionInfo(BaseModel):
+    name: str
+    summary: str
+    formula: str | None
+    bounds: Bounds
+    confined: bool
+    success: str
+    minimum: float | str | None
+    minimizer: Vector | None
+    params: dict[str, Vector]
+    shift: str
+    dimensions: tuple[int, int]
+    has_gradient: bool
+
+
+def methods() -> dict[str, type[Algorithm]]:
+    return registry.current().methods | _guests.get().methods
+
+
+def functions() -> dict[str, Function]:
+    return registry.current().functions | _guests.get().functions
+
+
+@contextmanager
+def including(*values: Any) -> Iterator[None]:
+    """Add the methods and functions among these values to the catalogue, for this thread alone."""
+    token = _guests.set(Declarations.of(filter(declared, values)))
+    try:
+        yield
+    finally:
+        _guests.reset(token)
+
+
+def canonical(kind: str, name: str, known: dict[str, Any]) -> str:
+    """Find a name whatever its case and its dashes, underscores and spaces."""
+    if name in known:
+        return name
+    for candidate in known:
+        if letters(candidate) == letters(name):
+            return candidate
+    raise ValueError(unknown(kind, name, known))
+
+
+def method_of(cell: Cell) -> type[Algorithm]:
+    """Return a cell's method. A plug-in's must be there in the cell's version."""
+    ours = {} if cell.from_plugin else built_in().methods
+    method = _guests.get().methods.get(cell.method) or ours.get(cell.method)
+    return method or registry.find("method", cell.method, cell.version)
+
+
+def function_of(landscape: Landscape) -> Function:
+    """Return a landscape's function, likewise."""
+    if landscape.expression is not None:
+        return expression(landscape.expression)
+    name, ours = landscape.name, {} if landscape.from_plugin else built_in().functions
+    function = _guests.get().functions.get(name) or ours.get(name)
+    return function or registry.find("function", name, landscape.version)
+
+
+def describe_methods() -> list[MethodInfo]:
+    return [_describe(method) for method in methods().values()]
+
+
+def _describe(method: type[Algorithm]) -> MethodInfo:
+    summary, _, description = inspect.cleandoc(method.__doc__ or "").partition("\n\n")
+    parameters = [
+        ParameterInfo(
+            name=name,
+            kind=parameter.kind,
+            meaning=parameter.meaning,
+            default=parameter.default,
+            options=list(parameter.options) if isinstance(parameter, Choice) else None,
+        )
+        for name, parameter in method.parameters().items()
+    ]
+    return MethodInfo(
+        name=method.name,
+        summary=summary,
+        description=description,
+        uses_N=method.uses_N,
+        uses_gradient=method.uses_gradient,
+        parameters=parameters,
+    )
+
+
+def describe_functions() -> list[FunctionInfo]:
+    return [
+        FunctionInfo(
+            formula=" ".join(function.formula.split()) if isinstance(function, Formula) else None,
+            success=function.success.text if function.success else "by its box and its spread",
+            **{
+                key: getattr(function, key)
+                for key in FunctionInfo.model_fields.keys() - {"formula", "success"}
+            },
+        )
+        for function in functions().values()
+    ]

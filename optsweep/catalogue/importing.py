@@ -1,0 +1,171 @@
+"""Run a plug-in's code: a file from its bytes, wherever they were sent, or an installed package."""
+
+import hashlib
+import importlib.util
+import linecache
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from optsweep.catalogue import data
+from optsweep.catalogue.declarations import (
+    Declaration,
+    PluginError,
+    built_in,
+    declared,
+    members_of,
+    stamped,
+    version_of,
+)
+from optsweep.catalogue.dependencies import as_first_read, essence, files_of, own_modules
+from optsweep.core.provenance import digest
+from optsweep.formula.parse import calculate
+from optsweep.protocol.function import Function
+from optsweep.protocol.method import Method
+from optsweep.protocol.parameters import Count
+
+ENTRY_POINTS = "optsweep"
+
+#: The identities of what entry points declare. Another plug-in that holds one only imported it.
+_claimed: set[int] = set()
+
+
+@dataclass(frozen=True)
+class Source:
+    """A plug-in file as it was when it was read. Its path serves only to name it in errors."""
+
+    path: str
+    code: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        try:
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            raise PluginError(f"cannot read the plug-in {path}: {error.strerror}") from None
+
+    @cached_property
+    def module(self) -> str:
+        """A name of its own, so that two states of a file can be in use at once."""
+        return "optsweep_plugin_" + hashlib.blake2b(self.code, digest_size=8).hexdigest()
+
+    def show_in_tracebacks(self) -> None:
+        """Have tracebacks quote these lines, even if the file is elsewhere or has changed."""
+        lines = importlib.util.decode_source(self.code).splitlines(keepends=True)
+        linecache.cache[self.path] = (len(self.code), None, lines, self.path)
+
+
+class Plugin(NamedTuple):
+    """What one file or entry point declares.
+
+    Attributes:
+        source: what to ship to workers. They have an installed plug-in already.
+        modules: the user's top-level modules that it consists of, with their other files.
+    """
+
+    place: str
+    members: list[Declaration]
+    source: Source | None
+    modules: dict[str, list[Path]]
+
+
+def from_source(source: Source) -> Plugin:
+    installed()  # The file may extend one of these.
+    module = ModuleType(source.module)
+    module.__file__ = source.path
+    sys.modules[module.__name__] = module
+    with _loading(source.path):
+        code = compile(source.code, source.path, "exec", dont_inherit=True)
+        source.show_in_tracebacks()
+        modules: dict[str, list[Path]] = own_modules(source.code) | {source.module: []}
+        data.watch(modules)
+        exec(code, vars(module))
+        members = [
+            member
+            for member in members_of(module)
+            if isinstance(member, Function) or member.__module__ == module.__name__
+        ]
+        return _plugin(source.path, _unclaimed(members), source, modules)
+
+
+@cache
+def installed() -> list[Plugin]:
+    """Import the entry points. Each names a module, a method or a function."""
+    plugins = []
+    for entry in entry_points(group=ENTRY_POINTS):
+        place = f"entry point {entry.name} = {entry.value}"
+        with _loading(place):
+            # The whole package counts: an editable install changes without a new version number.
+            package = entry.module.partition(".")[0]
+            modules = {package: files_of(package)}
+            modules |= own_modules(*map(as_first_read, modules[package]))
+            data.watch(modules)
+            target = entry.load()
+            members = [target] if declared(target) else members_of(target)
+            if (new := _unclaimed(members)) or not members:
+                plugins.append(_plugin(place, new, None, modules))
+            _claimed.update(map(id, new))
+    return plugins
+
+
+def forget_installed() -> None:
+    installed.cache_clear()
+    _claimed.clear()
+
+
+def _unclaimed(members: list[Declaration]) -> list[Declaration]:
+    taken = _claimed.union(map(id, built_in().members))
+    return [member for member in members if id(member) not in taken]
+
+
+def _plugin(
+    place: str, members: list[Declaration], source: Source | None, modules: dict[str, list[Path]]
+) -> Plugin:
+    """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
+    if not members:
+        raise PluginError(
+            f"{place} declares nothing; it needs a subclass of Method or Solver with a `name`, "
+            "or a function decorated with @optsweep.function(...)"
+        )
+    codes = [as_first_read(file) for files in modules.values() for file in files]
+    version = digest("\0".join(map(essence, [source.code if source else b"", *codes])))
+    members = [stamped(member, version) for member in members]
+    for member in members:
+        if isinstance(member, Function):
+            calculate(str(member.minimum or 0), {"m": 2})
+            continue
+        version_of(member)
+        if issubclass(member, Method):
+            counts = [name for name, p in member.parameters().items() if isinstance(p, Count)]
+            for formula in (member.step_cost, member.points_held):
+                calculate(formula, dict.fromkeys(["N", "m", "quadratic", *counts], 2))
+    return Plugin(place, members, source, modules)
+
+
+@contextmanager
+def _loading(place: str) -> Iterator[None]:
+    try:
+        with redirect_stdout(sys.stderr):  # Standard output may be carrying JSON.
+            yield
+    except PluginError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{place} failed to load:\n{their_traceback(error)}") from None
+
+
+def their_traceback(error: BaseException) -> str:
+    """Format an error without the frames of optsweep that lead to the plug-in's code."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = str(Path(__file__).parents[1] / "_")[:-1]
+    while report.stack and (
+        report.stack[0].filename.startswith(ours) or "contextlib" in report.stack[0].filename
+    ):
+        del report.stack[0]
+    return "".join(report.format()).rstrip()

@@ -1,0 +1,98 @@
+"""What the API answers about sweeps, shared with the client."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+Item = TypeVar("Item")
+
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+class Schema(BaseModel):
+    """The base of every answer. An infinite or undefined figure is written as null."""
+
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+
+
+class Page(Schema, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class SweepSummary(Schema):
+    """How far a sweep has come."""
+
+    id: str
+    name: str | None
+    status: Status
+    """A sweep with a failed cell computes all the others, and then is `failed`."""
+    runs_total: int
+    """With adaptive repeats this is an upper bound, which falls as cells stop."""
+    runs_done: int
+    runs_reused: int
+    """Those of `runs_done` that were computed for another sweep."""
+    cells_total: int
+    cells_failed: int
+    error: str | None
+    """What went wrong in the first failed cell."""
+    created: datetime
+    finished: datetime | None
+    waiting: str | None = None
+    """Why an unfinished sweep is not advancing, such as no workers or a full disk."""
+    seconds_left: float | None = None
+
+
+class SweepInfo(SweepSummary):
+    """A sweep with its spec."""
+
+    spec: dict[str, Any]
+    """Resolved, and ready to submit again."""
+    notes: list[str]
+    """Each function's criterion of success, and any plug-ins that replace built-ins."""
+
+
+class Estimate(Schema):
+    """What a spec would take. The times are rough."""
+
+    cells: int
+    runs: int
+    """With adaptive repeats, the most that there can be."""
+    runs_reused: int
+    """Those that are stored already, and count in none of the figures below."""
+    cpu_seconds: float
+    seconds: float | None
+    """On the workers that there are now, if any, with no other sweep running."""
+    bytes: int
+    """Before compression."""
+    notes: list[str]
+    """As for a sweep."""
+
+
+class Cluster(Schema):
+    """The Ray cluster that computes the runs."""
+
+    cpus: int
+    nodes: int
+    dashboard_url: str | None
+
+
+class Health(Schema):
+    status: Literal["ok", "unavailable"]
+    database: Literal["ok", "unavailable"]
+    ray: Literal["ok", "starting", "unavailable"]
+
+
+class Cause(Schema):
+    place: list[str | int]
+    cause: str
+
+
+class ErrorBody(Schema):
+    """The body of every error."""
+
+    detail: str
+    faults: list[Cause] = []
+    """For a refused spec or parameter: each thing wrong, and where."""

@@ -1,0 +1,1 @@
+"""What everything else is made of: cells, arrays, boxes, criteria, limits and errors."""

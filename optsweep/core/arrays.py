@@ -1,0 +1,69 @@
+"""How a batch of runs lies in memory.
+
+Methods see arrays of shape (runs, points, m). In memory the runs are the fastest axis, so that a
+vector instruction works on the same number of `LANES` different runs. Nothing is then ever summed
+across lanes: a run's arithmetic is the same whatever shares its batch, in the kernels and in NumPy.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+#: Runs are computed in groups of this many: one AVX-512 register, or two of AVX2.
+LANES = 8
+#: Arrays start on a cache line of this many bytes, so that no vector straddles two.
+ALIGNMENT = 64
+
+_DOUBLE = np.dtype(np.float64)
+
+
+def full(shape: tuple[int, int, int], values: ArrayLike) -> Array:
+    """Make an array whose runs are its fastest axis, out of values that broadcast to it."""
+    runs, _, m = shape
+    memory = np.empty(8 * math.prod(shape) + ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % ALIGNMENT
+    array: Array = np.ndarray(shape, _DOUBLE, memory, start, (8, 8 * runs * m, 8 * runs))
+    array[...] = values
+    return array
+
+
+def operand(array: Any) -> Array:
+    """Return what broadcasts to (runs, points, m) as kernels read it, with a copy only if needed.
+
+    What all runs share has one row, which is followed in memory by copies for the other lanes.
+    """
+    if (
+        type(array) is np.ndarray
+        and array.ndim == 3
+        and array.strides[0] == 8
+        and array.dtype == _DOUBLE
+        and not len(array) % LANES
+    ):
+        return array
+    if type(array) is float:
+        (lanes := np.empty((LANES, 1, 1))).fill(array)
+        return lanes[:1]
+    runs, points, m = (1, 1, 1, *np.shape(array))[-3:]
+    if runs > 1 and runs % LANES:
+        raise ValueError(f"an array has a row for each run of the batch, not {runs} rows")
+    return full((max(runs, LANES), points, m), array)[:runs]
+
+
+def run_kernel(kernel: Callable[..., Any], name: str, arrays: tuple[Any, ...]) -> Any:
+    """Call a kernel on anything that broadcasts, and name the shapes if it refuses them."""
+    try:
+        return kernel(*map(operand, arrays))
+    except ValueError as error:
+        shapes = ", ".join(str(np.shape(array)) for array in arrays)
+        raise ValueError(f"{name} of {shapes}: {error}") from None
+
+
+def take(array: NDArray[Any], runs: NDArray[np.intp]) -> NDArray[Any]:
+    """Select runs, and keep them the fastest axis."""
+    return np.moveaxis(np.take(np.moveaxis(array, 0, -1), runs, axis=-1), -1, 0)

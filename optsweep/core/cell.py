@@ -1,0 +1,188 @@
+"""A cell: all that decides the numbers of a run, apart from the run's index."""
+
+import hashlib
+import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+#: Raise this when a change to the engine or the kernels changes the numbers of any run.
+ENGINE_REVISION = 2
+
+Value = bool | int | float | str | list[list[float]]
+Vector = float | list[float]
+#: One range for every coordinate, or else ranges that differ.
+Bounds = tuple[float, float] | list[tuple[float, float]]
+#: The name and the digest of each file that a plug-in reads.
+Data = list[tuple[str, str]]
+#: A plug-in's version begins with this. That of a built-in begins with its revision.
+PLUGIN = "plugin-"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """Unlike `model_copy`, this does not carry over what was cached."""
+        return type(self)(
+            **{name: getattr(self, name) for name in type(self).model_fields} | changes
+        )
+
+
+class Configured(Frozen):
+    """A method or a function in one version, with all its parameters.
+
+    Attributes:
+        defaults: the parameters that have their default values.
+    """
+
+    version: str
+    data: Data = []
+    params: dict[str, Any] = {}
+    defaults: list[str] = []
+
+    @property
+    def from_plugin(self) -> bool:
+        return self.version.startswith(PLUGIN)
+
+    def _canonical(self, *left_out: str) -> str:
+        """JSON without the defaults, so that a setting that is added later changes nothing."""
+        fields = self.model_dump(exclude_defaults=True, exclude={"params", "defaults", *left_out})
+        chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
+        return json.dumps(fields | {"params": chosen}, sort_keys=True, separators=(",", ":"))
+
+
+class Landscape(Configured):
+    """A function at one dimension, and how each run's instance of it is placed.
+
+    Points are in the user's units, and one number stands for every coordinate.
+
+    Attributes:
+        minimizer: the function's own, before any shift.
+        noise: the standard deviation of what is added to the values and gradients that methods see.
+        spread: its median over a sample of the box, less its minimum. It is the scale of the
+            values, and is measured unless this is a catalogue function as it comes.
+        probes: a plug-in's values at a few fixed points, or None where it has none.
+        slack: how far a stated minimum may be off by its rounding.
+        rival: another point with the same value as the minimizer, if one was found.
+    """
+
+    name: str
+    m: int
+    bounds: Bounds
+    minimum: float | None = None
+    minimizer: Vector | None = None
+    expression: str | None = None
+    params: dict[str, Vector] = {}
+    shift: Literal["random"] | Vector = 0.0
+    rotate: bool = False
+    finite_differences: bool = False
+    confined: bool = False
+    noise: float = 0.0
+    spread: float | None = None
+    probes: list[float | None] = []
+    slack: float | None = None
+    rival: list[float] | None = None
+
+    @cached_property
+    def identity(self) -> str:
+        return _hash(self._canonical("slack", "rival"))
+
+    @cached_property
+    def free(self) -> int:
+        """The dimension that methods work in: a range with equal ends fixes its coordinate."""
+        ranges = self.bounds
+        return sum(low < high for low, high in ranges) if isinstance(ranges, list) else self.m
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The range of each coordinate as methods see it. Unequal ranges become the unit cube."""
+        return (0.0, 1.0) if isinstance(self.bounds, list) else self.bounds
+
+    @property
+    def gradient_cost(self) -> int:
+        return 2 * self.free + 1 if self.finite_differences else 1
+
+    @property
+    def walled(self) -> bool:
+        """Whether runs keep to `bounds` itself, which a shift or a rotation would move."""
+        return self.confined and not self.rotate and self.shift == 0
+
+    @property
+    def unit(self) -> float:
+        """The factor on the targets, which a function of tiny values would all meet at once."""
+        return 10.0 ** math.floor(math.log10(self.spread)) if (self.spread or 1) < 0.1 else 1.0  # type: ignore[arg-type]
+
+
+class ResolvedStart(Frozen):
+    """Where runs start: at `point` if there is one, else in the box, with or without `spread`."""
+
+    low: Vector
+    high: Vector
+    spread: Vector | None = None
+    point: Vector | None = None
+
+
+class Cell(Configured):
+    """One method with all its parameters, on one landscape, with the settings of its runs.
+
+    Attributes:
+        N: None for a method that ignores it.
+        goal: the value whose first hit is recorded, if no minimum is known to measure gaps from.
+        checkpoints, coordinates: the sizes of a stored trajectory.
+    """
+
+    method: str
+    params: dict[str, Value] = {}
+    landscape: Landscape
+    N: int | None
+    steps: int
+    budget: int | None = None
+    stop_move: float | None = None
+    stop_gap: float | None = None
+    goal: float | None = None
+    seed: int = 0
+    start: ResolvedStart
+    checkpoints: int
+    coordinates: int
+    engine: int = 1
+
+    @cached_property
+    def id(self) -> str:
+        """Equal for two cells exactly when their runs are."""
+        return _hash(self._canonical("landscape") + self.landscape.identity)
+
+    @property
+    def uses_plugins(self) -> bool:
+        return self.from_plugin or self.landscape.from_plugin
+
+    @cached_property
+    def shape(self) -> str:
+        """Equal for cells that can share a batch: they differ in real-valued parameters alone."""
+        fixed = {name: value for name, value in self.params.items() if type(value) is not float}
+        rest = self.model_dump_json(exclude={"params", "defaults", "landscape"})
+        return _hash(f"{fixed} {rest} {self.landscape.identity}")
+
+
+def _hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+class Job(NamedTuple):
+    """The runs `first` to `first + runs - 1` of a cell."""
+
+    cell: Cell
+    first: int
+    runs: int
+
+
+def positions_by_shape(jobs: Sequence[Job]) -> list[list[int]]:
+    """Group the positions of the jobs that can share a batch."""
+    groups = defaultdict(list)
+    for position, job in enumerate(jobs):
+        groups[job.cell.shape].append(position)
+    return list(groups.values())

@@ -1,0 +1,92 @@
+"""The problem that methods are given. Every evaluation goes through here, and is charged."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep.core.arrays import Array, Mask, operand, take
+from optsweep.core.cell import Cell
+from optsweep.engine.instances import Instances
+from optsweep.engine.ledger import Ledger
+from optsweep.protocol.noise import Purpose
+from optsweep.protocol.problem import Problem
+
+
+class CountedProblem(Problem):
+    def __init__(self, cell: Cell, instances: Instances, ledger: Ledger) -> None:
+        self.landscape, self.instances, self.ledger = cell.landscape, instances, ledger
+        self.m, (self.low, self.high) = cell.landscape.free, cell.landscape.ends
+        self.budget, self.steps, self.minimum = cell.budget, cell.steps, cell.landscape.minimum
+        self.gradient_cost = cell.landscape.gradient_cost
+        self._eigenvalues = instances.function.hessian_in(cell.landscape)
+        self.quadratic = self._eigenvalues is not None
+        self._survivors: Mask | None = None
+
+    def value(self, x: Array, where: Mask | None = None) -> Array:
+        return self._evaluate(x, False, where)[0]
+
+    def value_and_gradient(self, x: Array, where: Mask | None = None) -> tuple[Array, Array]:
+        if self.landscape.finite_differences:
+            return self._differences(x, where)
+        values, gradients = self._evaluate(x, True, where)
+        assert gradients is not None
+        return values, gradients
+
+    @property
+    def spent(self) -> Array:
+        return self.ledger.spent.sum(axis=1).reshape(-1, 1, 1)
+
+    @property
+    def best(self) -> Array:
+        return self.ledger.best_seen[1][:, None]
+
+    @property
+    def resolution(self) -> Array:
+        """That is 12 digits of the best value, within limits. The catalogue's values are near 1."""
+        size, spread = np.abs(self.ledger.best_seen[0])[:, None, None], self.landscape.spread
+        return 1e-12 * (size.clip(1e-12 * spread, spread) if spread else np.ones_like(size))
+
+    def penalty(self, overshoot: Array) -> Array:
+        return self.instances.stiffness * np.square(overshoot).sum(axis=-1, keepdims=True)
+
+    def solve_hessian(self, shift: Array, v: Array) -> Array:
+        gain, axes = 1 / (shift + np.asarray(self._eigenvalues)), self.instances.rotations
+        return axes.undo(gain * axes.apply(v)) if axes else gain * v
+
+    def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
+        """Charge these lanes only for their `surviving` points, (lanes, points), from now on."""
+        if self._survivors is None:
+            self._survivors = np.ones((len(self.ledger.rows), surviving.shape[1], 1), bool)
+        self._survivors[lanes, :, 0] = surviving
+
+    def keep(self, lanes: NDArray[np.intp]) -> None:
+        """Go on with some of the runs."""
+        self.instances = self.instances.take(lanes)
+        if self._survivors is not None:
+            self._survivors = take(self._survivors, lanes)
+
+    def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
+        if x.ndim != 3 or x.shape[::2] != (len(self.ledger.rows), self.m):
+            expected = f"({len(self.ledger.rows)}, points, {self.m})"
+            raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
+        if self._survivors is not None:
+            where = self._survivors if where is None else where & self._survivors
+        x, paid = operand(x), self.ledger.approve(x.shape[1], where)
+        instances, noise = self.instances, None
+        if instances.noisy:
+            noise = instances.noise_at(self.spent.ravel(), Purpose.FUNCTION)
+        true, noisy, values, gradients = instances.evaluate(x, gradient, paid, noise)
+        self.ledger.charge(x, true, noisy, gradient, paid)
+        return values, gradients
+
+    def _differences(self, x: Array, where: Mask | None) -> tuple[Array, Array]:
+        """Central differences, with the step that balances truncation against rounding."""
+        values, gradients = self.value(x, where), np.empty_like(x)
+        width = self.high - self.low
+        for j in range(self.m):
+            ahead, behind = x.copy("K"), x.copy("K")
+            step = 6e-6 * np.abs(x[..., j]).clip(width / 1000, width)
+            ahead[..., j] += step
+            behind[..., j] -= step
+            rise = self.value(ahead, where) - self.value(behind, where)
+            gradients[..., j] = rise[..., 0] / (ahead[..., j] - behind[..., j])
+        return values, gradients

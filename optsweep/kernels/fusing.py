@@ -1,0 +1,39 @@
+"""`fused`: plain arithmetic over a batch, in one compiled pass."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from optsweep.core.arrays import operand, run_kernel
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function of numbers, to be applied to each entry of arrays that broadcast.
+
+    >>> @fused
+    ... def drift(x, target, rate):
+    ...     return x + rate * np.clip(target - x, -1, 1)
+
+    It may use arithmetic, comparisons, `&`, `|`, `~`, and NumPy's `where`, `sqrt`, `exp`, `minimum`
+    and other elementwise functions, and may return several results. Each has the shape that all the
+    arguments broadcast to, and a truth is 1 or 0. With `out`, a tuple of arrays of that shape, it
+    writes the results there. Any other number that it uses is fixed at its first call.
+    """
+    kernels: dict[tuple[int, int], Callable[..., Any]] = {}
+
+    @wraps(function)
+    def call(*arrays: Any, out: tuple[Any, ...] = (), **named: Any) -> Any:
+        if named:
+            arrays = inspect.signature(function).bind(*arrays, **named).args
+        if (kernel := kernels.get(counts := (len(arrays), len(out)))) is None:
+            from optsweep.formula.trace import trace
+            from optsweep.kernels.compiling import load_generated
+
+            kernel = kernels[counts] = load_generated(trace(function, *counts)).evaluate
+        for array in out:
+            if operand(array) is not array or not array.flags.writeable:
+                raise ValueError("out takes arrays that came from a kernel, or slices of them")
+        return run_kernel(kernel, function.__name__, arrays + out)
+
+    return call

@@ -1,0 +1,20 @@
+"""What the methods of the thesis share: they descend the free energy instead of f."""
+
+from optsweep.protocol import Array, Method, Number, fused
+
+
+@fused
+def approach(w: Array, lr: Array, mean: Array) -> Array:
+    return w + lr * (mean - w)
+
+
+class FreeEnergyDescent(Method):
+    """A method that descends F(w) = −log ∫ N(x; w, T·I) e^(−βf(x)) dx.
+
+    ∇F = (w − ⟨x⟩)/T, where ⟨x⟩ is the mean under that integrand. The methods differ only in how
+    they find ⟨x⟩.
+    """
+
+    lr = Number("The share of the way to ⟨x⟩ that a step goes", 0.1, least=0)
+    T = Number("Horizon: the variance of the smoothing", "(width / 6)**2", above=0)
+    beta = Number("Inverse temperature", 5, above=0)

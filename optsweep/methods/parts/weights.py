@@ -1,0 +1,17 @@
+"""Importance weights. They come from their logarithms, so that no size of β·f overflows."""
+
+import numpy as np
+
+from optsweep.protocol import Array, fused, kernels
+
+#: `np.where`, several times quicker.
+choose = fused(np.where)
+
+
+def weigh(logs: Array) -> tuple[Array, Array]:
+    """Return weights that sum to 1 over each run's points, and their effective sample size.
+
+    A point whose logarithm is NaN gets weight 0.
+    """
+    weights = kernels.softmax(logs)
+    return weights, 1 / kernels.weighted_sum(weights, weights)

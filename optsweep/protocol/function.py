@@ -1,0 +1,114 @@
+"""What a function is: what is known of it, and how to evaluate it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep.core import limits
+from optsweep.core.arrays import Array, Mask, full
+from optsweep.core.box import stiffness
+from optsweep.core.cell import Bounds, Landscape, Vector
+from optsweep.core.criterion import Criterion
+from optsweep.formula.parse import calculate
+from optsweep.protocol.noise import Noise
+
+
+class Call(NamedTuple):
+    """A request for a function at `x − shift`, and for its gradient if `gradient` is set.
+
+    Attributes:
+        x: (runs, points, m).
+        shift: broadcasts to (runs, 1, m). The function can subtract it on the way.
+        runs: (runs,), the index of each run in its cell.
+        wanted: (runs, points or 1, 1). The rest of the answer is not used, and may be anything.
+        noise: for a random function. It is None when the true value is wanted.
+    """
+
+    x: Array
+    shift: Array
+    gradient: bool
+    runs: NDArray[np.uint64]
+    wanted: Mask
+    noise: Noise | None
+
+
+#: Returns the values, (runs, points, 1), and the gradients, (runs, points, m), if asked for.
+#: The runs are their fastest axis, as they are in the query.
+Evaluator = Callable[[Call], tuple[Array, Array | None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function:
+    """A function to minimize, in every dimension that it has.
+
+    Attributes:
+        revision: raised whenever a built-in function's numbers change.
+        confined: whether it must not be called outside its bounds.
+        success: what counts as finding its minimum. If None, that follows from its box and spread.
+        noisy: whether it has randomness of its own.
+        minimum: a number, a formula over `m`, or None if unknown.
+        minimizer: one number for every coordinate, a list, or None if unknown or not unique.
+        params: the default of each parameter. A list marks one with a value for each coordinate.
+        shift: where runs find the optimum unless the spec says otherwise.
+        curvature: a bound on the second derivative in the box, under any random shift, which
+            keeps default step sizes stable: a number, or a formula over `m` and the largest
+            entries of its parameters. 0 if unknown.
+        hessian: the parameter that holds the diagonal of its Hessian, if it is such a quadratic.
+        dimensions: the smallest and the largest m.
+        overhead: a guess at the seconds that a point takes beyond what a compiled formula would.
+    """
+
+    name: str
+    summary: str = ""
+    revision: int = 1
+    bounds: Bounds
+    confined: bool = False
+    success: Criterion | None = None
+    noisy: bool = False
+    minimum: float | str | None = None
+    minimizer: Vector | None = None
+    params: dict[str, Vector] = field(default_factory=dict)
+    shift: Literal["random", "none"] = "none"
+    dimensions: tuple[int, int] = (1, limits.DIMENSION)
+    curvature: float | str = 0.0
+    hessian: str | None = None
+    has_gradient: bool = True
+    overhead: float = 0.0
+
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever the function's numbers do."""
+        return str(self.revision)
+
+    def is_random(self, landscape: Landscape) -> bool:
+        return self.noisy
+
+    def curvature_in(self, landscape: Landscape) -> float:
+        largest = {name: float(np.max(value)) for name, value in landscape.params.items()}
+        declared = calculate(str(self.curvature), largest | {"m": landscape.m})
+        # A user's function declares none. Four times that of a bowl with its spread is a guess.
+        return max(declared, 8 * stiffness(landscape, landscape.spread) * landscape.confined)
+
+    def hessian_in(self, landscape: Landscape) -> Vector | None:
+        return None if landscape.confined else landscape.params.get(self.hessian or "")
+
+    def check(self, landscape: Landscape) -> None:
+        """Raise a `ValueError` that gives the reason, if the landscape makes no sense."""
+
+    def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
+        """Prepare to evaluate the function."""
+        raise NotImplementedError
+
+    def values(self, landscape: Landscape, x: Array) -> Array:
+        """Return the true values at points (points, m) in the box, with nothing to compile."""
+        one, wanted = np.zeros(1, np.uint64), np.ones((1, 1, 1), bool)
+        call = Call(x[None], full((1, 1, 1), 0.0), False, one, wanted, None)
+        return self.evaluator(landscape, 0)(call)[0][0, :, 0]
+
+    def minimizers(self, landscape: Landscape, seed: int, runs: NDArray[np.uint64]) -> Array:
+        """Return each run's minimizer before any shift, broadcastable to (runs, 1, m)."""
+        return np.asarray(np.nan if landscape.minimizer is None else landscape.minimizer)

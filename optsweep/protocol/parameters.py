@@ -1,0 +1,124 @@
+"""The kinds of parameter that a method declares.
+
+A declaration is all that is needed: the spec's checks, the catalogue and the docs follow from it.
+On a running method, the attribute holds the value.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from optsweep.core.arrays import Array
+from optsweep.core.cell import Value
+from optsweep.core.errors import unknown
+from optsweep.core.values import real, shown, whole
+from optsweep.formula.parse import calculate
+
+T = TypeVar("T")
+
+
+class Parameter(Generic[T]):
+    """A setting of a method, with its meaning and default."""
+
+    kind: str
+
+    def __init__(self, meaning: str, default: Value) -> None:
+        self.meaning = meaning
+        self.default = default
+
+    def read(self, value: Any) -> Value:
+        """Return a typed value in its one canonical form, or raise a `ValueError`."""
+        raise NotImplementedError
+
+    def resolve(self, known: Mapping[str, float]) -> Value:
+        """Return the default, given the cell's `width`, `m`, `N`, `steps` and other parameters."""
+        return self.read(self.default)
+
+    if TYPE_CHECKING:
+
+        def __get__(self, method: object, owner: type) -> T: ...
+
+
+class Number(Parameter[Array]):
+    """A real number. It reaches the method with shape (runs, 1, 1), so cells can share a batch.
+
+    The default may be a formula over the function's `width` and `curvature`, `m`, `N`, `steps`, the
+    parameters declared before it, and the options of a `Choice`, which are 1 if chosen and else 0.
+    """
+
+    kind = "number"
+
+    def __init__(
+        self,
+        meaning: str,
+        default: float | str,
+        *,
+        above: float = -math.inf,
+        least: float = -math.inf,
+        most: float = math.inf,
+    ) -> None:
+        super().__init__(meaning, default)
+        self.above, self.least, self.most = above, least, most
+
+    def read(self, value: Any) -> float:
+        number = real(value)
+        if number <= self.above:
+            raise ValueError(f"must be above {self.above:g}, not {number:g}")
+        if number < self.least:
+            raise ValueError(f"must be at least {self.least:g}, not {number:g}")
+        if number > self.most:
+            raise ValueError(f"must be at most {self.most:g}, not {number:g}")
+        return number
+
+    def resolve(self, known: Mapping[str, float]) -> float:
+        if isinstance(self.default, str):
+            return self.read(f"{calculate(self.default, known):.15g}")
+        return self.read(self.default)
+
+
+class Count(Parameter[int]):
+    """A whole number that may decide the shapes of arrays. Its default cannot use `steps`."""
+
+    kind = "count"
+
+    def __init__(
+        self, meaning: str, default: int | str, *, least: int = 1, most: int = 10**6
+    ) -> None:
+        super().__init__(meaning, default)
+        self.least, self.most = least, most
+
+    def read(self, value: Any) -> int:
+        if not self.least <= whole(value) <= self.most:
+            raise ValueError(f"must be from {self.least} to {self.most:,}, not {shown(value)}")
+        return whole(value)
+
+    def resolve(self, known: Mapping[str, float]) -> int:
+        return self.read(calculate(str(self.default), known))
+
+
+class Choice(Parameter[str]):
+    """One of some names. The first is the default unless another is given."""
+
+    kind = "choice"
+
+    def __init__(self, meaning: str, *options: str, default: str | None = None) -> None:
+        super().__init__(meaning, default or options[0])
+        self.options = options
+
+    def read(self, value: Any) -> str:
+        name = str(value).strip().lower().replace("-", "_")
+        if name not in self.options:
+            raise ValueError(unknown("option", value, self.options))
+        return name
+
+
+class Flag(Parameter[bool]):
+    """True or false."""
+
+    kind = "flag"
+
+    def read(self, value: Any) -> bool:
+        word = str(value).lower()
+        if word not in ("true", "false", "yes", "no", "on", "off"):
+            raise ValueError(f"expected true or false, not {shown(value)}")
+        return word in ("true", "yes", "on")

@@ -1,0 +1,171 @@
+"""A function written in Python."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from optsweep.core import limits
+from optsweep.core.arrays import Array, Mask, full
+from optsweep.core.box import simplest
+from optsweep.core.cell import Landscape, Vector
+from optsweep.core.values import read_bounds
+from optsweep.protocol.function import Call, Evaluator, Function
+from optsweep.protocol.noise import Noise
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonFunction(Function):
+    """A function that calls Python code, only at the finite points that a run has paid for.
+
+    Attributes:
+        gradient: code that is called as `value` is, or True if `value` returns both.
+        vectorized: whether the code takes all points at once, (points, m), rather than one, (m,).
+    """
+
+    value: Callable[..., Any]
+    gradient: Callable[..., Any] | bool = False
+    vectorized: bool = False
+
+    def __call__(self, *args: Any, **params: Any) -> Any:
+        return self.value(*args, **params)
+
+    def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
+        declared = inspect.signature(self.value).parameters
+        params: dict[str, Any] = dict(landscape.params)
+        for name, value in params.items():
+            if isinstance(self.params[name], list):
+                params[name] = np.full(landscape.m, value)
+            elif isinstance(declared[name].default, int) and value.is_integer():
+                params[name] = int(value)  # A spec has only reals, but the code may count with it.
+        return partial(self._answer, params)
+
+    def _answer(self, params: dict[str, Any], call: Call) -> tuple[Array, Array | None]:
+        x = call.x - call.shift
+        runs, points, m = x.shape
+        wanted = call.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
+        values = full((runs, points, 1), np.nan)
+        gradients = full((runs, points, m), np.nan) if call.gradient else None
+        for where, rng in _calls(wanted, call.noise):
+            given = params | {"rng": rng} if self.noisy else params
+            values[(*where, 0)], slopes = self.at(x[where], call.gradient, given)
+            if gradients is not None:
+                gradients[where] = slopes
+        return values, gradients
+
+    def at(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Array, Array | None]:
+        """Return the values at points (points, m), and the gradients if asked for."""
+        if gradient and not self.gradient:
+            raise ValueError(f"{self.name} has no gradient; give it finite_differences: true")
+        # Each call gets its own copy of the points, in rows, and so may write into it.
+        if self.vectorized:
+            values, slopes = self._call(x, gradient, params)
+        else:
+            values, slopes = zip(*(self._call(row, gradient, params) for row in x), strict=True)
+        values = self._shaped("value", values, (len(x),))
+        return values, self._shaped("gradient", slopes, x.shape) if gradient else None
+
+    def _call(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Any, Any]:
+        value = self.value(x.copy(), **params)
+        if self.gradient is True:
+            if not (isinstance(value, tuple | list) and len(value) == 2):
+                raise ValueError(f"{self.name} must return a pair: its value and its gradient")
+            value, slope = value
+        else:
+            slope = self.gradient(x.copy(), **params) if gradient and self.gradient else None
+        # The code may hand back the same buffer each time.
+        return value, np.array(slope) if gradient else None
+
+    def _shaped(self, what: str, answer: ArrayLike, shape: tuple[int, ...]) -> Array:
+        array = np.asarray(answer)
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"the {what} of {self.name} must be real, not {array.flat[0]!r:.60}")
+        if array.squeeze().shape != tuple(length for length in shape if length != 1):
+            due, found = (s if self.vectorized else s[1:] for s in (shape, array.shape))
+            raise ValueError(f"the {what} of {self.name} must have shape {due}, not {found}")
+        return array.reshape(shape)
+
+
+def _calls(wanted: Mask, noise: Noise | None) -> Iterator[tuple[tuple[Any, ...], Generator | None]]:
+    """Yield the index of each call's points. With noise, each run has a call of its own."""
+    if noise is None:
+        yield from [((wanted,), None)] * bool(wanted.any())
+        return
+    seeds = (noise.uniform(size=4)[:, 0] * 2**32).astype(np.uint32)
+    for lane in np.flatnonzero(wanted.any(axis=1)):
+        yield (lane, wanted[lane]), np.random.default_rng(seeds[lane])
+
+
+def function(
+    *,
+    bounds: ArrayLike,
+    name: str | None = None,
+    gradient: Callable[..., Any] | bool = False,
+    vectorized: bool = False,
+    minimum: float | str | None = None,
+    minimizer: ArrayLike | None = None,
+    m: int | tuple[int, int] = (1, limits.DIMENSION),
+    shift: Literal["random", "none"] = "none",
+    confined: bool = True,
+    noisy: bool = False,
+) -> Callable[[Callable[..., Any]], PythonFunction]:
+    """Declare a function to minimize. Its keywords with numeric defaults become its `params`.
+
+    Args:
+        bounds: `(low, high)` for every coordinate, or such a pair for each.
+        name: what specs call it; by default its name in Python.
+        gradient: a function of the same arguments, or True if this one returns (value, gradient).
+        vectorized: whether it takes many points, (points, m), and returns (points,).
+        minimum: a number, or a formula over `m`, if known.
+        minimizer: one number for every coordinate, or a list, if known.
+        m: its one dimension, or the smallest and the largest.
+        shift: where runs find the optimum unless the spec says otherwise.
+        confined: whether it is never called outside its bounds, unless the spec says otherwise.
+        noisy: whether it is random. It then takes `rng`, which is None for its true value.
+    """
+    box = read_bounds(np.asarray(bounds, object).tolist())
+    if shift not in ("random", "none"):
+        raise ValueError(f"shift is 'random' or 'none', not {shift!r}")
+    point = None if minimizer is None else _vector(minimizer)
+    lengths = {len(each) for each in (box, point) if isinstance(each, list)}
+    if len(lengths) > 1:
+        raise ValueError("bounds and minimizer have different numbers of coordinates")
+    least, most = np.broadcast_to(lengths.pop() if lengths else m, 2).tolist()
+
+    def declare(value: Callable[..., Any]) -> PythonFunction:
+        defaults = {p.name: p.default for p in inspect.signature(value).parameters.values()}
+        if noisy and "rng" not in defaults:
+            raise ValueError(f"{value.__name__} is noisy, so it needs the argument rng")
+        return PythonFunction(
+            name=name or value.__name__,
+            summary=(inspect.getdoc(value) or "").partition("\n")[0],
+            bounds=simplest(box),
+            confined=confined,
+            noisy=noisy,
+            minimum=minimum,
+            minimizer=point,
+            params={key: _vector(v) for key, v in defaults.items() if _is_numeric(v)},
+            shift=shift,
+            dimensions=(least, most),
+            has_gradient=bool(gradient),
+            overhead=2e-6 if vectorized else 2e-5,
+            value=value,
+            gradient=gradient,
+            vectorized=vectorized,
+        )
+
+    return declare
+
+
+def _vector(value: ArrayLike) -> Vector:
+    return np.asarray(value, np.float64).tolist()
+
+
+def _is_numeric(default: Any) -> bool:
+    entries = default if isinstance(default, list | tuple) and default else [default]
+    return all(isinstance(entry, int | float) and not isinstance(entry, bool) for entry in entries)

@@ -1,0 +1,204 @@
+"""Resolve a spec's functions: one landscape for each function and dimension."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from optsweep import catalogue
+from optsweep.core import limits
+from optsweep.core.arrays import Array
+from optsweep.core.box import Box, simplest
+from optsweep.core.cell import Landscape, ResolvedStart, Vector
+from optsweep.core.errors import Place, SpecError, blame, unknown
+from optsweep.formula.graph import in_order
+from optsweep.formula.parse import calculate
+from optsweep.functions.formula import Formula, expression
+from optsweep.protocol.function import Function
+from optsweep.spec.model import FunctionChoice, Spec, Start
+from optsweep.spec.survey import surveyed
+
+
+@dataclass(frozen=True)
+class ResolvedFunction:
+    """One of a spec's functions, with its defaults filled in."""
+
+    place: Place
+    choice: FunctionChoice
+    function: Function
+    dimensions: list[int]
+
+    @property
+    def name(self) -> str:
+        return self.choice.name or " ".join(str(self.choice.expression).split())
+
+    @property
+    def numbers(self) -> int:
+        """The most numbers that a landscape holds in vectors, such as a checked minimizer."""
+        vectors = len(_vectors(self.choice)) + isinstance(self.choice.minimizer, float)
+        vectors += 4 * isinstance(self.choice.bounds or self.function.bounds, list)
+        return vectors * max(self.dimensions)
+
+    def landscape(self, m: int, identify: bool = False) -> Landscape:
+        choice, function = self.choice, self.function
+        least, most = function.dimensions
+        if not least <= m <= most:
+            allowed = least if least == most else f"from {least} to {most:,}"
+            raise SpecError.at(("m",), f"{self.name} has m {allowed}, not {m:,}")
+        for key, vector in _vectors(choice).items():
+            _check_length((*self.place, *key), vector, m)
+
+        minimum, minimizer = function.minimum, function.minimizer
+        if isinstance(minimum, str):
+            minimum = calculate(minimum, {"m": m})
+        if choice.expression is not None:
+            minimum, minimizer = choice.minimum, choice.minimizer
+        if minimizer is None and (choice.rotate or choice.shift == "random"):
+            setting = "rotate" if choice.rotate else "shift"
+            raise SpecError.at(
+                (*self.place, setting), f"this needs a minimizer, and {self.name} has none"
+            )
+
+        params = choice.params
+        landscape = Landscape(
+            name=function.name,
+            version=function.version,
+            m=m,
+            bounds=simplest(choice.bounds or function.bounds),
+            minimum=minimum,
+            minimizer=minimizer,
+            expression=None if choice.name else self.name,
+            params=params,
+            defaults=[name for name in params if params[name] == _single(function.params[name])],
+            shift=0.0 if choice.shift in ("none", None) else choice.shift,
+            rotate=choice.rotate,
+            finite_differences=choice.finite_differences,
+            confined=bool(choice.confined),
+            noise=choice.noise,
+        )
+        with blame(*self.place):
+            function.check(landscape)
+        box = Box(landscape)
+        if minimizer is not None and (landscape.confined or landscape.expression):
+            _check_inside((*self.place, "minimizer"), minimizer, box.low, box.high)
+        if isinstance(landscape.shift, list) and np.delete(landscape.shift, box.free).any():
+            raise SpecError.at((*self.place, "shift"), "a fixed coordinate cannot be shifted")
+        as_it_comes = len(landscape.defaults) == len(params) and not landscape.confined
+        if as_it_comes and function.success and not landscape.from_plugin:
+            return landscape
+        return surveyed(self.place, function, landscape, identify)
+
+
+def resolve_functions(spec: Spec) -> list[ResolvedFunction]:
+    found = [_resolve(("function", k), choice, spec) for k, choice in enumerate(spec.function)]
+    work = sum(
+        (sum(resolved.dimensions) + 300 * len(resolved.dimensions))
+        * (len(in_order([resolved.function.graph])) + 100)
+        for resolved in found
+        if isinstance(resolved.function, Formula)
+        and resolved.choice.given() & {"minimum", "minimizer"}
+    )
+    if work > limits.CHECKING_WORK:
+        raise SpecError.at(
+            ("function",),
+            f"checking each stated optimum at each m would take {work / limits.CHECKING_WORK:.1f} "
+            "times the limit; split the sweep",
+        )
+    return found
+
+
+def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFunction:
+    function: Function
+    if choice.expression is not None:
+        with blame(*place, "expression"):
+            function = expression(choice.expression)
+    else:
+        with blame(*place, "name"):
+            known = catalogue.functions()
+            function = known[catalogue.canonical("function", str(choice.name), known)]
+
+    params = {name: _single(default) for name, default in function.params.items()}
+    for name, value in choice.params.items():
+        if name not in params:
+            raise SpecError.at((*place, "params", name), unknown("parameter", name, params))
+        if isinstance(value, list) and not isinstance(function.params[name], list):
+            raise SpecError.at(
+                (*place, "params", name),
+                "expected one number; list the function again for another value",
+            )
+        params[name] = value
+    resolved = {
+        "name": function.name if choice.name else None,
+        "params": params,
+        "shift": function.shift if choice.shift is None else choice.shift,
+        "confined": function.confined if choice.confined is None else choice.confined,
+    }
+    choice = choice.model_copy(update=resolved)
+    return ResolvedFunction(place, choice, function, spec.m or [_only_dimension(choice, function)])
+
+
+def _single(default: Vector) -> Vector:
+    return default[0] if isinstance(default, list) and len(default) == 1 else default
+
+
+def _vectors(choice: FunctionChoice) -> dict[Place, list[float]]:
+    given: dict[Place, object] = {("shift",): choice.shift, ("minimizer",): choice.minimizer}
+    given[("bounds",)] = choice.bounds
+    given |= {("params", name): value for name, value in choice.params.items()}
+    return {key: value for key, value in given.items() if isinstance(value, list)}
+
+
+def _only_dimension(choice: FunctionChoice, function: Function) -> int:
+    least, most = function.dimensions
+    if least == most:
+        return least
+    for vector in _vectors(choice).values():
+        return len(vector)
+    raise SpecError.at(("m",), f"this is required, since {function.name} has many dimensions")
+
+
+def _check_length(place: Place, vector: Vector | None, m: int) -> None:
+    if isinstance(vector, list) and len(vector) != m:
+        raise SpecError.at(place, f"this has {len(vector)} coordinates, but m is {m}")
+
+
+def labels(found: list[ResolvedFunction]) -> list[str]:
+    """Label each function. Those that would share a label also show where they differ."""
+    bases = [resolved.choice.label or resolved.name for resolved in found]
+    settings = [
+        resolved.choice.model_dump(exclude={"label", "params"}) | resolved.choice.params
+        for resolved in found
+    ]
+    values = Counter(
+        base_and_key
+        for base_and_key, _ in {
+            ((base, key), str(value))
+            for base, setting in zip(bases, settings, strict=True)
+            for key, value in setting.items()
+        }
+    )
+    details = [
+        ", ".join(f"{key}={value}" for key, value in setting.items() if values[base, key] > 1)
+        for base, setting in zip(bases, settings, strict=True)
+    ]
+    return [f"{base} ({more})" if more else base for base, more in zip(bases, details, strict=True)]
+
+
+def resolve_start(start: Start | None, landscape: Landscape) -> ResolvedStart:
+    given = start.model_dump(exclude_none=True) if start else {}
+    box = Box(landscape)
+    for key, vector in given.items():
+        _check_length(("start", key), vector, landscape.m)
+    for key in given.keys() - {"spread"}:
+        checked = np.where(box.ranges, landscape.walled, key == "point")
+        limits = np.where(checked, box.low, -np.inf), np.where(checked, box.high, np.inf)
+        _check_inside(("start", key), given[key], *limits)
+    if np.any(np.greater(given.get("low", 0), given.get("high", 0))):
+        raise SpecError.at(("start",), "low must be below high")
+    low, high = (box.low.tolist(), box.high.tolist()) if box.scaled else landscape.bounds
+    return ResolvedStart(**{"low": low, "high": high} | given)
+
+
+def _check_inside(place: Place, point: Vector, low: Array, high: Array) -> None:
+    if not ((low <= point) & (point <= high)).all():
+        raise SpecError.at(place, "this lies outside the bounds")

@@ -1,0 +1,174 @@
+"""Resolve a spec's methods: their axes, and the cell at each point of those."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from optsweep import catalogue
+from optsweep.core.cell import ENGINE_REVISION, Cell, Landscape, ResolvedStart, Value
+from optsweep.core.errors import Place, SpecError, blame, unknown
+from optsweep.engine.cost import start_cost
+from optsweep.engine.defaults import Settling, facts
+from optsweep.formula.parse import calculate
+from optsweep.protocol.method import Algorithm, Method
+from optsweep.protocol.parameters import Parameter
+from optsweep.spec.functions import ResolvedFunction
+from optsweep.spec.model import MethodChoice, Spec, Stop
+
+DEFAULT_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class ResolvedMethod:
+    """One of a spec's methods, with the axes that multiply its cells."""
+
+    place: Place
+    choice: MethodChoice
+    method: type[Algorithm]
+    axes: dict[str, list[Any]]
+
+    @property
+    def label(self) -> str:
+        return self.choice.label or self.method.name
+
+    @cached_property
+    def version(self) -> str:
+        return catalogue.version_of(self.method)
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter[Any]]:
+        return self.method.parameters()
+
+    @property
+    def numbers(self) -> int:
+        """The most numbers that a cell holds in a matrix."""
+        values = (value for axis in self.axes.values() for value in axis)
+        return max((len(value) ** 2 for value in values if isinstance(value, list)), default=0)
+
+    def check_gradient(self, resolved: ResolvedFunction) -> None:
+        available = resolved.function.has_gradient or resolved.choice.finite_differences
+        if self.method.uses_gradient and not available:
+            raise SpecError.at(
+                self.place,
+                f"{self.method.name} needs gradients, and {resolved.name} has none; give the "
+                "function finite_differences: true to pay 2m + 1 evaluations for each",
+            )
+
+    def cells(
+        self, spec: Spec, landscape: Landscape, start: ResolvedStart, goal: float | None
+    ) -> Iterator[tuple[Cell, dict[str, Any]]]:
+        """Yield the cell at each point of the axes."""
+        if landscape.finite_differences and not self.method.uses_gradient:
+            landscape = landscape.replace(finite_differences=False)
+        known, stop, kept = (
+            facts(landscape),
+            spec.stop or Stop(),
+            spec.record.coordinates,
+        )
+        for values in itertools.product(*self.axes.values()):
+            axes = dict(zip(self.axes, values, strict=True))
+            with blame(*self.place):
+                settling = Settling(self.method, known, axes)
+            steps, budget = self._length(
+                spec.budget, axes.get("steps"), landscape, start, settling.known
+            )
+            with blame(*self.place):
+                cell = Cell(
+                    method=self.method.name,
+                    version=self.version,
+                    params=settling.finish(steps),
+                    defaults=settling.defaults,
+                    landscape=landscape,
+                    N=axes.get("N"),
+                    steps=steps,
+                    budget=budget,
+                    stop_move=None if self.method.whole_run else stop.move,
+                    stop_gap=stop.gap,
+                    goal=goal,
+                    seed=spec.seed,
+                    start=start,
+                    checkpoints=min(spec.record.points, steps + 1),
+                    coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+                    engine=ENGINE_REVISION,
+                )
+                self.method.check(settling.known)
+            yield cell, axes
+
+    def _length(
+        self,
+        budget: int | None,
+        steps: int | None,
+        landscape: Landscape,
+        start: ResolvedStart,
+        known: dict[str, Any],
+    ) -> tuple[int, int | None]:
+        """Return a run's steps and budget."""
+        if not issubclass(self.method, Method):
+            budget = budget or (steps or DEFAULT_STEPS) * known["N"]
+            return budget, budget
+        setup, cost = (
+            int(calculate(formula, known)) * landscape.gradient_cost
+            for formula in (self.method.setup_cost, self.method.step_cost)
+        )
+        setup += start_cost(self.method, start)
+        if budget is None or cost == 0:
+            return steps or DEFAULT_STEPS, budget
+        if budget < setup + cost:
+            cause = f"one step of {self.label} takes {setup + cost:,} evaluations, not {budget:,}"
+            raise SpecError.at(("budget",), cause)
+        return steps or (budget - setup) // cost, budget
+
+
+def resolve_methods(spec: Spec) -> list[ResolvedMethod]:
+    found = [_resolve(("method", k), choice, spec) for k, choice in enumerate(spec.method)]
+    usable = {name: each for resolved in found for name, each in resolved.parameters.items()}
+    named: dict[str, type[Algorithm]] = {}
+    for resolved in found:
+        if named.setdefault(resolved.label, resolved.method) is not resolved.method:
+            raise SpecError.at(resolved.place, f"another method has the label {resolved.label!r}")
+    for name in spec.grid:
+        if name not in usable:
+            raise SpecError.at(("grid", name), _unknown_parameter(name, usable))
+        if all(name in each.choice.grid for each in found if name in each.parameters):
+            _axis(("grid", name), usable[name], spec.grid[name])  # Overridden, but still checked.
+    return found
+
+
+def _resolve(place: Place, choice: MethodChoice, spec: Spec) -> ResolvedMethod:
+    with blame(*place, "name"):
+        method = catalogue.methods()[
+            catalogue.canonical("method", choice.name, catalogue.methods())
+        ]
+    parameters = method.parameters()
+    for name in choice.grid:
+        if name not in parameters:
+            raise SpecError.at((*place, "grid", name), _unknown_parameter(name, parameters))
+
+    axes: dict[str, list[Any]] = {}
+    # Without a budget, a whole-run solver gets what N points for that many steps would cost.
+    paced = not (method.whole_run and spec.budget)
+    if paced and (method.uses_N or method.whole_run):
+        axes["N"] = choice.N or spec.N
+    if paced and spec.steps:
+        axes["steps"] = spec.steps
+    for name, parameter in parameters.items():
+        if name in choice.grid:
+            axes[name] = _axis((*place, "grid", name), parameter, choice.grid[name])
+        elif name in spec.grid:
+            axes[name] = _axis(("grid", name), parameter, spec.grid[name])
+    resolved = {"name": method.name, "grid": {name: axes[name] for name in choice.grid}}
+    return ResolvedMethod(place, choice.model_copy(update=resolved), method, axes)
+
+
+def _axis(place: Place, parameter: Parameter[Any], typed: list[Any]) -> list[Value]:
+    with blame(*place):
+        values = [parameter.read(value) for value in typed]
+    return list({repr(value): value for value in values}.values())
+
+
+def _unknown_parameter(name: str, valid: dict[str, Any]) -> str:
+    if name in Spec.model_fields:
+        return f"{name} is a key of the spec itself; move it out of grid"
+    return unknown("parameter", name, valid)

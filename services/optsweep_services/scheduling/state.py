@@ -1,0 +1,170 @@
+"""The scheduler's accounts: which sweeps want which cells, and what has yet to be saved."""
+
+import logging
+from collections import Counter
+
+from optsweep.client.schemas import UNFINISHED
+from optsweep.codec import StoredBatch, decode
+from optsweep_db.store import Store
+from optsweep_services.scheduling.cell_queue import CellQueue
+from optsweep_services.scheduling.packing import Task, next_task
+from optsweep_services.scheduling.sweep import ActiveSweep, CellDemand
+from optsweep_workers.pool import Loss
+from optsweep_workers.task import TaskResult
+
+log = logging.getLogger("optsweep")
+
+#: A cell fails when this many workers in a row have died with no other cell in their task.
+_KILLS = 3
+
+
+class SchedulerState:
+    """Memory runs ahead of the database, and `save` brings that level, now or after an outage."""
+
+    def __init__(self, store: Store) -> None:
+        self.sweeps: dict[str, ActiveSweep] = {}
+        self.totals: Counter[str] = Counter()
+        self._store = store
+        self._queues: dict[str, CellQueue[CellDemand]] = {}
+        self._unsaved: list[StoredBatch] = []
+        self._clock = 0.0
+        self._touched: set[ActiveSweep] = set()
+
+    def admit(self, sweep: ActiveSweep) -> None:
+        """Start on a sweep. Call `save` first, so that the database has all that memory has."""
+        if sweep.id in self.sweeps or self._store.summary(sweep.id).status not in UNFINISHED:
+            return
+        sweep.catch_up(self._store)
+        for id, demand in sweep.demands.items():
+            if demand.missing and demand.shape.error:
+                demand.fail(demand.shape.error)
+            if demand.missing:
+                if id not in self._queues:
+                    self._queues[id] = CellQueue(demand.cell, demand.tally.runs)
+                demand.queue = self._queues[id]
+                demand.queue.demands.append(demand)
+                demand.wake()
+        self.sweeps[sweep.id] = sweep
+        self._touched.add(sweep)
+
+    def dismiss(self, id: str) -> None:
+        if sweep := self.sweeps.pop(id, None):
+            self._touched.discard(sweep)
+            for cell, demand in sweep.demands.items():
+                if (queue := self._queues.get(cell)) and demand in queue.demands:
+                    queue.demands.remove(demand)
+                    self._review(queue)
+            sweep.demands.clear()  # They refer to it, and would wait for the cycle collector.
+
+    def forget(self, cells: set[str]) -> None:
+        self._unsaved = [batch for batch in self._unsaved if batch.cell not in cells]
+
+    def next_task(self, cpus: int, idle: int = 0) -> Task | None:
+        """Cut a task for the sweep that has had the least CPU time while it was waiting."""
+        while ready := [sweep for sweep in self.sweeps.values() if sweep.waiting]:
+            sweep = min(ready, key=lambda sweep: sweep.clock)
+            if (task := next_task(sweep, cpus, idle)).jobs:
+                self._clock = max(self._clock, sweep.clock)
+                sweep.clock = self._clock + task.seconds
+                sweep.flying += task.seconds
+                if not sweep.started:
+                    sweep.started = True
+                    self._touched.add(sweep)
+                return task
+        return None
+
+    def wanted(self, task: Task) -> bool:
+        return any(
+            job.first < other.wanted
+            for job, demand in zip(task.jobs, task.demands, strict=True)
+            for other in demand.queue.demands
+        )
+
+    def withdraw(self, task: Task) -> None:
+        """Put back the runs of a task whose outcome will not be used."""
+        task.sweep.flying -= task.seconds
+        for job, demand in zip(task.jobs, task.demands, strict=True):
+            demand.queue.give_back(job)
+            self._review(demand.queue)
+
+    def lose(self, task: Task, loss: Loss, final: bool) -> None:
+        log.warning("A task of sweep %s was lost: %s", task.sweep.id, loss.reason)
+        self.totals["tasks_lost"] += 1
+        for demand in task.demands:
+            demand.queue.suspect |= loss.suspect
+        if loss.suspect and len(task.jobs) == 1:
+            queue = task.demands[0].queue
+            queue.kills += 1
+            if final or queue.kills >= _KILLS:
+                times = "" if final else f", {_KILLS} times in a row"
+                self._fail(queue, task.jobs[0].first, loss.reason + times)
+        self.withdraw(task)
+
+    def settle(self, task: Task, outcome: TaskResult) -> None:
+        payer, spent = task.sweep, sum(outcome.seconds.values())
+        payer.flying -= task.seconds
+        payer.clock += spent - task.seconds
+        self.totals.update(tasks=1)
+        self.totals["worker_seconds"] += spent  # type: ignore[assignment]
+        computed: Counter[str] = Counter()
+        for job, demand, result in zip(task.jobs, task.demands, outcome.results, strict=True):
+            queue = demand.queue
+            if isinstance(result, str):
+                self._fail(queue, job.first, result)
+                queue.give_back(job)
+            else:
+                computed[job.cell.shape] += job.runs
+                self.totals["runs"] += job.runs
+                if queue.demands:
+                    self._receive(queue, result, payer.id)
+            self._review(queue)
+        for shape, runs in computed.items():
+            payer.time(payer.shapes[shape], runs, outcome.seconds[shape])
+
+    def save(self) -> list[str]:
+        """Store what has changed in one transaction, and return the sweeps that have ended."""
+        if not (self._unsaved or self._touched):
+            return []
+        summaries = {sweep.id: sweep.summary() for sweep in self._touched}
+        standings = {
+            (sweep.id, cell): demand.progress()
+            for sweep in self._touched
+            for cell, demand in sweep.changed.items()
+        }
+        self._store.save(self._unsaved, standings, summaries)
+        self.totals["stored_bytes"] += sum(batch.size for batch in self._unsaved)
+        ended = [sweep.id for sweep in self._touched if not sweep.open]
+        for sweep in self._touched:
+            sweep.changed.clear()
+        self._unsaved, self._touched = [], set()
+        for id in ended:
+            self.dismiss(id)
+            log.info("Sweep %s: %s", id, summaries[id]["status"])
+        return ended
+
+    def _receive(
+        self, queue: CellQueue[CellDemand], batches: list[StoredBatch], payer: str
+    ) -> None:
+        for batch, owner in queue.receive(batches, payer):
+            self._unsaved.append(batch)
+            runs = decode(batch, ("metrics", "hits"))
+            for demand in queue.demands:
+                demand.absorb(runs, reused=owner != demand.sweep.id)
+                self._touched.add(demand.sweep)
+
+    def _fail(self, queue: CellQueue[CellDemand], first: int, error: str) -> None:
+        """Fail a cell in the sweeps that need its run `first`. Later sweeps try it afresh."""
+        queue.kills = 0
+        for demand in queue.demands:
+            if demand.wanted > first:
+                demand.fail(error)
+                self._touched.add(demand.sweep)
+
+    def _review(self, queue: CellQueue[CellDemand]) -> None:
+        """After any change to a cell: drop the demands that are settled, and queue the others."""
+        queue.demands = [demand for demand in queue.demands if demand.missing]
+        for demand in queue.demands:
+            demand.wake()
+        if not queue.demands and self._queues.get(queue.cell.id) is queue:
+            del self._queues[queue.cell.id]
+            queue.retire()

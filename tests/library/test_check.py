@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import pytest
+
+from optsweep.check import findings
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+FUNCTION = """
+@function(bounds=(-2, 2), vectorized=True, {})
+def mine(x):
+    return {}
+"""
+METHOD = """
+class Mine(Method):
+    name = "mine"
+    rate = Number("Rate", 0.002)
+    population = True
+    {}
+
+    def step(self, state, problem, noise):
+        x = state.x
+        return state.replace(x={})
+"""
+SOLVER = """
+class Mine(Solver):
+    name = "mine"
+
+    def solve(self, f, x0, rng):
+        {}
+"""
+BOWL, DESCENT = "(x**2).sum(axis=1)", "x - self.rate * problem.gradient(x)"
+
+
+@pytest.mark.parametrize("name", ["plugins/wells.py", "plugins/simplex.py", "tutorial/cloud.py"])
+def test_the_examples_pass(name):
+    found = list(findings(EXAMPLES / name))
+    assert len(found) >= 3
+    assert [finding for finding in found if finding.fault] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "test"),
+    [
+        (FUNCTION.format("gradient=np.sign, minimizer=0", "abs(x).sum(axis=1)"), None),
+        (FUNCTION.format("", "x**2"), "shapes"),
+        (FUNCTION.format("gradient=lambda x: 2 * x.T", BOWL), "shapes"),
+        (FUNCTION.format("gradient=lambda x: 2.01 * x", BOWL), "gradient"),
+        (FUNCTION.format("", f"{BOWL} + x.mean()"), "batch invariance"),
+        (FUNCTION.format("minimum=1", BOWL), "stated optimum"),
+        (FUNCTION.format("minimizer=0.3", BOWL), "stated optimum"),
+        (FUNCTION.format("minimum=-1, minimizer=0", BOWL), "stated optimum"),
+        (METHOD.format("", DESCENT), None),
+        (METHOD.format("", "x.mean(axis=1)"), "shapes"),
+        (METHOD.format("", "1 / 0"), "shapes"),
+        (METHOD.format("uses_gradient = False", DESCENT), "declared costs"),
+        (METHOD.format("step_cost = '2 * N'", DESCENT), "declared costs"),
+        (METHOD.format("", f"{DESCENT} + 0.01 * x.mean()"), "batch invariance"),
+        (METHOD.format("", DESCENT.replace("rate", "rate[0]")), "batch invariance"),
+        (SOLVER.format("f(rng.normal(size=f.m))"), None),
+        (SOLVER.format("f(np.random.normal(size=f.m))"), "repeatable"),
+    ],
+)
+def test_finds_the_one_fault(write, code, test):
+    failed = [finding.test for finding in findings(write(code)) if finding.fault]
+    assert failed == ([test] if test else [])
