@@ -48,9 +48,11 @@ def service_seconds_per_step(client, spec, seconds):
 
     def timed(runs):
         elapsed, sweep = sweep_seconds(client, **spec, runs=runs)
-        some = sweep.run_page(limit=200)["items"]
+        some = sweep.view("runs", limit=200).items
         sweep.delete()
-        means = (statistics.mean(run[key] for run in some) for key in ("steps", "cpu_seconds"))
+        means = (
+            statistics.mean(getattr(run, key) for run in some) for key in ("steps", "cpu_seconds")
+        )
         return elapsed, *means
 
     sweep_seconds(client, **spec | {"steps": 1}, runs=1)  # Kernels are compiled beforehand.

@@ -53,6 +53,19 @@ class StoredBatch(NamedTuple):
         return len(self.metrics) + len(self.hits) + len(self.final_x) + len(self.trajectory)
 
 
+class StoredRuns(NamedTuple):
+    """Decoded runs, with the kind of CPU and the version of optsweep that computed them."""
+
+    cell: str
+    runs: Runs
+    machine: str
+    version: str
+
+    @property
+    def computed_by(self) -> str:
+        return f"optsweep {self.version} on {self.machine}"
+
+
 class _Zstd(threading.local):
     """Contexts are slow to make and cannot be shared between threads."""
 

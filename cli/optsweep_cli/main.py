@@ -9,42 +9,30 @@ import typer
 
 import optsweep
 from optsweep.core.errors import OptsweepError
-from optsweep_cli.commands import (
-    catalogue,
-    check,
-    reproduce,
-    results,
-    results_files,
-    results_runs,
-    run,
-    serve,
-    sweeps,
-)
+from optsweep_cli.commands import catalogue, check, reproduce, run, serve, sweeps
 from optsweep_cli.terminal import complain
 
-MODULES = [
-    run,
-    sweeps,
-    results,
-    results_runs,
-    results_files,
-    reproduce,
-    catalogue,
-    check,
-    serve,
-]
 
-app = typer.Typer(
-    help=optsweep.__doc__,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for module in MODULES:
-    for command in module.COMMANDS:
-        app.command(command.__name__.rstrip("_"))(command)
+def application(asked: str | None = None) -> typer.Typer:
+    """The commands on results come from the views, which are too slow to load for any other."""
+    app = typer.Typer(
+        help=optsweep.__doc__,
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    modules = run, sweeps, reproduce, catalogue, check, serve
+    commands = {each.__name__.rstrip("_"): each for module in modules for each in module.COMMANDS}
+    if asked not in (*commands, "--version"):
+        from optsweep_cli.commands import results
+
+        commands |= results.commands()
+    for name, command in commands.items():
+        app.command(name)(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -53,7 +41,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -65,7 +52,7 @@ def _options(
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last search for cycles is a tenth of a short command.
     try:
-        app(prog_name="optsweep")
+        application(*sys.argv[1:2])(prog_name="optsweep")
     except OptsweepError as error:
         complain(str(error))
         sys.exit(1)

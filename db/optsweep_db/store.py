@@ -10,10 +10,11 @@ import pydantic_core
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from optsweep.client.schemas import UNFINISHED, Page, SweepSummary
+from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.codec import PARTS, Part, StoredBatch
 from optsweep.core.cell import Cell
 from optsweep.core.criterion import Criterion
+from optsweep.core.schema import Page
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import Plan, PlannedCell

@@ -1,15 +1,14 @@
 """Numbers and axis values as people read them, the same in a terminal, a chart and a table."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from optsweep.analysis.choices import Metric
-from optsweep.analysis.models import Blank, CellRow, Panel, Square
 from optsweep.core.cell import Value
-from optsweep.core.criterion import in_words
 
-RATES: tuple[Metric, ...] = ("success_rate", "divergence_rate")
-
+#: Why a figure is missing: the sweep has no such cell, none of its runs is in yet, its code raised,
+#: the stated minimum is wrong, or the figure is infinite or undefined.
+Blank = Literal["absent", "missing", "error", "withheld", "infinite", "undefined"]
 BLANKS: dict[Blank, str] = {
     "absent": "",
     "missing": "…",
@@ -51,82 +50,53 @@ def describe(axes: Mapping[str, Value | None]) -> str:
     return ", ".join(filter(None, [names, *settings]))
 
 
-def percent(rate: float) -> str:
+def percent(rate: float, digits: int | None = None) -> str:
     """Write a rate. Only none is 0% and only all is 100%."""
-    if 0 < rate < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < rate < 1 else f"{rate:.0%}"
+    places = max((digits or 2) - 2, 0)
+    least = 0.01 / 10**places
+    if 0 < rate < least:
+        return f"<{least:.{places}%}"
+    return f">{1 - least:.{places}%}" if 1 - least < rate < 1 else f"{rate:.{places}%}"
 
 
-def rate_interval(low: float, high: float) -> str:
-    return f"{100 * low:.1f}–{high:.1%}"
+def rate_interval(low: float, high: float, digits: int | None = None) -> str:
+    places = max((digits or 3) - 2, 0)
+    return f"{100 * low:.{places}f}–{high:.{places}%}"
 
 
-def figure(number: float) -> str:
-    """Write about three digits in about six characters."""
-    if math.isinf(number):
-        return "∞" if number > 0 else "-∞"
-    if number == 0 or 0.01 <= abs(number) < 999.5:
-        return f"{number:.3g}"
-    if 999.5 <= abs(number) < 99_999.5:
-        return f"{number:,.0f}"
-    mantissa, exponent = f"{number:.1e}".split("e")
-    return f"{mantissa}e{int(exponent)}"
+def figure(number: float | None, digits: int | None = None) -> str:
+    """Write some significant digits: by default about three, in about six characters."""
+    if number is None or math.isnan(number):
+        return BLANKS["undefined"]
+    size, kept = abs(number), digits or 3
+    if math.isinf(size):
+        text = "∞"
+    elif size == 0 or 0.01 <= float(f"{size:.{kept}g}") < 10**kept:
+        text = f"{size:#.{kept}g}".rstrip(".") if digits and size else f"{size:.{kept}g}"
+    elif not digits and 999.5 <= size < 99_999.5:
+        text = f"{size:,.0f}"
+    else:
+        mantissa, exponent = f"{size:.{(digits or 2) - 1}e}".split("e")
+        text = f"{mantissa}e{int(exponent)}"
+    return (f"-{text}" if number < 0 else text).replace("-", "−")
 
 
-def reading(metric: Metric, square: Square) -> str:
-    """Write the figure of one square of a grid, or why it has none."""
-    if square.blank or square.value is None:
-        return BLANKS[square.blank or "undefined"]
-    return percent(square.value) if metric in RATES else figure(square.value)
+def interval(low: float, high: float, digits: int | None = None) -> str:
+    """Unless the digits are given, write as many as it takes to tell the ends apart."""
+    tries = [digits] if digits or low == high else [None, *range(4, 11)]
+    pairs = [(figure(low, each), figure(high, each)) for each in tries]
+    ends = next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+    return (" to " if "−" in "".join(ends) else "–").join(ends)
 
 
-def interval(metric: Metric, square: Square) -> str:
-    if square.low is None or square.high is None:
-        return ""
-    if metric in RATES:
-        return rate_interval(square.low, square.high)
-    return f"{figure(square.low)}–{figure(square.high)}"
-
-
-def runs_behind(panels: Iterable[Panel]) -> str:
-    """Say how many runs the figures of some panels are over."""
-    counts = {runs for panel in panels for row in panel.runs for runs in row if runs}
-    if not counts:
-        return "No runs yet"
-    span = f"{min(counts):,}" if len(counts) == 1 else f"{min(counts):,} to {max(counts):,}"
-    return f"{span} {'run' if counts == {1} else 'runs'} a cell"
-
-
-def cell_figures(cell: CellRow) -> list[str]:
-    """Write a cell that has runs: successes, rate, interval, diverged, ERT, target, CPU time."""
-    verdicts = [BLANKS["withheld"], "", ""]
-    if cell.successes is not None:
-        interval = rate_interval(cell.ci_low or 0.0, cell.ci_high or 1.0)
-        verdicts = [
-            f"{cell.successes:,} of {cell.runs:,}",
-            percent(cell.success_rate or 0),
-            interval,
-        ]
-    runtime = [BLANKS["withheld" if cell.withheld else "undefined"], ""]
-    if cell.ert_target is not None:
-        target = f"{cell.ert_target_kind} {figure(cell.ert_target)}"
-        runtime = [figure(math.inf if cell.ert is None else cell.ert), target]
-    return [*verdicts, f"{cell.diverged:,}", *runtime, figure(cell.cpu_seconds)]
-
-
-def cell_notes(cells: Sequence[CellRow]) -> list[str]:
-    """Write the caption of a list of cells."""
-    criteria = in_words("Success", ((cell.axes, cell.criterion) for cell in cells))
-    tuning = [tuning_note(cells[0].tuned)] if cells[0].tuned else []
-    return [*criteria, *dict.fromkeys(cell.withheld for cell in cells if cell.withheld), *tuning]
+def entry(value: Any, digits: int | None = None) -> str:
+    """Write a count, a figure, or the first coordinates of a point."""
+    if isinstance(value, list):
+        return " ".join(entry(each, digits) for each in value[:3]) + " …" * (len(value) > 3)
+    return f"{value:,}" if isinstance(value, int) else figure(value, digits or 4)
 
 
 def outcome(success: bool | None, diverged: bool) -> str:
     return (
         "diverged" if diverged else {True: "success", False: "failure", None: "withheld"}[success]
     )
-
-
-def tuning_note(axes: Iterable[str]) -> str:
-    return f"Tuned: the best {' and '.join(axes)} on the even runs, judged on the odd runs"

@@ -9,10 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
-from optsweep.analysis.models import Axes
-from optsweep.analysis.selection import CellResult, Selection
-from optsweep.core.cell import Value
+from optsweep.analysis.selection import Selection
+from optsweep.core.cell import Axes, Value
 
 Key = tuple[tuple[str, Hashable], ...]
 

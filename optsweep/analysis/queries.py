@@ -1,14 +1,21 @@
-"""What can be asked of a sweep's results. One model serves REST, the client and the commands."""
+"""What several views can be asked. One model serves REST, the client, the commands and the page."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from optsweep.analysis.choices import ChartFormat, ExportFormat, Metric, Outcome, Quantity, Table
-from optsweep.core import limits
+from optsweep.analysis.metrics import METRICS
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.tuning import best_over
 from optsweep.core.criterion import Judge, Norm
+from optsweep.core.schema import Schema
 from optsweep.core.values import NonNegative, Positive, Real, real
 from optsweep.spec.model import Success
+
+
+def one_of(titles: dict[str, str]) -> Any:
+    """The type of a choice among names, which the page shows by their titles."""
+    return Annotated[Literal[*titles], Field(json_schema_extra={"titles": dict(titles)})]
 
 
 def _weight(value: Any) -> float | str:
@@ -22,12 +29,14 @@ def _listed(value: Any) -> list[Any]:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = one_of({name: metric.title for name, metric in METRICS.items()})
 
 
-class Judging(BaseModel):
+class Judging(Schema, extra="forbid"):
     """How runs are judged and priced. With no criterion given, the sweep's own applies."""
-
-    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
     distance: Positive | None = None
     """Count a run that ends within this distance of the minimizer as a success."""
@@ -42,9 +51,9 @@ class Judging(BaseModel):
     gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] = 1.0
     """The price of a gradient, in function evaluations. `m` is the black-box price."""
 
-    def success(self) -> Success | None:
+    def select(self, sweep: Selection) -> Selection:
         given = self.model_dump(include=set(Success.model_fields), exclude_none=True)
-        return Success.check(given) if given else None
+        return sweep.judged(Success.check(given) if given else None, self.gradient_weight)
 
 
 class Query(Judging):
@@ -54,6 +63,8 @@ class Query(Judging):
     """Filters, each `axis=value`. Repeat an axis to keep several of its values."""
     best_over: Names = []
     """Keep the best cell along these axes: chosen on even runs, and reported on odd ones."""
+    metric: MetricName = "success_rate"
+    """What a grid shows, and what `best_over` chooses by."""
 
     @model_validator(mode="before")
     @classmethod
@@ -66,28 +77,16 @@ class Query(Judging):
         ]
         return known | {"where": _listed(known.get("where", [])) + filters}
 
+    def select(self, sweep: Selection) -> Selection:
+        selection = super().select(sweep.where(self.where))
+        return best_over(selection, self.best_over, METRICS[self.metric])
 
-class Paging(BaseModel):
-    model_config = ConfigDict(defer_build=True)
 
+class Paging(Schema):
     limit: int = Field(100, ge=1, le=1000)
+    """The most items to list."""
     offset: int = Field(0, ge=0, lt=2**32)
-
-
-class CellsQuery(Query, Paging):
-    limit: int = Field(1000, ge=1, le=1000)
-
-
-class RunsQuery(Judging, Paging):
-    outcome: Outcome | None = None
-    """Keep only these runs. Failures include the runs that diverged."""
-
-
-class ReplayQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
-
-    coordinates: int | None = Field(None, ge=2, le=limits.DIMENSION)
-    """Keep only the first few coordinates of each point, which lets a larger run fit the limit."""
+    """The items to skip."""
 
 
 class GridQuery(Query):
@@ -95,7 +94,6 @@ class GridQuery(Query):
     """The axis of the columns. By default, one of those that vary."""
     y: str | None = None
     """The axis of the rows. By default, another."""
-    metric: Metric = "success_rate"
 
     @model_validator(mode="after")
     def _two_axes(self) -> Self:
@@ -109,31 +107,10 @@ class SeriesQuery(Query):
     """The axis whose values are set side by side. By default the method, if there are several."""
 
 
-class ConvergenceQuery(SeriesQuery):
-    quantity: Quantity = "best_gap"
-    """The gap of the best value so far or of the current one, the distance to the minimizer, or
-    the effective sample size."""
+class TableStyle(Schema):
+    """How a table is written."""
 
-
-class RunChartQuery(Judging):
-    format: ChartFormat = "json"
-    """Vega-Lite, or a picture."""
-
-
-class ChartQuery(GridQuery, ConvergenceQuery):
-    format: ChartFormat = "json"
-    """Vega-Lite, or a picture."""
-    columns: int = Field(3, ge=1, le=16)
-    """Panels in a row."""
-
-
-class ExportQuery(GridQuery):
-    format: ExportFormat = "csv"
-    table: Table = "cells"
-    """What a CSV or Parquet file holds."""
-
-    @model_validator(mode="after")
-    def _table_applies(self) -> Self:
-        if self.table != "cells" and self.format not in ("csv", "parquet"):
-            raise ValueError("table applies only to csv and parquet")
-        return self
+    digits: int | None = Field(None, ge=1, le=15)
+    """The significant digits of a figure. By default about three."""
+    bold: bool = False
+    """Set the best figure of each row in bold, in LaTeX."""

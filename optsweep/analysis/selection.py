@@ -2,88 +2,27 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.analysis.labels import describe, shown, tuning_note
-from optsweep.analysis.queries import Judging
-from optsweep.codec import Part
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.labels import shown
+from optsweep.codec import PARTS, Part, StoredRuns
 from optsweep.core.cell import Cell, Value
-from optsweep.core.criterion import Criterion, criteria_in_words, in_words
+from optsweep.core.criterion import criteria_in_words, in_words
 from optsweep.core.errors import SpecError, unknown
 from optsweep.runs import Runs
-from optsweep.spec.model import Spec
-from optsweep.statistics.tally import Tally, Target, contradicts, tally, target_of
+from optsweep.service_errors import NotFound
+from optsweep.spec.model import Spec, Success
+from optsweep.statistics.tally import Tally, tally, target_of
 
-#: Given cells' ids, parts and a span of indices, yields (id, runs, ...) for each stored batch, in
-#: the order of the cells and then of the runs.
-Read = Callable[[Sequence[str], tuple[Part, ...], range | None], Iterable[tuple[Any, ...]]]
-
-
-class CellResult(NamedTuple):
-    """A cell in a sweep. Its tally is under the sweep's own criterion.
-
-    Attributes:
-        deepest: the cell of the sweep that met the lowest value of this one's function.
-    """
-
-    id: str
-    cell: Cell
-    axes: dict[str, Value]
-    criterion: Criterion
-    tally: Tally
-    runs_total: int
-    error: str | None = None
-    deepest: "CellResult | None" = None
-
-    @property
-    def wrong_minimum(self) -> str | None:
-        """The reason to withhold figures that rest on the stated minimum, if there is one."""
-        if not (self.deepest and contradicts(self.deepest.tally.lowest, self.criterion, self.cell)):
-            return None
-        total, minimum = self.deepest.tally, self.cell.landscape.minimum
-        return (
-            f"Withheld: the stated minimum of {minimum:.10g} is wrong, since run "
-            f"{total.lowest_run} of {describe(self.deepest.axes)} reached {total.lowest:.10g}"
-        )
-
-    @property
-    def judgeable(self) -> bool:
-        return self.criterion.value is not None or not self.wrong_minimum
-
-    @property
-    def target(self) -> Target | None:
-        """What its runtimes are measured to, if they can be."""
-        return None if self.wrong_minimum else target_of(self.criterion, self.cell)
-
-    def at(self, axis: str) -> Value | None:
-        """Return the value on an axis, set or by default. None if the method has no such axis."""
-        if axis in self.axes:
-            return self.axes[axis]
-        return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
-
-
-def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:
-    """One run below a stated minimum disproves it for every cell of that function."""
-
-    def function(member: CellResult) -> str:
-        if (key := id(landscape := member.cell.landscape)) not in known:
-            known[key] = landscape.model_dump_json(exclude=_SAME_MINIMUM)
-        return known[key]
-
-    known: dict[int, str] = {}
-    stated = [
-        m for m in members if m.cell.landscape.slack is not None and m.tally.lowest is not None
-    ]
-    deepest = {function(m): m for m in sorted(stated, key=lambda m: m.tally.lowest or 0)[::-1]}
-    return [m._replace(deepest=deepest.get(function(m))) if deepest else m for m in members]
-
-
-_SAME_MINIMUM = {"shift", "rotate", "noise", "finite_differences"}
+#: Given cells' ids, parts and a span of indices, yields each stored batch, in the order of the
+#: cells and then of the runs.
+Read = Callable[[Sequence[str], tuple[Part, ...], range | None], Iterable[StoredRuns]]
 
 
 class IndexedRuns(NamedTuple):
@@ -96,20 +35,24 @@ class Selection:
     """Some cells of a sweep, with a way to judge and price their runs.
 
     Attributes:
-        remarks: what every caption must say.
+        summary: the sweep's status and counts, by name.
+        remarks: what every caption must say, such as how the cells were chosen.
         rejudged: whether the members' criteria are not the sweep's own.
         tuned: the axes along which each member was the best.
         parity: 0 or 1 to see only the even or the odd runs.
+        index: the run that is asked about, if it is one run of one cell.
     """
 
     spec: Spec
     members: Sequence[CellResult]
     read: Read
+    summary: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     rejudged: bool = False
     gradient_weight: float | Literal["m"] = 1.0
     tuned: Sequence[str] = ()
     parity: int | None = None
+    index: int = 0
 
     def weight(self, cell: Cell) -> float:
         return cell.landscape.m if self.gradient_weight == "m" else self.gradient_weight
@@ -121,10 +64,10 @@ class Selection:
         """Leave out cells whose code raised: the runs that did finish are no fair sample."""
         return self.only([member for member in self.members if not member.error])
 
-    def judged(self, judging: Judging) -> "Selection":
+    def judged(self, success: Success | None, weight: float | Literal["m"]) -> "Selection":
         """Apply a query's criterion, or refuse one that a selected function cannot support."""
-        priced = replace(self, gradient_weight=judging.gradient_weight)
-        if (success := judging.success()) is None:
+        priced = replace(self, gradient_weight=weight)
+        if success is None:
             return priced
         from optsweep.spec.criteria import criterion_for_stored
 
@@ -155,7 +98,24 @@ class Selection:
             members = [member for member in members if id(member) in kept]
         if not members:
             raise SpecError.at(("where",), "no cell matches all the filters at once")
-        return self.only(members)
+        kept_values = (f"{a} = {' or '.join(t)}" for a, t in wanted.items() if a != "cell")
+        remarks = [f"Only {text}" for text in [", ".join(kept_values)] if text]
+        return replace(self, members=members, remarks=[*self.remarks, *remarks])
+
+    def cell(self, id: str, index: int = 0) -> "Selection":
+        for member in self.members:
+            if member.id == id:
+                return replace(self, members=[member], index=index)
+        raise NotFound(f"this sweep has no cell {id[:60]!r}")
+
+    def run(self) -> StoredRuns:
+        (member,), index = self.members, self.index
+        if not 0 <= index < member.tally.runs:
+            raise NotFound(
+                f"cell {member.id} has no run {index}; it has {member.tally.runs:,}, from 0"
+            )
+        (stored,) = self.read([member.id], PARTS, range(index, index + 1))
+        return stored
 
     def check_axis(self, place: str, axis: str) -> None:
         if axis != "N" and all(member.at(axis) is None for member in self.members):
@@ -168,8 +128,8 @@ class Selection:
         """Yield each distinct cell that has runs, with its batches. `metrics` always comes."""
         members = {member.id: member for member in self.members}
         stored = self.read(list(members), ("metrics", *parts), span)
-        for cell_id, group in itertools.groupby(stored, key=lambda item: item[0]):
-            seen = (batch for item in group if len((batch := self._seen(item[1])).indices))
+        for cell_id, group in itertools.groupby(stored, key=lambda item: item.cell):
+            seen = (batch for item in group if len((batch := self._seen(item.runs)).indices))
             if first := next(seen, None):
                 yield members[cell_id], itertools.chain([first], seen)
 
@@ -198,9 +158,8 @@ class Selection:
     def caption(self, *notes: str) -> dict[str, Any]:
         """Return the fields that every view shares."""
         criteria = [member.criterion for member in self.members]
-        tuning = [tuning_note(self.tuned)] if self.tuned else []
         return {
-            "notes": [*notes, *tuning, *self.remarks],
+            "notes": [*notes, *self.remarks],
             "criterion": criteria[0].limits
             if len({criterion.text for criterion in criteria}) == 1
             else {},

@@ -4,18 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from optsweep.analysis.choices import Metric
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.labels import describe
 from optsweep.analysis.layout import arrange
-from optsweep.analysis.measures import measure
-from optsweep.analysis.queries import Query
-from optsweep.analysis.selection import CellResult, Selection
+from optsweep.analysis.metrics import METRICS, Metric
+from optsweep.analysis.selection import Selection
 from optsweep.core.errors import SpecError
 
-
-def select(sweep: Selection, query: Query, metric: Metric = "success_rate") -> Selection:
-    """Apply a query's filters, criterion and tuning to a whole sweep."""
-    selection = sweep.where(query.where).judged(query)
-    return best_over(selection, query.best_over, metric) if query.best_over else selection
+#: A caption names the winners only if there are few. A grid has them in its squares.
+_NAMED = 6
 
 
 def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Selection:
@@ -23,20 +20,34 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
 
     Ties, as among cells that never succeed, go to the lowest median final value.
     """
+    if not axes:
+        return selection
     for axis in axes:
         selection.check_axis("best_over", axis)
         if axis in ("method", "function", "m"):
             raise SpecError.at(("best_over",), f"{axis} is not a method's parameter, N or steps")
     even = replace(selection, parity=0)
-    scores, tie_breaks = measure(even, metric), measure(even, "final_value")
+    scores, tie_breaks = metric.measure(even), METRICS["final_value"].measure(even)
 
     def rank(member: CellResult) -> tuple[bool, bool, float, float]:
         score = scores[member.id]
-        value = -score.value if metric == "success_rate" else score.value
+        value = metric.sign * score.value
         first, second = (
             math.inf if math.isnan(v) else v for v in (value, tie_breaks[member.id].value)
         )
         return member.error is not None, not score.runs, first, second
 
-    winners = [min(group.members, key=rank) for group in arrange(selection, axes)]
-    return replace(selection, members=winners, tuned=list(dict.fromkeys(axes)), parity=1)
+    groups, tuned = arrange(selection, axes), list(dict.fromkeys(axes))
+    winners = [min(group.members, key=rank) for group in groups]
+    aim = metric.title[0].lower() + metric.title[1:]
+    notes = [
+        f"Tuned: the best {' and '.join(tuned)} by {aim} on the even runs, judged on the odd runs"
+    ]
+    named = [
+        f"{setting} for {group.title}"
+        for group, winner in zip(groups, winners, strict=True)
+        if (setting := describe({axis: winner.at(axis) for axis in tuned}))
+    ]
+    notes += [f"Winners: {'; '.join(named)}"] * (0 < len(named) <= _NAMED)
+    remarks = [*selection.remarks, *notes]
+    return replace(selection, members=winners, tuned=tuned, parity=1, remarks=remarks)

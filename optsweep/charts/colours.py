@@ -3,9 +3,6 @@
 import math
 from typing import NamedTuple
 
-from optsweep.analysis.labels import RATES
-from optsweep.analysis.models import Grid
-
 #: Evenly spaced stops of the viridis scale, which is ordered by lightness alone.
 VIRIDIS = [
     *("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c"),
@@ -43,14 +40,12 @@ class Shading(NamedTuple):
     reverse: bool
 
     @classmethod
-    def of(cls, grid: Grid) -> "Shading":
-        if grid.metric in RATES:
-            return cls(0.0, 1.0, False, grid.metric != "success_rate")
-        values = [v for panel in grid.panels for row in panel.values for v in row if v is not None]
+    def of(cls, values: list[float], gaps: bool) -> "Shading":
+        """Fit figures of which the lowest is the best."""
         low, high = min(values, default=0.0), max(values, default=1.0)
         least = min((value for value in values if value > 0), default=high)
         # A gap can be 0, or below it by rounding, without that ruling out a logarithmic scale.
-        if high > 30 * least > 0 and (low > 0 or grid.metric == "final_gap"):
+        if high > 30 * least > 0 and (low > 0 or gaps):
             return cls(least, high, True, True)
         return cls(low, high if high > low else low + max(abs(low), 1.0), False, True)
 

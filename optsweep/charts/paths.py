@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optsweep.analysis.labels import figure
-from optsweep.analysis.models import Replay, Surface, finite
+from optsweep.analysis.surface import Surface
 from optsweep.charts.colours import CATEGORIES
 from optsweep.charts.style import heading, number_axis
+from optsweep.core.schema import finite
 
 SIZE = 420
 LEVELS = 10
@@ -29,12 +30,13 @@ MARKERS = {
 }
 
 
-def motion(replay: Replay) -> Any:
-    x = np.array([step[:MOST_POINTS] for step in replay.x], float)
+def motion(points: list, values: list, surface: Surface, title: str, notes: list[str]) -> Any:
+    """Draw points and their values, which are by step and by point."""
+    x = np.array([step[:MOST_POINTS] for step in points], float)
     # Runs move most at first, so the early frames lie closer together.
     steps = np.unique(np.rint((len(x) - 1) * np.linspace(0, 1, MOST_FRAMES) ** 1.5)).astype(int)
-    surface, flat = replay.surface, not replay.surface.y
-    heights = np.array([replay.values[step][:MOST_POINTS] for step in steps], float)
+    flat, notes = not surface.y, list(notes)
+    heights = np.array([values[step][:MOST_POINTS] for step in steps], float)
     horizontal, vertical = x[steps, :, 0], heights if flat else x[steps, :, 1]
     position = _landscape_axes(surface) if flat else plane_axes(surface)
     ranges = [surface.x, _heights(surface) if flat else surface.y]
@@ -64,8 +66,13 @@ def motion(replay: Replay) -> Any:
             moving.transform_filter("datum.step <= step && step < datum.until"), "position", 50
         ),
     ]
+    if surface.sliced:
+        through = "the run's end" if surface.minimizer is None else "the minimizer"
+        notes.append(f"The first two coordinates, over the slice through {through}")
+    if len(points[0]) > MOST_POINTS:
+        notes.append(f"The first {MOST_POINTS} of {len(points[0]):,} points")
     slider = alt.binding_range(min=0, max=len(x) - 1, step=1, name="Step ")
-    chart = alt.layer(*layers, title=heading(replay.title, _notes(replay), width=56))
+    chart = alt.layer(*layers, title=heading(title, notes, width=56))
     chart = chart.add_params(alt.param(name="step", value=len(x) - 1, bind=slider))
     chart = chart.properties(width=SIZE, height=SIZE * 2 // 3 if flat else SIZE)
     chart.datasets, chart.usermeta = {"moves": rows}, {"steps": steps.tolist()}
@@ -83,20 +90,6 @@ def _reined_in(points: NDArray[np.float64], ranges: list[list[float]]) -> NDArra
 def _pixel_safe(number: float) -> float | None:
     """Six digits place a point to well within a pixel, in a third of the text."""
     return finite(float(f"{number:.6g}"))
-
-
-def _notes(replay: Replay) -> list[str]:
-    notes = [replay.settings]
-    if replay.surface.sliced:
-        through = "the run's end" if replay.surface.minimizer is None else "the minimizer"
-        notes.append(f"The first two coordinates, over the slice through {through}")
-    if (points := len(replay.x[0])) > MOST_POINTS:
-        notes.append(f"The first {MOST_POINTS} of {points:,} points")
-    if not replay.exact:
-        size = f", by up to {replay.difference:.2g}" if replay.difference else ""
-        notes.append(f"This replay differs from the stored run{size}")
-    notes += [f"Changed since it was stored: {', '.join(replay.changed)}"] * bool(replay.changed)
-    return notes
 
 
 def _marker(chart: alt.Chart, kind: str, size: int) -> alt.Chart:

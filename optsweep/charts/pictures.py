@@ -1,6 +1,7 @@
 """Charts as Vega-Lite, PNG, SVG and PDF, all made offline."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,6 @@ from optsweep.core.errors import OptsweepError, SpecError
 
 if TYPE_CHECKING:
     import altair as alt
-
-    from optsweep.analysis.models import Drawable
 
 MEDIA_TYPES = {
     "png": "image/png",
@@ -24,50 +23,50 @@ MEDIA_TYPES = {
 def vega_lite(chart: "alt.TopLevelMixin") -> dict[str, Any]:
     """Return a chart's definition. Its named rows bypass Altair, which would visit each number."""
     bare = chart.copy(deep=False)
-    rows, bare.datasets = bare._get("datasets", {}), {}
+    rows, bare.datasets = bare.datasets if isinstance(bare.datasets, dict) else {}, {}
     definition = bare.to_dict(validate=False)
     return definition | {"datasets": definition.get("datasets", {}) | rows}
 
 
-def format_of(path: str | Path) -> str:
+def format_of(path: str | Path, tables: bool = False) -> str:
     """Return the format that a file's suffix names, or refuse it."""
-    suffix = Path(path).suffix.lower().removeprefix(".")
-    if suffix not in MEDIA_TYPES:
-        raise OptsweepError(f"cannot save a chart as {path}: end it in .png, .svg, .pdf or .json")
-    return suffix
+    formats = {f".{name}": name for name in MEDIA_TYPES}
+    formats |= {".csv": "csv", ".tex": "latex"} if tables else {}
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        raise OptsweepError(f"cannot save {path}: end it in one of {', '.join(formats)}")
+    return formats[suffix]
 
 
-def render(chart: dict[str, Any], format: str) -> bytes:
+def render(chart: "alt.TopLevelMixin", format: str) -> bytes:
+    definition = vega_lite(chart)
     if format == "json":
-        return json.dumps(chart, allow_nan=False).encode()
+        return json.dumps(definition, allow_nan=False).encode()
     import vl_convert
 
     if format == "svg":
-        return vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
+        return vl_convert.vegalite_to_svg(definition, allowed_base_urls=[]).encode()
     if format == "png":
-        return vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
-    return vl_convert.vegalite_to_pdf(chart, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(definition, scale=2, allowed_base_urls=[])
+    return vl_convert.vegalite_to_pdf(definition, allowed_base_urls=[])
 
 
 def save(chart: "alt.TopLevelMixin", path: str | Path) -> None:
-    Path(path).write_bytes(render(vega_lite(chart), format_of(path)))
+    Path(path).write_bytes(render(chart, format_of(path)))
 
 
-def render_apart(answers: list["Drawable"], format: str, **options: Any) -> list[bytes | SpecError]:
-    """Draw each answer, or say why it is too large to draw.
+def render_apart(plots: list[Callable[[], Any]], format: str) -> list[bytes | SpecError]:
+    """Draw each chart, or say why it is too large to draw.
 
     A child process does the work, so that a server neither stalls nor keeps the memory.
     """
-    return apart(partial(_render_each, answers, format, options), "drawing the chart")
+    return apart(partial(_render_each, plots, format), "drawing the chart")
 
 
-def _render_each(
-    answers: list["Drawable"], format: str, options: dict[str, Any]
-) -> list[bytes | SpecError]:
+def _render_each(plots: list[Callable[[], Any]], format: str) -> list[bytes | SpecError]:
     pictures: list[bytes | SpecError] = []
-    for answer in answers:
+    for plot in plots:
         try:
-            pictures.append(render(vega_lite(answer.plot(**options)), format))
+            pictures.append(render(plot(), format))
         except SpecError as error:
             pictures.append(error)
     return pictures

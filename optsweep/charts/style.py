@@ -1,5 +1,6 @@
 """What all charts share: their look, their panels and their way of telling series apart."""
 
+import itertools
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,6 @@ from altair.utils.schemapi import debug_mode
 
 from optsweep.analysis.labels import ticks
 from optsweep.analysis.layout import hashable
-from optsweep.analysis.models import View
 from optsweep.charts.colours import CATEGORIES, viridis
 from optsweep.core.cell import Value
 from optsweep.core.errors import SpecError
@@ -18,6 +18,8 @@ from optsweep.core.errors import SpecError
 MOST_PANELS = 64
 MOST_MARKS = 50_000
 WIDTH, HEIGHT = 280, 210
+#: A gap of zero has no place on a logarithmic axis, and is drawn here.
+FLOOR = 1e-16
 
 Rows = list[dict[str, Any]]
 
@@ -53,9 +55,11 @@ def heading(title: str, notes: Iterable[str], width: int = 70) -> alt.Title:
     return alt.Title(_wrap(title, width), subtitle=lines)
 
 
-def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size: Any) -> Any:
+def panelled(
+    layers: Sequence[Any], rows: Rows, title: str, notes: list[str], columns: int, **size: Any
+) -> Any:
     """Repeat the layers for each `panel` of the rows, in the order in which they come."""
-    order = {title: place for place, title in enumerate(dict.fromkeys(r["panel"] for r in rows))}
+    order = {name: place for place, name in enumerate(dict.fromkeys(r["panel"] for r in rows))}
     for count, most, what in (
         (len(order), MOST_PANELS, "panels"),
         (len(rows), MOST_MARKS, "marks"),
@@ -63,7 +67,7 @@ def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size
         if count > most:
             cause = f"the chart has {count:,} {what}; the limit is {most:,}, so filter the cells"
             raise SpecError.at(("where",), cause)
-    headers = {title: "\n".join(_wrap(title, 42)) for title in order}
+    headers = {name: "\n".join(_wrap(name, 42)) for name in order}
     for row in rows:
         row["place"], row["panel"] = order[row["panel"]], headers[row["panel"]]
     header = alt.Header(title=None, labelExpr="split(datum.value, '\\n')")
@@ -71,7 +75,7 @@ def panelled(layers: Sequence[Any], rows: Rows, view: View, columns: int, **size
     panel = alt.layer(*layers).properties(**{"width": WIDTH, "height": HEIGHT} | size)
     chart = panel.facet(facet, data=alt.NamedData("rows"), columns=columns, spacing=24)
     chart.datasets = {"rows": rows}
-    return chart.properties(title=heading(view.title, view.notes)).resolve_axis(x="independent")
+    return chart.properties(title=heading(title, notes)).resolve_axis(x="independent")
 
 
 def in_order(field: str) -> alt.EncodingSortField:
@@ -129,3 +133,22 @@ def number_axis(channel: Any, field: str, title: str, log: bool, **scale: Any) -
 def rate_axis(field: str, title: str) -> alt.Y:
     axis = alt.Axis(format=".0%", tickCount=5)
     return alt.Y(f"{field}:Q", title=title, scale={"domain": [0, 1]}, axis=axis)
+
+
+def parameter_axis(name: str, values: list[float]) -> alt.X:
+    steps = [b - a for a, b in itertools.pairwise(values)]
+    log = is_wide(values, ratio=4) and max(steps) > 1.5 * min(steps)
+    axis = number_axis(alt.X, "x", name, log, nice=False, padding=12)
+    if len(values) > 10:
+        return axis
+    return axis.axis(values=values, labelExpr="format(datum.value, '.3~g')", labelOverlap="greedy")
+
+
+def label_axis(name: str) -> alt.X:
+    return alt.X("x:O", title=name, sort=in_order("column"), axis=alt.Axis(labelAngle=-30))
+
+
+def raise_to_floor(rows: Rows, names: Iterable[str]) -> None:
+    for row, name in itertools.product(rows, names):
+        if row[name] is not None:
+            row[name] = max(row[name], FLOOR)

@@ -3,20 +3,21 @@
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from optsweep.analysis import models
-from optsweep.analysis.queries import RunsQuery
 from optsweep.core.errors import OptsweepError
-from optsweep.exports import FORMATS
 
 if TYPE_CHECKING:
     import pandas as pd
-    from pydantic import BaseModel
 
     from optsweep.client.transport import Transport
-
-Model = TypeVar("Model", bound="BaseModel")
+    from optsweep.views.comparison import Comparison
+    from optsweep.views.convergence import Convergence
+    from optsweep.views.curves import Curves
+    from optsweep.views.ecdf import Ecdf
+    from optsweep.views.grid import Grid
+    from optsweep.views.replay import Replay
+    from optsweep.views.trajectory import Run
 
 
 class Results:
@@ -25,7 +26,7 @@ class Results:
     - `distance`, `gap` or `value`: judge success by this instead of the sweep's criterion.
     - `judge` and `norm`: which point is judged, and how its distance is measured.
     - `gradient_weight`: the price of a gradient in function evaluations, or "m".
-    - `best_over`: parameters to tune, chosen on the even runs and judged on the odd ones.
+    - `best_over`: parameters to tune by `metric`, chosen on even runs and judged on odd ones.
     - any axis: keep only that value or list of values, as in `method="peds", m=[2, 10]`.
 
     Each view shows itself in a notebook, and has `plot()`, `save(path)` and `to_pandas()`.
@@ -34,11 +35,36 @@ class Results:
     id: str
     _transport: "Transport"
 
+    def view(self, name: str, /, **query: Any) -> Any:
+        """Return any view, by the name of its command. A list comes whole unless it has a `limit`.
+
+        A view of a cell or a run takes the `cell`'s id or filters that leave one, and an `index`.
+        """
+        from optsweep.views import views
+
+        view, query = views()[name], _plain(query)
+        route = view.route
+        if "{cell}" in route:
+            index = query.pop("index", 0)
+            filters = {key: query.pop(key) for key in query.keys() - view.Query.model_fields}
+            route = route.format(cell=self.cell_id(**filters), index=index)
+
+        def fetch(**paging: int) -> Any:
+            answer = self._transport.request("GET", self._path(route), query | paging)
+            return view.model_validate_json(answer.content)
+
+        if "limit" in query or "limit" not in view.Query.model_fields:
+            return fetch()
+        first = query.get("offset", 0)
+        whole = fetch(limit=1000)
+        for page in (fetch(limit=1000, offset=k) for k in range(first + 1000, whole.total, 1000)):
+            whole.items += page.items
+            whole.notes = list(dict.fromkeys(whole.notes + page.notes))
+        return whole
+
     def cells(self, **query: Any) -> "pd.DataFrame":
         """Return a row for each cell, with a column for each parameter."""
-        from optsweep.analysis.frames import cells_frame
-
-        return cells_frame(self.cell_records(**query))
+        return self.view("cells", **query).to_pandas()
 
     def cell_records(self, **query: Any) -> list[dict[str, Any]]:
         """Return the cells as the API gives them."""
@@ -46,33 +72,33 @@ class Results:
 
     def grid(
         self, x: str | None = None, y: str | None = None, metric: str = "success_rate", **query: Any
-    ) -> models.Grid:
+    ) -> "Grid":
         """Return a metric over two axes, with a panel for each combination of the others."""
-        return self._view(models.Grid, "grid", x=x, y=y, metric=metric, **query)
+        return self.view("grid", x=x, y=y, metric=metric, **query)
 
     def curves(
         self, x: str | None = None, y: str | None = None, metric: str = "success_rate", **query: Any
-    ) -> models.Curves:
+    ) -> "Curves":
         """Return a metric against `x`, with a curve for each `y`: by default, each method."""
-        return self._view(models.Curves, "curves", x=x, y=y, metric=metric, **query)
+        return self.view("curves", x=x, y=y, metric=metric, **query)
 
-    def scaling(self, by: str | None = None, **query: Any) -> models.Curves:
+    def scaling(self, by: str | None = None, **query: Any) -> "Curves":
         """Return the ERT against m."""
-        return self._view(models.Curves, "scaling", by=by, **query)
+        return self.view("scaling", by=by, **query)
 
-    def ecdf(self, by: str | None = None, **query: Any) -> models.Ecdf:
+    def ecdf(self, by: str | None = None, **query: Any) -> "Ecdf":
         """Return runtime distributions over all 51 targets, or over that of `gap`."""
-        return self._view(models.Ecdf, "ecdf", by=by, **query)
+        return self.view("ecdf", by=by, **query)
 
     def convergence(
         self, by: str | None = None, quantity: str = "best_gap", **query: Any
-    ) -> models.Convergence:
+    ) -> "Convergence":
         """Return quantiles of `best_gap`, `gap`, `distance` or `ess` against cost."""
-        return self._view(models.Convergence, "convergence", by=by, quantity=quantity, **query)
+        return self.view("convergence", by=by, quantity=quantity, **query)
 
-    def compare(self, by: str | None = None, **query: Any) -> models.Comparison:
+    def compare(self, by: str | None = None, **query: Any) -> "Comparison":
         """Return paired tests of success between methods, or along another axis."""
-        return self._view(models.Comparison, "comparison", by=by, **query)
+        return self.view("compare", by=by, **query)
 
     def cell_id(self, **filters: Any) -> str:
         """Return the id of the one cell that the filters leave, such as `method="peds", m=2`."""
@@ -88,31 +114,17 @@ class Results:
 
         `outcome` keeps only a `success`, a `failure` or a run that `diverged`.
         """
-        from optsweep.analysis.frames import runs_frame
+        return self.view("runs", cell=cell, **query).to_pandas()
 
-        path, own = self._runs_path(cell, query)
-        return runs_frame(list(self._transport.items(path, **own)))
-
-    def run_page(self, cell: str | None = None, **query: Any) -> dict[str, Any]:
-        """Return runs as the API gives them: `limit` of them from `offset`, and their total."""
-        path, own = self._runs_path(cell, query)
-        return self._transport.get(path, **own)
-
-    def run(self, cell: str | None = None, index: int = 0, **query: Any) -> models.Run:
+    def run(self, cell: str | None = None, index: int = 0, **query: Any) -> "Run":
         """Return a run with its stored trajectory."""
-        path, own = self._runs_path(cell, query)
-        return self._fetch(models.Run, f"{path}/{index}", own)
+        return self.view("trajectory", cell=cell, index=index, **query)
 
     def replay(
-        self,
-        cell: str | None = None,
-        index: int = 0,
-        coordinates: int | None = None,
-        **filters: Any,
-    ) -> models.Replay:
+        self, cell: str | None = None, index: int = 0, coordinates: int | None = None, **query: Any
+    ) -> "Replay":
         """Compute a run again, with every step and point, and check it against what was stored."""
-        path, _ = self._runs_path(cell, filters)
-        return self._fetch(models.Replay, f"{path}/{index}/replay", {"coordinates": coordinates})
+        return self.view("replay", cell=cell, index=index, coordinates=coordinates, **query)
 
     def export(self, path: str | Path, format: str | None = None, **query: Any) -> Path:
         """Save a file, in the format that its suffix names unless one is given.
@@ -120,8 +132,9 @@ class Results:
         `.csv` and `.parquet` hold a `table`: `cells`, `runs` or `trajectories`. `.tex` is a grid,
         `.zip` is IOHprofiler data, and `.html` is a report.
         """
-        path = Path(path)
-        suffixes = {suffix: name for name, (suffix, _) in FORMATS.items()}
+        from optsweep.exports import FORMATS, exporter
+
+        path, suffixes = Path(path), {exporter(name).SUFFIX: name for name in FORMATS}
         if not (format := format or suffixes.get(path.suffix.lower())):
             raise OptsweepError(f"give a format, or end {path} in one of {', '.join(suffixes)}")
         # A download that breaks off must not replace a good file, nor pass for one.
@@ -140,18 +153,6 @@ class Results:
 
     def _path(self, rest: str) -> str:
         return f"/v1/sweeps/{self.id}/{rest}"
-
-    def _view(self, model: type[Model], name: str, /, **query: Any) -> Model:
-        return self._fetch(model, self._path(name), _plain(query))
-
-    def _fetch(self, model: type[Model], path: str, params: dict[str, Any]) -> Model:
-        return model.model_validate_json(self._transport.request("GET", path, params).content)
-
-    def _runs_path(self, cell: str | None, query: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        """Find the cell, and return what is left of the query when its filters are taken out."""
-        own = {key: value for key, value in query.items() if key in RunsQuery.model_fields}
-        filters = {key: value for key, value in query.items() if key not in own}
-        return self._path(f"cells/{self.cell_id(cell=cell, **filters)}/runs"), _plain(own)
 
 
 def _plain(query: dict[str, Any]) -> dict[str, Any]:

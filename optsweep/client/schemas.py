@@ -1,25 +1,12 @@
 """What the API answers about sweeps, shared with the client."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
-
-Item = TypeVar("Item")
+from optsweep.core.schema import Schema
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
-
-
-class Schema(BaseModel):
-    """The base of every answer. An infinite or undefined figure is written as null."""
-
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
-
-
-class Page(Schema, Generic[Item]):
-    items: list[Item]
-    total: int
 
 
 class SweepSummary(Schema):

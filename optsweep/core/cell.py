@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict
 ENGINE_REVISION = 2
 
 Value = bool | int | float | str | list[list[float]]
+#: A place in a sweep. A method has None on an axis that it ignores.
+Axes = dict[str, Value | None]
 Vector = float | list[float]
 #: One range for every coordinate, or else ranges that differ.
 Bounds = tuple[float, float] | list[tuple[float, float]]

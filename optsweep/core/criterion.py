@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Literal
 
-from optsweep.analysis.choices import Judge as Judge
-from optsweep.analysis.choices import Norm as Norm
 from optsweep.core.cell import Frozen, Value
+
+Judge = Literal["result", "any"]
+Norm = Literal["euclidean", "max", "range"]
 
 _POINTS: dict[Judge, str] = {"result": "the returned point", "any": "any particle"}
 _MOST_LINES = 8

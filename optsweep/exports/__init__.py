@@ -1,10 +1,36 @@
-"""A sweep's results as files. Each format is a generator of bytes, so that none is held whole."""
+"""A sweep's results as files: one module for each format, which is named after it.
 
-#: The suffix and the media type of each format.
-FORMATS = {
-    "csv": (".csv", "text/csv; charset=utf-8"),
-    "parquet": (".parquet", "application/vnd.apache.parquet"),
-    "latex": (".tex", "text/x-tex; charset=utf-8"),
-    "iohprofiler": (".zip", "application/zip"),
-    "html": (".html", "text/html; charset=utf-8"),
-}
+A module has a `SUFFIX`, a `MEDIA_TYPE`, and `write(selection, query)`. That checks the query at
+once, and returns an iterator of bytes, so that no file is held whole.
+"""
+
+import importlib
+import pkgutil
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import model_validator
+
+from optsweep.analysis.queries import GridQuery, TableStyle
+
+FORMATS = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[*FORMATS]
+
+
+def exporter(format: str) -> Any:
+    return importlib.import_module(f"{__name__}.{format}")
+
+
+class ExportQuery(GridQuery, TableStyle):
+    format: Format = "csv"
+    """By default csv, or what the suffix of a file names."""
+    table: Literal["cells", "runs", "trajectories"] = "cells"
+    """What a CSV or Parquet file holds."""
+
+    @model_validator(mode="after")
+    def _table_applies(self) -> Self:
+        if self.table != "cells" and self.format not in ("csv", "parquet"):
+            raise ValueError("table applies only to csv and parquet")
+        return self

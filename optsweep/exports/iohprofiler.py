@@ -8,30 +8,34 @@ import itertools
 import json
 import re
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from optsweep import __version__
-from optsweep.analysis.layout import arrange, labels_of
-from optsweep.analysis.selection import CellResult, Selection
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.layout import arrange
+from optsweep.analysis.selection import Selection
+from optsweep.catalogue import built_in
 from optsweep.core.errors import OptsweepError
-from optsweep.exports.spool import Spool
+from optsweep.exports import ExportQuery
+from optsweep.exports.parts.spool import Spool
+from optsweep.functions.bbob import Bbob, instance_of
 from optsweep.runs import CHECKPOINT, Runs, targets_of
 
+SUFFIX, MEDIA_TYPE = ".zip", "application/zip"
 FORMAT_VERSION = "0.3.3"
 #: A run must begin at evaluation 1. Until its first known value, it has reached no target.
 UNKNOWN_GAP = 1000.0
 
-_SUMMARY = np.dtype([("index", "u4"), ("evals", "u8"), ("best_evals", "u8"), ("best_y", "f8")])
+_SUMMARY = np.dtype([("instance", "u4"), ("evals", "u8"), ("best_evals", "u8"), ("best_y", "f8")])
 
 
-def iohprofiler(selection: Selection) -> Iterator[bytes]:
+def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     if reasons := selection.withheld_notes:  # The format holds gaps.
         raise OptsweepError(reasons[0])
     return _archive(selection)
@@ -39,7 +43,6 @@ def iohprofiler(selection: Selection) -> Iterator[bytes]:
 
 def _archive(selection: Selection) -> Iterator[bytes]:
     spool = Spool()
-    numbers = {label: k for k, label in enumerate(labels_of(selection, "function"), 1)}
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for count, group in enumerate(arrange(selection, ("function", "m")), 1):
             functions = defaultdict(list)
@@ -49,7 +52,7 @@ def _archive(selection: Selection) -> Iterator[bytes]:
                 header = {
                     "version": FORMAT_VERSION,
                     "suite": "optsweep",
-                    "function_id": numbers[label],
+                    "function_id": _function_id(members[0]),
                     "function_name": label,
                     "maximization": False,
                     "algorithm": {
@@ -62,6 +65,22 @@ def _archive(selection: Selection) -> Iterator[bytes]:
                 for _ in _write_function(archive, folder, header, selection.only(members)):
                     yield spool.drain()
     yield spool.drain()
+
+
+def _function_id(member: CellResult) -> int:
+    """COCO's own number, or else one above those that follows from the label alone."""
+    function, label = built_in().functions.get(member.cell.landscape.name), member.axes["function"]
+    if isinstance(function, Bbob) and label == function.name:
+        return function.number
+    return 1000 + zlib.crc32(str(label).encode()) % 64_000
+
+
+def _instances(member: CellResult, indices: NDArray[np.int64]) -> list[int]:
+    """Readers hold an instance in 16 bits."""
+    landscape, numbers = member.cell.landscape, (indices + 1).tolist()
+    if isinstance(built_in().functions.get(landscape.name), Bbob):
+        numbers = [instance_of(landscape, member.cell.seed, index) for index in indices.tolist()]
+    return [(number - 1) % 65535 + 1 for number in numbers]
 
 
 def _file_name(text: str) -> str:
@@ -83,7 +102,11 @@ def _write_function(
                 _write_rows(file, costs[kept], gaps[kept])
                 found = np.argmax(gaps == gaps[:, -1:], axis=1)
                 best = costs[np.arange(len(costs)), found], gaps[:, -1]
-                summaries.append(np.rec.fromarrays([indices, costs[:, -1], *best], dtype=_SUMMARY))
+                summaries.append(
+                    np.rec.fromarrays(
+                        [_instances(member, indices), costs[:, -1], *best], dtype=_SUMMARY
+                    )
+                )
                 yield
         scenarios.append(({"dimension": m, "path": path}, summaries))
     if scenarios:
@@ -125,6 +148,9 @@ def improvements(
 
 
 def _write_rows(file: IO[bytes], costs: NDArray[np.int64], gaps: NDArray[np.float64]) -> None:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     heads = pc.if_else(pa.array(costs == 1), "evaluations raw_y\n", "")
     cost, gap = (pa.array(column).cast(pa.string()) for column in (costs, gaps))
     lines = pc.binary_join_element_wise(heads, cost, " ", gap, "\n", "")
@@ -143,11 +169,11 @@ def _index(
     for comma, (scenario, summaries) in zip(commas(), scenarios, strict=False):
         yield f'{comma}\n{json.dumps(scenario).removesuffix("}")}, "runs": ['
         for separator, summary in zip(commas(), summaries, strict=False):
-            # Readers hold an instance in 16 bits. The best point's position is not stored.
+            # The best point's position is not stored.
             yield separator + ",".join(
-                f'\n{{"instance": {index % 65535 + 1}, "evals": {evals}, '
+                f'\n{{"instance": {instance}, "evals": {evals}, '
                 f'"best": {{"evals": {best_evals}, "y": {best_y}, "x": []}}}}'
-                for index, evals, best_evals, best_y in summary.tolist()
+                for instance, evals, best_evals, best_y in summary.tolist()
             )
         yield "]}"
     yield "]}\n"

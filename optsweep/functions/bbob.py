@@ -70,8 +70,11 @@ class Bbob(Function):
     def _problem(self, landscape: Landscape, seed: int, run: int) -> Any:
         from cocoex import BareProblem
 
-        instance = landscape.params["instance"] or 1 + (run + 1000 * seed) % _INSTANCES
-        return BareProblem("bbob", self.number, landscape.m, int(instance))  # type: ignore[arg-type]
+        return BareProblem("bbob", self.number, landscape.m, instance_of(landscape, seed, run))
+
+
+def instance_of(landscape: Landscape, seed: int, run: int) -> int:
+    return int(landscape.params["instance"] or 1 + (run + 1000 * seed) % _INSTANCES)  # type: ignore[arg-type]
 
 
 @cache

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optsweep.analysis.replay import survey
+from optsweep.analysis.surface import survey
 from optsweep.charts.colours import VIRIDIS
 from optsweep.charts.paths import SIZE, contours, plane_axes
 from optsweep.charts.style import HEIGHT, WIDTH, Legend, heading, number_axis, styled

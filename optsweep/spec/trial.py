@@ -27,18 +27,9 @@ def _try(cell: Cell) -> None:
     """Take one step on a bowl: the cell's own function may be expensive."""
     from optsweep.engine.run import run
 
-    low, high = cell.landscape.ends
-    bowl = Landscape(
-        name=quadratic.name, version=quadratic.version, m=cell.landscape.free, bounds=(low, high)
-    )
-    short = {"steps": 1, "checkpoints": 2, "coordinates": 0, "stop_gap": None}
+    (low, high), m = cell.landscape.ends, cell.landscape.free
+    named = {key: getattr(quadratic, key) for key in ("name", "version", "params")}
+    bowl, start = Landscape(**named, m=m, bounds=(low, high)), ResolvedStart(low=low, high=high)
+    short = cell.replace(steps=1, checkpoints=2, coordinates=0, stop_gap=None)
     with suppress(Exception, SystemExit):  # The sweep reports it, if it meets the same.
-        run(
-            [
-                Job(
-                    cell.replace(**short, landscape=bowl, start=ResolvedStart(low=low, high=high)),
-                    0,
-                    1,
-                )
-            ]
-        )
+        run([Job(short.replace(landscape=bowl, start=start), 0, 1)])

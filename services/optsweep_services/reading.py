@@ -4,22 +4,12 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from optsweep.client.schemas import SweepSummary
-from optsweep.codec import PARTS, Part, decode
+from optsweep.codec import PARTS, Part, StoredRuns, decode
 from optsweep.core import limits
-from optsweep.runs import Runs
 from optsweep.spec.plan import Plan
 from optsweep_db.store import CellProgress, Store
-
-
-class StoredRuns(NamedTuple):
-    cell: str
-    runs: Runs
-    #: The kind of CPU and the version of optsweep that computed them.
-    machine: str
-    version: str
 
 
 def read_runs(

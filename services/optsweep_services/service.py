@@ -10,17 +10,10 @@ from functools import partial
 from typing import Literal, Self
 
 from optsweep import catalogue
-from optsweep.client.schemas import (
-    UNFINISHED,
-    Cluster,
-    Estimate,
-    Health,
-    Page,
-    SweepInfo,
-    SweepSummary,
-)
+from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, SweepInfo, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.apart import apart
+from optsweep.core.schema import Page
 from optsweep.engine import cost
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep.spec.model import AdaptiveRuns, Spec

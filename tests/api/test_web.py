@@ -121,7 +121,7 @@ def test_from_submitting_to_playing_a_run(page, http):
     expect(page.locator(".chart")).to_contain_text(["Best gap so far", "Runtime distribution"])
     link(page, "Next").click()
     expect(page.locator("tbody tr")).to_have_count(10)
-    link(page, "Run 57").click()
+    link(page, "57").click()
 
     # It plays by itself, and pausing holds it.
     slider, particles = page.get_by_role("slider"), page.locator(".mark-symbol.role-mark").last
@@ -238,7 +238,7 @@ def test_a_failed_cell_shows_its_traceback_and_a_diverged_one_still_draws(page, 
     link(page, "Cells").click()
     page.get_by_role("cell", name="rosenbrock").click()
     expect(page.locator(".chart")).to_have_count(2)
-    link(page, "Run 3").click()
+    link(page, "3").click()
     expect(page.locator(".summary .badge")).to_have_text("diverged")
     expect(page.locator(".chart")).to_have_count(2)
 

@@ -10,8 +10,8 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 from optsweep.core.errors import OptsweepError
-from optsweep_cli.commands import results_grid
-from optsweep_cli.main import app
+from optsweep_cli import printing
+from optsweep_cli.main import application
 
 LABEL = "[bold]peds[/]"
 ONE_CELL = "-w method=restart -w m=2 -w N=4"
@@ -32,7 +32,9 @@ def call(server, sweep, monkeypatch, tmp_path):
 
     def call(line):
         command, *options = shlex.split(line)
-        result = CliRunner().invoke(app, [command, sweep.id, *options], catch_exceptions=False)
+        result = CliRunner().invoke(
+            application(), [command, sweep.id, *options], catch_exceptions=False
+        )
         assert result.exit_code == 0, result.output
         return result.stdout
 
@@ -51,8 +53,8 @@ def test_a_narrow_terminal_gets_every_column_in_colour(sweep, monkeypatch):
     console = Console(
         file=io.StringIO(), width=30, force_terminal=True, color_system="truecolor", no_color=False
     )
-    monkeypatch.setattr(results_grid, "out", console)
-    results_grid.print_grid(sweep.grid(method="restart"), intervals=True)
+    monkeypatch.setattr(printing, "out", console)
+    printing.print_answer(sweep.grid(method="restart"), intervals=True)
     assert console.file.getvalue().count("48;2;") == 2 * 8
 
 
@@ -64,11 +66,11 @@ def test_a_narrow_terminal_gets_every_column_in_colour(sweep, monkeypatch):
             "Target: gap ≤ 10. Cost: function evaluations + m",
         ),
         ("grid --best-over N", "Tuned: the best N"),
-        ("cells", f"{LABEL} on ackley, m = 2, N = 8"),
+        ("cells", f"{LABEL}  ackley    2  8"),
         ("compare", "Holm's correction for 8 pairs"),
         ("ecdf -w N=4", "no simulated restarts"),
         ("convergence --quantity distance", "Distance to the minimizer"),
-        (f"runs {ONE_CELL} --limit 3", "3 of 20 runs"),
+        (f"runs {ONE_CELL} --limit 3", "3 of 20;"),
         (f"trajectory {ONE_CELL} --index 5", "Run 5 of restart on ackley"),
         (f"replay {ONE_CELL}", "Exact: after 60 steps"),
     ],
@@ -99,9 +101,9 @@ def test_plot_saves_each_kind(call, tmp_path, options, title):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("plot --out chart.jpg", r"end it in \.png"),
+        ("plot --out chart.jpg", r"end it in one of \.png"),
         ("plot --out nowhere/chart.png", "no folder"),
-        ("plot --kind ecdf --metric ert", "does not apply"),
+        ("plot --kind ecdf --quantity gap", "does not apply"),
         ("plot --kind paths", "16 cells match"),
         ("export --out cells.xlsx", "give a format"),
     ],

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from optsweep.analysis.selection import CellResult, Selection, with_deepest
+from optsweep.analysis.cell_result import CellResult, with_deepest
+from optsweep.analysis.selection import Selection
+from optsweep.codec import StoredRuns
 from optsweep.core.cell import Job
+from optsweep.exports import ExportQuery, exporter
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 from optsweep.statistics.tally import Tally, tally
+from optsweep.views import views
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "50%_a&b", "[bold]x\\y{z}'\""]
 
@@ -34,9 +38,10 @@ def held(spec, make, errors=lambda axes: None, batch=7):
         for cell in cells:
             kept = range(len(stored[cell] or ()))[slice(span and span.stop)]
             for first in kept[::batch]:
-                yield cell, stored[cell].part(slice(first, min(first + batch, kept.stop)), first)
+                runs = stored[cell].part(slice(first, min(first + batch, kept.stop)), first)
+                yield StoredRuns(cell, runs, "this machine", "0")
 
-    return Selection(planned.spec, with_deepest(members), read, planned.replacements)
+    return Selection(planned.spec, with_deepest(members), read, remarks=planned.replacements)
 
 
 def computed(**spec):
@@ -46,8 +51,17 @@ def computed(**spec):
     return held(spec, lambda entry: run([Job(entry.cell, 0, spec["runs"])])[0])
 
 
+def view(name, sweep, **query):
+    return views()[name].of(sweep, views()[name].Query(**query))
+
+
+def exported(format, sweep, **query):
+    asked = ExportQuery(format=format, **query)
+    return b"".join(exporter(format).write(asked.select(sweep), asked))
+
+
 def runs_of(selection, member):
-    return Runs.joined(runs for _, runs in selection.read([member.id], (), None))
+    return Runs.joined(each.runs for each in selection.read([member.id], (), None))
 
 
 def invented(successes, m=2, hits=None, **metrics):

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from optsweep.catalogue import FunctionInfo, MethodInfo
-from optsweep.client.schemas import Page
+from optsweep.core.schema import Page
 from optsweep_api.dependencies import Limit, Offset, TheService
 
 router = APIRouter(tags=["catalogue"])

@@ -1,23 +1,53 @@
-"""A sweep's results. They can be read while it runs, and show what is in so far."""
+"""A sweep's results. They can be read while it runs, and show what is in so far.
 
-from typing import Annotated, Any
+Each view has a route for its answer, one for its table, and one for its chart if it has any.
+"""
+
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import Field, create_model
 
-from optsweep.analysis import choices, comparison, convergence, ecdf, grid, models, queries
+from optsweep.analysis.queries import Judging, TableStyle
+from optsweep.analysis.selection import Selection
 from optsweep.charts.pictures import MEDIA_TYPES
-from optsweep.client.schemas import Page
-from optsweep.exports import FORMATS
+from optsweep.core.schema import Schema
+from optsweep.exports import FORMATS, ExportQuery, exporter
+from optsweep.views import views
+from optsweep.views.base import View
+from optsweep.views.cells import CellRow, cell_rows
 from optsweep_api.dependencies import TheService
-from optsweep_services.reading import Snapshot
-from optsweep_services.results import files, runs, views
+from optsweep_services import results
 
 router = APIRouter(prefix="/sweeps/{sweep}", tags=["results"])
 
 
-def _snapshot(service: TheService, sweep: str) -> Snapshot:
-    return service.snapshot(sweep)
+class ChartOptions(Schema):
+    format: Literal["json", "png", "svg", "pdf"] = "json"
+    """Vega-Lite, or a picture."""
+    columns: int = Field(3, ge=1, le=16)
+    """Panels in a row."""
+
+
+class TableOptions(TableStyle):
+    format: Literal["json", "csv", "latex"] = "json"
+    """CSV has the numbers. The others have them as text, with the caption."""
+
+
+def _sweep(service: TheService, sweep: str) -> Selection:
+    return results.everything(service.snapshot(sweep))
+
+
+Sweep = Annotated[Selection, Depends(_sweep)]
+
+
+def _cell(sweep: Sweep, cell: str) -> Selection:
+    return sweep.cell(cell)
+
+
+def _run(sweep: Sweep, cell: str, index: int) -> Selection:
+    return sweep.cell(cell, index)
 
 
 def _offers(*media_types: str) -> dict[str, Any]:
@@ -25,108 +55,66 @@ def _offers(*media_types: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
-Sweep = Annotated[Snapshot, Depends(_snapshot)]
-Judging = Annotated[queries.Judging, Query()]
-GridQuery = Annotated[queries.GridQuery, Query()]
-SeriesQuery = Annotated[queries.SeriesQuery, Query()]
+def _add(view: type[View]) -> None:
+    scope = view.route[: view.route.rfind("}") + 1]
+    subject: Any = Annotated[Selection, Depends((_sweep, _cell, _run)[scope.count("{")])]
+
+    def asking(*options: type[Schema]) -> Any:
+        return Annotated[
+            create_model(view.Query.__name__, __base__=(view.Query, *options)), Query()
+        ]
+
+    def looked_at(selection: Selection, query: Any) -> View:
+        return view.of(selection, query.model_copy(update=view.glance | _given(query, view.glance)))
+
+    def answer(selection: subject, query: asking()) -> view:  # type: ignore[valid-type]
+        return view.of(selection, query)
+
+    def table(selection: subject, query: asking(TableOptions)) -> Response:  # type: ignore[valid-type]
+        return _table(looked_at(selection, query), query)
+
+    def chart(selection: subject, query: asking(ChartOptions)) -> Response:  # type: ignore[valid-type]
+        options: ChartOptions = query
+        content = results.chart(looked_at(selection, query), options.format, options.columns)
+        return Response(content, media_type=MEDIA_TYPES[options.format])
+
+    below = f"/{scope}".rstrip("/")
+    router.get(f"/{view.route}", name=view.command, description=view.__doc__)(answer)
+    tables = _offers("application/json", *(exporter(f).MEDIA_TYPE for f in ("csv", "latex")))
+    router.get(f"{below}/tables/{view.kind}", name=f"{view.command} table", **tables)(table)
+    if view.drawn:
+        charts = _offers(*MEDIA_TYPES.values())
+        router.get(f"{below}/charts/{view.kind}", name=f"{view.command} chart", **charts)(chart)
 
 
-@router.get("/cells")
-def list_cells(sweep: Sweep, query: Annotated[queries.CellsQuery, Query()]) -> models.CellPage:
-    """Each cell's success rate with its 95% Wilson interval, its ERT and its costs."""
-    return views.cells(sweep, query)
+def _given(query: Any, keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key in keys if (value := getattr(query, key)) is not None}
 
 
-@router.get("/grid")
-def get_grid(sweep: Sweep, query: GridQuery) -> models.Grid:
-    """A metric over two axes, with one panel for each combination of the other axes."""
-    return grid.grid(views.everything(sweep), query)
+def _table(answer: View, options: TableOptions) -> Response:
+    if options.format != "json":
+        media_type = exporter(options.format).MEDIA_TYPE
+        return Response(answer.text(options.format, options), media_type=media_type)
+    tables = [table._asdict() for table in answer.tables(options.digits)]
+    total = getattr(answer, "total", None)
+    return JSONResponse({"tables": tables, "notes": answer.caption(), "total": total})
 
 
-@router.get("/curves")
-def get_curves(sweep: Sweep, query: GridQuery) -> models.Curves:
-    """A grid to draw as curves against `x`: by default, one for each method."""
-    return grid.curves(views.everything(sweep), query)
-
-
-@router.get("/scaling")
-def get_scaling(sweep: Sweep, query: SeriesQuery) -> models.Curves:
-    """The ERT against the dimension."""
-    return grid.scaling(views.everything(sweep), query)
-
-
-@router.get("/ecdf")
-def get_ecdf(sweep: Sweep, query: SeriesQuery) -> models.Ecdf:
-    """The share of (run, target) pairs reached within each cost, never pooled over m."""
-    return ecdf.ecdf(views.everything(sweep), query)
-
-
-@router.get("/convergence")
-def get_convergence(
-    sweep: Sweep, query: Annotated[queries.ConvergenceQuery, Query()]
-) -> models.Convergence:
-    """Quantiles over runs against cost, for each cell."""
-    return convergence.convergence(views.everything(sweep), query)
-
-
-@router.get("/comparison")
-def get_comparison(sweep: Sweep, query: SeriesQuery) -> models.Comparison:
-    """Paired tests of success between cells that differ along one axis alone."""
-    return comparison.compare(views.everything(sweep), query)
-
-
-@router.get("/charts/{kind}", **_offers(*MEDIA_TYPES.values()))
-def get_chart(
-    sweep: Sweep, kind: choices.ChartKind, query: Annotated[queries.ChartQuery, Query()]
-) -> Response:
-    """The chart of a view, as Vega-Lite or a picture."""
-    return Response(files.chart(sweep, kind, query), media_type=MEDIA_TYPES[query.format])
-
-
-@router.get("/export", **_offers(*(media_type for _, media_type in FORMATS.values())))
-def export(sweep: Sweep, query: Annotated[queries.ExportQuery, Query()]) -> Response:
-    """A file, streamed: a table as CSV or Parquet, LaTeX, IOHprofiler data or an HTML report."""
-    file = files.export(sweep, query)
-    headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}
-    return StreamingResponse(file.content, media_type=file.media_type, headers=headers)
+for each in views().values():
+    _add(each)
 
 
 @router.get("/cells/{cell}")
-def get_cell(sweep: Sweep, cell: str, judging: Judging) -> models.CellRow:
+def get_cell(
+    one: Annotated[Selection, Depends(_cell)], query: Annotated[Judging, Query()]
+) -> CellRow:
     """One cell."""
-    return runs.cell(sweep, cell, judging)
+    return next(cell_rows(query.select(one)))
 
 
-@router.get("/cells/{cell}/runs")
-def list_runs(
-    sweep: Sweep, cell: str, query: Annotated[queries.RunsQuery, Query()]
-) -> Page[models.RunRow]:
-    """A cell's runs, in index order."""
-    return runs.runs(sweep, cell, query)
-
-
-@router.get("/cells/{cell}/runs/{index}")
-def get_run(sweep: Sweep, cell: str, index: int, judging: Judging) -> models.Run:
-    """A run with its stored trajectory."""
-    return runs.run(sweep, cell, index, judging)
-
-
-@router.get("/cells/{cell}/runs/{index}/replay")
-def replay_run(
-    sweep: Sweep, cell: str, index: int, query: Annotated[queries.ReplayQuery, Query()]
-) -> models.Replay:
-    """The run computed again with every step and point, and checked against what was stored."""
-    return runs.replay(sweep, cell, index, query.coordinates)
-
-
-@router.get("/cells/{cell}/runs/{index}/charts/{kind}", **_offers(*MEDIA_TYPES.values()))
-def get_run_chart(
-    sweep: Sweep,
-    cell: str,
-    index: int,
-    kind: choices.RunChartKind,
-    query: Annotated[queries.RunChartQuery, Query()],
-) -> Response:
-    """The run's paths over its function, or its stored trajectory."""
-    content = files.run_chart(sweep, cell, index, kind, query)
-    return Response(content, media_type=MEDIA_TYPES[query.format])
+@router.get("/export", **_offers(*(exporter(format).MEDIA_TYPE for format in FORMATS)))
+def export(sweep: Sweep, query: Annotated[ExportQuery, Query()]) -> Response:
+    """A file, streamed: a table as CSV or Parquet, LaTeX, IOHprofiler data or an HTML report."""
+    name, content = results.export(sweep, query)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(content, media_type=exporter(query.format).MEDIA_TYPE, headers=headers)

@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.sse import EventSourceResponse
 
-from optsweep.client.schemas import ErrorBody, Estimate, Page, SweepInfo, SweepSummary
+from optsweep.client.schemas import ErrorBody, Estimate, SweepInfo, SweepSummary
 from optsweep.core import limits
+from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import read_spec
 from optsweep_api.dependencies import Limit, Offset, TheService

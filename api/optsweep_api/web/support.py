@@ -1,16 +1,21 @@
 """What only the page asks for. These routes need the token, and are no part of the public API."""
 
+from typing import Any
+
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from optsweep.analysis import labels, layout
-from optsweep.client.schemas import Estimate, Schema
+from optsweep.analysis.metrics import METRICS
+from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
+from optsweep.core.schema import Schema
 from optsweep.spec.reading import read_spec
+from optsweep.spec.writing import as_yaml, lines_of
+from optsweep.views import views
 from optsweep_api.dependencies import TheService
 from optsweep_api.routes.sweeps import Body
-from optsweep_api.web.spec_text import as_yaml, lines_of
-from optsweep_services.results.views import everything
+from optsweep_services.results import everything
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 
@@ -32,6 +37,23 @@ class Axis(Schema):
     name: str
     values: list[tuple[str, str]]
     """Each as a filter takes it, and as charts write it."""
+
+
+@router.get("/views")
+def tabs() -> dict[str, Any]:
+    """The sweep's tabs with their controls. One that lists no options chooses an axis."""
+    found = []
+    for view in (view for view in views().values() if view.tab):
+        keys = view.Query.model_json_schema()["properties"]
+        controls = [
+            {"name": name, "label": label, "options": keys[name].get("titles")}
+            for name, label in view.controls.items()
+        ]
+        found.append(
+            {"kind": view.kind, "tab": view.tab, "drawn": view.drawn, "controls": controls}
+            | {"metric": keys["metric"].get("const")}
+        )
+    return {"views": found, "priced": [name for name, metric in METRICS.items() if metric.priced]}
 
 
 @router.post("/check")

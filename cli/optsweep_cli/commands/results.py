@@ -1,189 +1,148 @@
-"""Commands that show a sweep's cells. None needs a running server."""
+"""Commands that show and save a sweep's results: one for each view. None needs a running server."""
 
 import json
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
+from pydantic import BaseModel
 
+from optsweep.analysis.queries import TableStyle
+from optsweep.charts.pictures import format_of
+from optsweep.client.results import Results
 from optsweep.core.errors import OptsweepError
-from optsweep_cli.commands.results_options import (
-    BestOver,
-    By,
-    Distance,
-    Gap,
-    Json,
-    Judge,
-    Metric,
-    Norm,
-    Plot,
-    Quantity,
-    Value,
-    Weight,
-    Where,
-    X,
-    Y,
-    asked,
-)
+from optsweep.core.schema import Schema
+from optsweep.exports import ExportQuery, exporter
+from optsweep.views import views
+from optsweep.views.base import View
 from optsweep_cli.connection import reading
-from optsweep_cli.terminal import SweepId, say
+from optsweep_cli.options import with_options
+from optsweep_cli.terminal import AsJson, SweepId, say
 
-if TYPE_CHECKING:
-    from optsweep.analysis.models import Drawable
-    from optsweep.client.results import Results
+_DRAWN = {view.kind: view for view in views().values() if view.drawn}
+Kind: Any = Literal[*_DRAWN]
 
 
-def grid(
-    context: typer.Context,
+class OneCell(Schema):
+    cell: str | None = None
+    """The cell's id. Or give --where filters that leave one."""
+    where: list[str] = []
+    """Filters, each `axis=value`."""
+
+
+class OneRun(OneCell):
+    index: int = 0
+    """Which run of the cell."""
+
+
+def _models(view: type[View]) -> list[type[BaseModel]]:
+    return [view.Query, *([], [OneCell], [OneRun])[view.route.count("{")]]
+
+
+def _command(view: type[View]) -> Callable[..., None]:
+    def command(
+        sweep: SweepId,
+        as_json: AsJson = False,
+        plot: Annotated[
+            Path | None,
+            typer.Option("--save", "--plot", help="Save it too: .png, .svg, .pdf, .csv or .tex."),
+        ] = None,
+        intervals: Annotated[
+            bool, typer.Option("--intervals", help="Show each interval of a wide grid.")
+        ] = False,
+        **query: Any,
+    ) -> None:
+        style = TableStyle.model_construct(
+            **{k: query.pop(k) for k in query.keys() & {"digits", "bold"}}
+        )
+        check_file(plot, view)
+        with reading() as client:
+            answer = client.sweep(sweep).view(
+                view.command, **({} if as_json else view.glance) | query
+            )
+        show(answer, as_json, plot, style, intervals)
+
+    command.__doc__ = view.__doc__
+    return with_options(command, TableStyle, *_models(view))
+
+
+def plot(
     sweep: SweepId,
-    x: X = None,
-    y: Y = None,
-    metric: Metric = "success_rate",
-    where: Where = None,
-    best_over: BestOver = None,
-    distance: Distance = None,
-    gap: Gap = None,
-    value: Value = None,
-    judge: Judge = None,
-    norm: Norm = None,
-    gradient_weight: Weight = None,
-    intervals: Annotated[bool, typer.Option("--intervals", help="Show each interval.")] = False,
-    as_json: Json = False,
-    plot: Plot = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="A .png, .svg or .pdf; by default KIND.png.")
+    ] = None,
+    kind: Annotated[
+        Kind,
+        typer.Option(help="Paths and trajectory are of one run: choose its cell with --where."),
+    ] = "heatmap",
+    columns: Annotated[int, typer.Option(min=1, help="Panels in a row.")] = 3,
+    **query: Any,
 ) -> None:
-    """Print a metric over two axes, with a panel for each combination of the others."""
+    """Save a chart, offline."""
+    view, out = _DRAWN[kind], out or Path(f"{kind}.png")
+    format_of(out)
+    check_file(out)
+    if stray := query.keys() - {key for model in _models(view) for key in model.model_fields}:
+        raise OptsweepError(f"--{min(stray).replace('_', '-')} does not apply to --kind {kind}")
     with reading() as client:
-        view = client.sweep(sweep).grid(**asked(context, "intervals"))
-    show(view, as_json, plot, intervals=intervals)
+        client.sweep(sweep).view(view.command, **view.glance | query).save(out, columns=columns)
+    say(f"Saved {out}")
 
 
-def cells(
-    context: typer.Context,
+def export(
     sweep: SweepId,
-    where: Where = None,
-    best_over: BestOver = None,
-    distance: Distance = None,
-    gap: Gap = None,
-    value: Value = None,
-    judge: Judge = None,
-    norm: Norm = None,
-    gradient_weight: Weight = None,
-    as_json: Json = False,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The file; by default, standard output.")
+    ] = None,
+    **query: Any,
 ) -> None:
-    """List the cells, with their success rates and expected running times."""
+    """Export CSV, Parquet, a LaTeX table (.tex), IOHprofiler data (.zip) or an HTML report."""
+    check_file(out)
+    is_text = exporter(query.get("format", "csv")).MEDIA_TYPE.startswith("text/")
+    if out is None and not is_text and sys.stdout.isatty():
+        raise OptsweepError(f"{query['format']} is not text; name a file with --out")
     with reading() as client:
-        records = client.sweep(sweep).cell_records(**asked(context))
-    if as_json:
-        print(json.dumps(records))
-    else:
-        from optsweep_cli.commands.results_tables import print_cells
-
-        print_cells(records)
+        if out is None:
+            sys.stdout.buffer.writelines(client.sweep(sweep).stream(**query))
+        else:
+            say(f"Saved {client.sweep(sweep).export(out, **query)}")
 
 
-def compare(
-    context: typer.Context,
-    sweep: SweepId,
-    by: By = None,
-    where: Where = None,
-    best_over: BestOver = None,
-    distance: Distance = None,
-    gap: Gap = None,
-    value: Value = None,
-    judge: Judge = None,
-    norm: Norm = None,
-    gradient_weight: Weight = None,
-    as_json: Json = False,
-    plot: Plot = None,
-) -> None:
-    """Test which differences in success between methods are real, on paired runs."""
-    with reading() as client:
-        view = client.sweep(sweep).compare(**asked(context))
-    show(view, as_json, plot)
-
-
-def ecdf(
-    context: typer.Context,
-    sweep: SweepId,
-    by: By = None,
-    where: Where = None,
-    best_over: BestOver = None,
-    gap: Annotated[float | None, typer.Option(help="Count this target alone.")] = None,
-    gradient_weight: Weight = None,
-    as_json: Json = False,
-    plot: Plot = None,
-) -> None:
-    """Print the cost of reaching a share of the targets: the runtime distribution."""
-    with reading() as client:
-        view = client.sweep(sweep).ecdf(**asked(context))
-    show(view, as_json, plot)
-
-
-def convergence(
-    context: typer.Context,
-    sweep: SweepId,
-    by: By = None,
-    quantity: Quantity = "best_gap",
-    where: Where = None,
-    best_over: BestOver = None,
-    distance: Distance = None,
-    gap: Gap = None,
-    value: Value = None,
-    judge: Judge = None,
-    norm: Norm = None,
-    gradient_weight: Weight = None,
-    as_json: Json = False,
-    plot: Plot = None,
-) -> None:
-    """Print where runs end, by quantile. The chart and the JSON hold the whole curves."""
-    with reading() as client:
-        view = client.sweep(sweep).convergence(**asked(context))
-    show(view, as_json, plot)
-
-
-def show(answer: "Drawable", as_json: bool, plot: Path | None, **options: Any) -> None:
-    """Print an answer, and save its chart if asked to."""
-    check_plot(plot)
-    if as_json:
-        print(answer.model_dump_json())
-    else:
-        # Rich is slow to import, and `--help` must not wait for it.
-        from optsweep_cli.commands.results_tables import PRINTERS
-
-        PRINTERS[type(answer)](answer, **options)
-    if plot:
-        save(answer, plot)
-
-
-def save(answer: "Drawable", path: Path, **options: Any) -> None:
-    answer.save(path, **options)
-    say(f"Saved {path}")
-
-
-def check_plot(path: Path | None) -> None:
-    """Refuse a chart that could not be saved, before any work is done for it."""
-    if path is not None:
-        from optsweep.charts.pictures import format_of
-
-        format_of(path)
-        check_folder(path)
-
-
-def check_folder(path: Path) -> None:
-    if path.is_dir():
+def check_file(path: Path | None, view: type[View] | None = None) -> None:
+    """Refuse a file that could not be saved, before any work is done for it."""
+    if path and view and format_of(path, tables=True) not in ("csv", "latex") and not view.drawn:
+        raise OptsweepError(f"cannot save {path}: a list has no chart; end it in .csv or .tex")
+    if path and path.is_dir():
         raise OptsweepError(f"cannot save {path}: it is a folder")
-    if not path.parent.is_dir():
+    if path and not path.parent.is_dir():
         raise OptsweepError(f"cannot save {path}: there is no folder {path.parent}")
 
 
-def report(sweep: "Results", as_json: bool, plot: Path | None) -> None:
-    """Show a sweep that has ended."""
-    if as_json:
-        print(json.dumps(sweep.cell_records()))
+def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, intervals: bool) -> None:
+    from optsweep_cli.printing import print_answer  # Rich is slow to import.
+
+    if not as_json:
+        print_answer(answer, style.digits, intervals)
+    elif answer.command == "cells":
+        print(json.dumps(answer.model_dump(mode="json")["items"]))
     else:
-        show(sweep.grid(), as_json=False, plot=None)
+        print(answer.model_dump_json())
+    if path:
+        answer.save(path, **(dict(style) if path.suffix.lower() == ".tex" else {}))
+        say(f"Saved {path}")
+
+
+def report(sweep: Results, as_json: bool, plot: Path | None) -> None:
+    """Show a sweep that has ended."""
+    show(sweep.view("cells" if as_json else "grid"), as_json, None, TableStyle(), False)
     if plot:
-        save(sweep.grid(), plot)
+        sweep.grid().save(plot)
+        say(f"Saved {plot}")
 
 
-COMMANDS = [grid, cells, compare, ecdf, convergence]
+def commands() -> dict[str, Callable[..., None]]:
+    drawn = [model for view in reversed(_DRAWN.values()) for model in _models(view)]
+    files = {"plot": with_options(plot, *drawn), "export": with_options(export, ExportQuery)}
+    return {name: _command(view) for name, view in views().items()} | files

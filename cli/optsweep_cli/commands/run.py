@@ -13,7 +13,6 @@ import typer
 from optsweep.core import limits
 from optsweep.core.errors import OptsweepError, SpecError
 from optsweep.service_errors import SweepError
-from optsweep_cli.commands import results
 from optsweep_cli.connection import has_server, reading, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
 
@@ -38,12 +37,17 @@ def run(
     with _naming(file):
         spec = _read(file)
         if plot is not None:
-            results.check_plot(plot)
+            from optsweep.views.grid import Grid
+            from optsweep_cli.commands.results import check_file
+
+            check_file(plot, Grid)
         if dry_run:
             _estimate(spec, plugin, as_json)
             return
         with computing(spec, plugin) as client:
             sweep = client.submit(spec)
+            from optsweep_cli.commands import results  # This passes the time while Ray starts.
+
             try:
                 follow(client, sweep)
             except SweepError:

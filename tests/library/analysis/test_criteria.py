@@ -8,20 +8,12 @@ import pytest
 
 import optsweep
 from optsweep import SpecError, catalogue, minimize
-from optsweep.analysis.cells import cell_rows
-from optsweep.analysis.comparison import compare
-from optsweep.analysis.convergence import convergence
-from optsweep.analysis.ecdf import ecdf
-from optsweep.analysis.grid import grid
-from optsweep.analysis.queries import ConvergenceQuery, GridQuery, Query, SeriesQuery
-from optsweep.analysis.tuning import select
 from optsweep.engine.instances import minimizer_of
 from optsweep.engine.replay import replay
-from optsweep.exports.tabular import csv
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 from tests.library.cells import cell, runs_of
-from tests.library.sweeps import computed
+from tests.library.sweeps import computed, exported, view
 from tests.library.sweeps import runs_of as stored
 
 CAMEL = {
@@ -32,7 +24,7 @@ CAMEL = {
 
 
 def rates(sweep, **query):
-    return [row.success_rate for row in cell_rows(select(sweep, Query(**query)))]
+    return [row.success_rate for row in view("cells", sweep, **query).items]
 
 
 @pytest.mark.parametrize("method", ["cbo", "tempering", "restart"])
@@ -44,7 +36,7 @@ def test_a_particle_that_merely_starts_near_the_optimum_is_no_success(method):
     assert rates(sweep) == [np.mean(np.linalg.norm(offsets, axis=1) <= 0.5)]
     assert rates(sweep)[0] < 0.7 < 0.9 < rates(sweep, judge="any")[0]
     assert rates(sweep, distance=0.1, norm="max") == [np.mean(np.abs(offsets).max(axis=1) <= 0.1)]
-    assert grid(sweep, GridQuery(judge="any")).notes[0] == "Success: distance ≤ 0.5 at any particle"
+    assert view("grid", sweep, judge="any").notes[0] == "Success: distance ≤ 0.5 at any particle"
 
 
 def test_cbo_returns_its_consensus_point():
@@ -58,10 +50,10 @@ def test_cbo_returns_its_consensus_point():
 def test_a_query_keeps_the_sweeps_judge_and_norm():
     success = {"distance": 1, "judge": "Any", "norm": "max"}
     sweep = computed(method="restart", function="ackley", m=2, steps=1, runs=2, success=success)
-    (note, _) = grid(sweep, GridQuery(distance=3)).notes
+    (note, _) = view("grid", sweep, distance=3).notes
     assert note == "Success: distance ≤ 3 in each coordinate at any particle"
     with pytest.raises(SpecError, match="norm goes with a distance"):
-        grid(sweep, GridQuery(gap=1, norm="max"))
+        view("grid", sweep, gap=1, norm="max")
 
 
 @pytest.mark.parametrize("method", ["cma_es", "sa_peds_auto", "cbo"])
@@ -84,7 +76,7 @@ def test_either_of_two_equal_minima_counts():
     sweep = computed(method="cma_es", function=CAMEL, budget=1500, runs=24)
     assert rates(sweep) == [1]
     assert set(np.sign(stored(sweep, sweep.members[0]).final_x[:, 0])) == {-1, 1}
-    assert "distance ≤ 1% of each range or gap ≤ " in grid(sweep, GridQuery()).notes[0]
+    assert "distance ≤ 1% of each range or gap ≤ " in view("grid", sweep).notes[0]
     with pytest.raises(SpecError, match=r"as low at \(-0.08984\d*, 0.71265\d*\) .* by gap"):
         rates(sweep, distance=0.1)
 
@@ -139,7 +131,7 @@ def test_a_function_of_tiny_values_does_not_meet_every_target_at_once():
     def expected(height):
         function = {"expression": f"{height}*sum(x^2)", "bounds": [-5, 5], "minimizer": 0}
         sweep = computed(method="cbgd_auto", function=function, m=2, budget=2000, runs=8)
-        return next(cell_rows(sweep)).ert
+        return view("cells", sweep).items[0].ert
 
     assert expected(1e-18) == pytest.approx(expected(1), rel=0.2)
 
@@ -176,9 +168,12 @@ def test_every_grid_counts_the_runs_that_diverged():
     methods = [{"name": "cbo", "grid": wild}, "gd"]
     sweep = computed(method=methods, function="ackley", m=20, runs=8)
     for metric in ("success_rate", "ert", "steps"):
-        note = grid(sweep, GridQuery(metric=metric)).notes[-1]
+        note = view("grid", sweep, metric=metric).notes[-1]
         assert note.startswith("8 of 16 runs diverged: every run of cbo on ackley")
-    assert grid(sweep, GridQuery(method="cbo")).notes[-1] == "Every run diverged"
+    assert view("grid", sweep, method="cbo").notes[1:] == [
+        "Every run diverged",
+        "Only method = cbo",
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -198,30 +193,30 @@ def test_figures_that_rest_on_a_wrong_minimum_are_withheld_in_every_view(contrad
     only_gd = {"method": "gd"}  # Its own runs never see the deeper well.
     reason = "the stated minimum of -1.0702 is wrong, since run"
     for metric in ("success_rate", "ert", "final_gap"):
-        found = grid(contradicted, GridQuery(metric=metric, **only_gd))
+        found = view("grid", contradicted, metric=metric, **only_gd)
         assert (found.panels[0].values, found.panels[0].blank) == ([[None]], [["withheld"]])
         assert any(
             reason in note and "sa_peds_auto" in note and "-3.5139" in note for note in found.notes
         )
-    assert compare(contradicted, SeriesQuery()).pairs == []
-    assert [series.median for series in convergence(contradicted, ConvergenceQuery()).series] == [
+    assert view("compare", contradicted).pairs == []
+    assert [series.median for series in view("convergence", contradicted).series] == [
         [],
         [],
     ]
     with pytest.raises(SpecError, match=reason):
-        ecdf(contradicted, SeriesQuery())
+        view("ecdf", contradicted)
     for table, columns in (
         ("cells", ["successes", "ert"]),
         ("runs", ["success", "final_gap", "runtime"]),
     ):
-        exported = pd.read_csv(io.BytesIO(b"".join(csv(contradicted, table))))
-        assert exported[columns].isna().all(axis=None)
+        read = pd.read_csv(io.BytesIO(exported("csv", contradicted, table=table)))
+        assert read[columns].isna().all(axis=None)
 
 
 def test_figures_that_do_not_rest_on_it_are_given(contradicted):
     assert rates(contradicted, value=-3) == [0, 1]
     assert rates(contradicted, gap=3) == [1, 1]
-    values = grid(contradicted, GridQuery(metric="final_value", method="gd")).panels[0].values
+    values = view("grid", contradicted, metric="final_value", method="gd").panels[0].values
     assert values == [[pytest.approx(-1.0702, abs=1e-4)]]
 
 
@@ -240,10 +235,10 @@ def test_without_a_minimum_the_ert_and_the_ecdf_are_to_the_value():
     spec = {"start": {"point": 3}, "grid": {"lr": 0.25}, "steps": 20, "success": {"value": -4.9}}
     function = {"expression": "sum(x^2) - 5", "bounds": [-4, 4]}
     sweep = computed(method="gd", function=function, m=1, runs=3, **spec)
-    (row,) = cell_rows(sweep)
+    (row,) = view("cells", sweep).items
     assert (row.ert, row.ert_target, row.ert_target_kind) == (5, -4.9, "value")
-    assert grid(sweep, GridQuery(metric="ert")).notes[0] == "Target: value ≤ -4.9"
-    (series,) = ecdf(sweep, SeriesQuery()).series
+    assert view("grid", sweep, metric="ert").notes[0] == "Target: value ≤ -4.9"
+    (series,) = view("ecdf", sweep).series
     assert (series.cost, series.share, series.runs) == ([5], [1], 3)
 
 

@@ -3,13 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from optsweep.analysis.cells import cell_rows
-from optsweep.analysis.grid import curves, grid, scaling
 from optsweep.analysis.labels import figure, percent
-from optsweep.analysis.queries import GridQuery, Query, SeriesQuery
-from optsweep.analysis.tuning import select
+from optsweep.analysis.queries import Query
 from optsweep.core.errors import SpecError
-from tests.library.sweeps import held, invented
+from tests.library.sweeps import held, invented, view
 
 SLIDES = {
     "method": [
@@ -36,7 +33,7 @@ def sweep(**changes):
 
 
 def test_each_method_gets_an_n_by_m_panel():
-    found = grid(sweep(), GridQuery())
+    found = view("grid", sweep())
     assert (found.x, found.y) == ("N", "m")
     assert [panel.title for panel in found.panels] == ["restart on ackley", "sa_peds on ackley"]
     first = found.panels[0]
@@ -56,7 +53,7 @@ def test_each_method_gets_an_n_by_m_panel():
     ],
 )
 def test_default_axes_are_those_that_vary(changes, axes, panels):
-    found = grid(sweep(**changes), GridQuery())
+    found = view("grid", sweep(**changes))
     assert ((found.x, found.y), len(found.panels)) == (axes, panels)
 
 
@@ -69,7 +66,7 @@ def test_every_cell_has_a_square_whatever_the_axes(x, y):
         {"name": "sa_peds", "grid": {"sigma": [1, 2], "optimizer": ["sgd", "adam"]}},
     ]
     mixed = sweep(method=methods, function=["ackley", "levy"], grid={"lr": [0.1, 0.1000000001]})
-    found = grid(mixed, GridQuery(x=x, y=None if x == y else y))
+    found = view("grid", mixed, x=x, y=None if x == y else y)
     shown = {square.cell for panel in found.panels for square in panel.squares()}
     assert shown - {None} == {member.id for member in mixed.members}
     assert len({panel.title for panel in found.panels}) == len(found.panels)
@@ -77,7 +74,7 @@ def test_every_cell_has_a_square_whatever_the_axes(x, y):
 
 
 def test_a_method_that_ignores_an_axis_joins_each_of_its_panels():
-    found = grid(sweep(method=["gd", "restart"]), GridQuery(x="m", y="method"))
+    found = view("grid", sweep(method=["gd", "restart"]), x="m", y="method")
     assert [(panel.title, panel.y) for panel in found.panels] == [
         (f"ackley, N = {n}", ["gd", "restart"]) for n in (1, 2, 3)
     ]
@@ -89,12 +86,10 @@ def test_missing_and_failed_cells_are_not_zero():
         lambda entry: None if entry.axes["N"] == 1 else invented([0] * 3),
         errors=lambda axes: "boom" if axes["N"] == 2 else None,
     )
-    (panel,) = grid(broken, GridQuery()).panels
+    (panel,) = view("grid", broken).panels
     assert (panel.values, panel.blank) == ([[None, None, 0]], [["missing", "error", None]])
-    assert grid(broken, GridQuery(metric="ert")).panels[0].blank == [
-        ["missing", "error", "infinite"]
-    ]
-    assert next(cell_rows(broken)).success_rate is None
+    assert view("grid", broken, metric="ert").panels[0].blank == [["missing", "error", "infinite"]]
+    assert view("cells", broken).items[0].success_rate is None
 
 
 @pytest.mark.parametrize(
@@ -111,22 +106,22 @@ def test_missing_and_failed_cells_are_not_zero():
     ],
 )
 def test_metrics_by_hand(query, expected):
-    assert grid(sweep(), GridQuery(**query)).panels[0].values[0][0] == expected
+    assert view("grid", sweep(), **query).panels[0].values[0][0] == expected
 
 
 def test_without_a_minimum_there_is_no_gap_and_no_ert_to_another_value():
     unknown = sweep(function={"expression": "sum(x**2)", "bounds": [-1, 1]}, success={"value": 1})
-    assert grid(unknown, GridQuery(metric="final_gap")).panels[0].blank[0][0] == "undefined"
-    other = grid(unknown, GridQuery(metric="ert", value=2))
+    assert view("grid", unknown, metric="final_gap").panels[0].blank[0][0] == "undefined"
+    other = view("grid", unknown, metric="ert", value=2)
     assert other.panels[0].blank[0][0] == "undefined"
     assert "recorded only to the value 1" in other.notes[0]
     with pytest.raises(SpecError, match="value"):
-        grid(unknown, GridQuery(gap=1))
+        view("grid", unknown, gap=1)
 
 
 def test_filters_keep_methods_that_ignore_the_axis():
-    kept = select(
-        sweep(method=["gd", "sa_peds"]), Query(N=[1, 3], m="2.0", method=["gd", "SA-PEDS"])
+    kept = Query(N=[1, 3], m="2.0", method=["gd", "SA-PEDS"]).select(
+        sweep(method=["gd", "sa_peds"])
     )
     assert [(m.cell.method, m.cell.N) for m in kept.members] == [
         ("gd", None),
@@ -150,36 +145,37 @@ def test_filters_keep_methods_that_ignore_the_axis():
 )
 def test_a_bad_query_is_refused_with_its_cause(query, message):
     with pytest.raises(SpecError, match=message):
-        grid(sweep(), GridQuery(**query))
+        view("grid", sweep(), **query)
 
 
 def test_the_best_cell_is_chosen_on_even_runs_and_judged_on_odd_ones():
     patterns = {0.1: [1, 0] * 9 + [1, 1], 0.2: [0, 1] + [1, 1] * 9}
     spec = SLIDES | {"method": "gd", "m": 2, "grid": {"lr": [0.1, 0.2]}}
-    found = grid(held(spec, lambda e: invented(patterns[e.axes["lr"]])), GridQuery(best_over="lr"))
+    found = view("grid", held(spec, lambda e: invented(patterns[e.axes["lr"]])), best_over="lr")
     (square,) = found.panels[0].squares()
     assert (square.chosen, square.value, square.runs) == ({"lr": 0.1}, 0.1, 10)
     assert found.tuned == ["lr"]
-    assert "Tuned" in found.notes[-1]
+    assert "Tuned" in found.notes[-2]
+    assert found.notes[-1] == "Winners: lr = 0.1 for gd on ackley, m = 2"
 
 
 def test_tuning_among_equal_cells_does_not_flatter():
     rng = np.random.default_rng(0)
     spec = SLIDES | {"method": "gd", "m": list(range(1, 31)), "grid": {"lr": list(range(1, 9))}}
     coins = held(spec, lambda _: invented(rng.random(20) < 0.5), batch=20)
-    assert grid(coins, GridQuery()).to_xarray().max("lr").mean() > 0.62
-    assert abs(grid(coins, GridQuery(best_over="lr")).to_xarray().mean() - 0.5) < 0.08
+    assert view("grid", coins).to_xarray().max("lr").mean() > 0.62
+    assert abs(view("grid", coins, best_over="lr").to_xarray().mean() - 0.5) < 0.08
 
 
 def test_curves_and_scaling_have_a_curve_for_each_method():
-    found = curves(sweep(), GridQuery())
+    found = view("curves", sweep())
     assert (found.x, found.y) == ("N", "method")
-    found = scaling(sweep(), SeriesQuery(N=2))
+    found = view("scaling", sweep(), N=2)
     assert (found.x, found.y, found.panels[0].values) == ("m", "method", [[310, 310]] * 2)
 
 
 def test_a_grid_as_a_labelled_array_and_a_table():
-    found = grid(sweep(), GridQuery())
+    found = view("grid", sweep())
     array = found.to_xarray()
     assert array.dims == ("method", "m", "N")
     point = array.loc["sa_peds", 4, 3]
@@ -192,4 +188,4 @@ def test_a_grid_as_a_labelled_array_and_a_table():
 def test_numbers_are_not_rounded_into_certainty():
     assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
     numbers = [0, 1.234e-9, 999.7, 123456, math.inf]
-    assert list(map(figure, numbers)) == ["0", "1.2e-9", "1,000", "1.2e5", "∞"]
+    assert list(map(figure, numbers)) == ["0", "1.2e−9", "1,000", "1.2e5", "∞"]

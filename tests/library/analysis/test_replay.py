@@ -3,44 +3,49 @@ import dataclasses
 import numpy as np
 import pytest
 
-from optsweep.analysis.replay import replay
+from optsweep.codec import StoredRuns
 from optsweep.core.errors import OptsweepError
-from tests.library.sweeps import computed, runs_of
+from tests.library.sweeps import computed, runs_of, view
 
 
 def second_run(**spec):
     sweep = computed(
         **{"method": "peds", "function": "ackley", "N": 4, "steps": 30, "runs": 3} | spec
     )
-    return sweep.members[0], runs_of(sweep, sweep.members[0]).part(slice(2, 3), 2)
+    return sweep, runs_of(sweep, sweep.members[0]).part(slice(2, 3), 2)
+
+
+def replay(sweep, stored):
+    kept = dataclasses.replace(sweep, read=lambda cells, *_: [StoredRuns(*cells, stored, "", "")])
+    return view("replay", kept.cell(sweep.members[0].id, 2))
 
 
 def test_a_replay_is_exact_and_passes_through_the_stored_checkpoints():
-    member, stored = second_run(m=3, record={"points": 4})
-    again = replay(member, stored, "then")
+    sweep, stored = second_run(m=3, record={"points": 4})
+    again = replay(sweep, stored)
     assert (again.exact, again.difference, np.shape(again.x)) == (True, 0, (31, 4, 3))
     for step, _, _, value, *_ in stored.trajectory[0]:
         assert min(again.values[int(step)]) == value
 
 
 def test_a_replay_says_by_how_much_it_differs():
-    member, stored = second_run(m=2)
-    again = replay(member, dataclasses.replace(stored, final_x=stored.final_x + 1e-6), "then")
+    sweep, stored = second_run(m=2)
+    again = replay(sweep, dataclasses.replace(stored, final_x=stored.final_x + 1e-6))
     assert (again.exact, again.differs_in) == (False, ["final_x"])
     assert again.difference == pytest.approx(1e-6)
 
 
 @pytest.mark.parametrize(("field", "size"), [("steps", 10**6), ("cpu_seconds", 60)])
 def test_a_long_run_is_refused_before_it_is_computed(field, size):
-    member, stored = second_run(m=2)
+    sweep, stored = second_run(m=2)
     stored.metrics[field] = size
     with pytest.raises(OptsweepError, match="limits"):
-        replay(member, stored, "then")
+        replay(sweep, stored)
 
 
 def test_the_surface_is_the_runs_own_instance():
-    member, stored = second_run(m=3, function="rastrigin")
-    again = replay(member, stored, "then")
+    sweep, stored = second_run(m=3, function="rastrigin")
+    again = replay(sweep, stored)
     surface = again.surface
     x, y = np.meshgrid(
         surface.x - np.array(surface.minimizer[0]), surface.y - np.array(surface.minimizer[1])
@@ -53,11 +58,9 @@ def test_the_surface_is_the_runs_own_instance():
 
 @pytest.mark.parametrize("m", [1, 2])
 def test_a_diverged_run_replays_and_draws(m, tmp_path):
-    member, stored = second_run(
-        m=m, function="styblinski_tang", grid={"lr": 10, "optimizer": "sgd"}
-    )
+    sweep, stored = second_run(m=m, function="styblinski_tang", grid={"lr": 10, "optimizer": "sgd"})
     assert stored.metrics["diverged"][0]
-    again = replay(member, stored, "then")
+    again = replay(sweep, stored)
     assert again.exact
     assert np.ptp(again.surface.x) < 50
     moves = again.plot().datasets["moves"]

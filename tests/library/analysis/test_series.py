@@ -4,12 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optsweep.analysis.comparison import compare
-from optsweep.analysis.convergence import convergence
-from optsweep.analysis.ecdf import ecdf
-from optsweep.analysis.queries import ConvergenceQuery, SeriesQuery
 from optsweep.core.errors import SpecError
-from tests.library.sweeps import computed, held, invented, runs_of
+from tests.library.sweeps import computed, held, invented, runs_of, view
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +26,7 @@ def stored(sweep, cells):
 
 
 def test_ecdf_pools_functions_and_never_m(sweep):
-    found = ecdf(sweep, SeriesQuery(gradient_weight="m"))
+    found = view("ecdf", sweep, gradient_weight="m")
     places = [(one.axes["m"], one.label, one.runs) for one in found.series]
     assert places == [(m, method, 48) for m in (1, 2) for method in ("restart", "sa_peds")]
     for one in found.series:
@@ -41,7 +37,7 @@ def test_ecdf_pools_functions_and_never_m(sweep):
 
 
 def test_ecdf_of_one_target(sweep):
-    found = ecdf(sweep, SeriesQuery(gap=1, function="ackley", m=1))
+    found = view("ecdf", sweep, gap=1, function="ackley", m=1)
     (runs,) = stored(sweep, found.series[0].cells)
     assert found.targets == [1]
     assert found.series[0].share[-1] == pytest.approx(np.mean(runs.metrics["best_value"] <= 1))
@@ -49,7 +45,7 @@ def test_ecdf_of_one_target(sweep):
 
 def test_functions_of_different_fixed_dimensions_are_not_pooled():
     spec = {"method": "gd", "function": ["ripple", "pavanelli"], "success": {"gap": 1}}
-    found = ecdf(held(spec, lambda _: invented([1], hits=[(1, 0)])), SeriesQuery())
+    found = view("ecdf", held(spec, lambda _: invented([1], hits=[(1, 0)])))
     assert sorted(one.axes["m"] for one in found.series) == [1, 2]
 
 
@@ -57,12 +53,12 @@ def test_ecdf_needs_a_target():
     function = {"expression": "sum(x)", "bounds": [0, 1]}
     spec = {"method": "gd", "function": function, "m": 1, "success": {"value": 0}}
     with pytest.raises(SpecError, match="recorded only to the value 0"):
-        ecdf(held(spec, lambda _: None), SeriesQuery(value=1))
+        view("ecdf", held(spec, lambda _: None), value=1)
 
 
 def test_convergence_equals_a_plain_loop(sweep):
     ended_early = 0
-    for one in convergence(sweep, ConvergenceQuery(quantity="distance")).series:
+    for one in view("convergence", sweep, quantity="distance").series:
         (runs,) = stored(sweep, one.cells)
         ended_early += (runs.metrics["steps"] < 200).sum()
         for k, cost in enumerate(one.cost):
@@ -74,7 +70,7 @@ def test_convergence_equals_a_plain_loop(sweep):
 
 
 def test_comparisons_are_paired_and_corrected(sweep):
-    pairs = compare(sweep, SeriesQuery()).pairs
+    pairs = view("compare", sweep).pairs
     assert [(pair.first, pair.second) for pair in pairs] == [("restart", "sa_peds")] * 4
     for pair in pairs:
         cells = stored(sweep, [pair.first_cell, pair.second_cell])
@@ -97,7 +93,7 @@ def test_a_pair_shares_the_shorter_count_and_is_tested_once():
     ]
     spec = {"method": methods, "function": "ackley", "m": 2, "N": [2, 3]}
     outcomes = {"a": [1] * 30, "b": [0] * 10, "peds": [1] * 30}
-    pairs = compare(held(spec, lambda e: invented(outcomes[e.axes["method"]])), SeriesQuery()).pairs
+    pairs = view("compare", held(spec, lambda e: invented(outcomes[e.axes["method"]]))).pairs
     assert len(pairs) == 5
     assert (pairs[0].runs, pairs[0].p_value, pairs[0].significant) == (
         10,

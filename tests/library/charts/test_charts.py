@@ -5,18 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from optsweep.analysis.comparison import compare
-from optsweep.analysis.convergence import convergence
-from optsweep.analysis.ecdf import ecdf
-from optsweep.analysis.grid import curves, grid, scaling
-from optsweep.analysis.queries import ChartQuery
-from optsweep.analysis.replay import replay
 from optsweep.charts.colours import BLANK, ink, viridis
-from optsweep.charts.pictures import render, render_apart, vega_lite
+from optsweep.charts.pictures import render, render_apart
 from optsweep.core.errors import OptsweepError, SpecError
-from tests.library.sweeps import HOSTILE, computed, held, invented, runs_of
+from optsweep.views import views
+from tests.library.sweeps import HOSTILE, computed, held, invented, view
 
-VIEWS = [grid, curves, scaling, ecdf, convergence, compare]
+VIEWS = [name for name, each in views().items() if each.tab and each.drawn]
 SPEC = {
     "method": [
         {"name": "restart", "label": label, "grid": {"lr": lr, "optimizer": "sgd"}}
@@ -36,21 +31,21 @@ def sweep():
 
 
 def drawn(answer):
-    return ElementTree.fromstring(render(vega_lite(answer.plot()), "svg"))
+    return ElementTree.fromstring(render(answer.plot(), "svg"))
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_each_chart_is_valid_and_keeps_labels_as_text(sweep, view):
-    answer = view(sweep, ChartQuery())
+@pytest.mark.parametrize("name", VIEWS)
+def test_each_chart_is_valid_and_keeps_labels_as_text(sweep, name):
+    answer = view(name, sweep)
     json.dumps(answer.plot().to_dict(validate=True), allow_nan=False)
     svg = drawn(answer)
     assert not svg.findall(".//{*}script")
     assert all(label in "".join(svg.itertext()) for label in HOSTILE)
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_a_sweep_with_no_runs_yet_draws(view):
-    answer = view(held(SPEC, lambda _: None), ChartQuery())
+@pytest.mark.parametrize("name", VIEWS)
+def test_a_sweep_with_no_runs_yet_draws(name):
+    answer = view(name, held(SPEC, lambda _: None))
     assert answer.title in "".join(drawn(answer).itertext())
 
 
@@ -62,7 +57,7 @@ def test_text_contrasts_with_the_square_that_it_is_drawn_on(sweep, metric):
 
     # One method at a time, so that a square's place identifies it.
     for label in HOSTILE:
-        svg = drawn(grid(sweep, ChartQuery(metric=metric, method=label)))
+        svg = drawn(view("grid", sweep, metric=metric, method=label))
         fills = {place(square): square.get("fill") for square in marks("rect")}
         assert len(fills) == 4
         for text in marks("text"):
@@ -92,36 +87,36 @@ def test_the_scale_rises_in_lightness_and_its_ink_is_legible():
 
 
 def test_a_square_knows_its_cell(sweep):
-    rows = vega_lite(grid(sweep, ChartQuery()).plot())["datasets"]["rows"]
+    rows = json.loads(render(view("grid", sweep).plot(), "json"))["datasets"]["rows"]
     assert sorted(row["cell"] for row in rows) == sorted(member.id for member in sweep.members)
 
 
 @pytest.mark.parametrize("m", [1, 2])
 def test_a_run_can_be_played(sweep, m):
     member = sweep.where([f"m={m}"]).members[0]
-    chart = replay(member, runs_of(sweep, member).part(slice(1), 0), "then").plot()
+    chart = view("replay", sweep.cell(member.id)).plot()
     definition = json.loads(json.dumps(chart.to_dict(validate=True)))
     steps = definition["usermeta"]["steps"]
     assert (steps[0], steps[-1], definition["params"][0]["name"]) == (0, 50, "step")
-    end = render(definition, "svg")
-    definition["params"][0]["value"] = 1
-    assert render(definition, "svg") != end
+    end = render(chart, "svg")
+    chart.params[0].value = 1
+    assert render(chart, "svg") != end
 
 
 @pytest.mark.parametrize(
     ("suffix", "start"), [("PNG", b"\x89PNG"), ("svg", b"<svg"), ("pdf", b"%PDF")]
 )
 def test_files_are_saved_by_suffix(sweep, tmp_path, suffix, start):
-    grid(sweep, ChartQuery()).save(path := tmp_path / f"grid.{suffix}")
+    view("grid", sweep).save(path := tmp_path / f"grid.{suffix}")
     assert path.read_bytes().startswith(start)
 
 
 def test_an_unknown_suffix_and_too_many_panels_are_refused(sweep, tmp_path):
     with pytest.raises(OptsweepError, match=r"\.png"):
-        grid(sweep, ChartQuery()).save(tmp_path / "grid.jpg")
+        view("grid", sweep).save(tmp_path / "grid.jpg")
     many = held(SPEC | {"steps": list(range(1, 18))}, lambda _: invented([1]))
     with pytest.raises(SpecError, match="68 panels"):
-        grid(many, ChartQuery()).plot()
-    drawn, refused = render_apart([grid(sweep, ChartQuery()), grid(many, ChartQuery())], "svg")
+        view("grid", many).plot()
+    drawn, refused = render_apart([view("grid", sweep).plot, view("grid", many).plot], "svg")
     assert drawn.startswith(b"<svg")
     assert "68 panels" in str(refused)

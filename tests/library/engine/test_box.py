@@ -6,7 +6,7 @@ from scipy.optimize import Bounds
 
 import optsweep
 from optsweep import catalogue, minimize
-from optsweep.analysis.replay import survey
+from optsweep.analysis.surface import survey
 from optsweep.core.cell import Job
 from optsweep.engine.instances import minimizer_of
 from optsweep.engine.replay import replay

@@ -5,14 +5,11 @@ import iohinspector
 import numpy as np
 import pytest
 
-from optsweep.analysis.cells import cell_rows
-from optsweep.analysis.queries import Query
-from optsweep.exports.iohprofiler import iohprofiler
-from tests.library.sweeps import computed, runs_of
+from tests.library.sweeps import computed, exported, runs_of, view
 
 
-def load(selection, folder):
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(iohprofiler(selection))))
+def load(sweep, folder, **query):
+    archive = zipfile.ZipFile(io.BytesIO(exported("iohprofiler", sweep, **query)))
     assert not any(".." in name or name.startswith("/") for name in archive.namelist())
     archive.extractall(folder)
     manager = iohinspector.DataManager()
@@ -46,13 +43,13 @@ def test_every_run_loads_with_its_last_evaluation(tmp_path):
 @pytest.mark.parametrize("weight", [1, 3])
 def test_its_ert_equals_ours_when_failures_spend_the_whole_budget(tmp_path, weight):
     sweep = computed(method="sa_peds", function="ackley", m=2, N=8, steps=300, runs=40)
-    data = load(sweep.judged(Query(gradient_weight=weight)), tmp_path).load(True, True)
+    data = load(sweep, tmp_path, gradient_weight=weight).load(True, True)
     theirs = iohinspector.metrics.aggregate_running_time(
         data, f_min=10**-7.8, f_max=100, eval_max=weight * 8 * 300
     )
     partly_reached = 0
     for target, ert in zip(theirs["raw_y"], theirs["ERT"], strict=True):
-        (ours,) = cell_rows(sweep.judged(Query(gap=target * 1.001, gradient_weight=weight)))
+        (ours,) = view("cells", sweep, gap=target * 1.001, gradient_weight=weight).items
         assert ert == pytest.approx(ours.ert or np.inf)
         partly_reached += 0 < ours.ert_reached < 40
     assert partly_reached >= 5

@@ -7,13 +7,9 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from optsweep.analysis.grid import grid
-from optsweep.analysis.queries import GridQuery, Query
-from optsweep.analysis.tuning import select
-from optsweep.exports import tables
-from optsweep.exports.latex import escape, latex
-from optsweep.exports.tabular import csv, parquet
-from tests.library.sweeps import HOSTILE, computed, held, invented, runs_of
+from optsweep.analysis.table import escape
+from optsweep.exports.parts import arrow
+from tests.library.sweeps import HOSTILE, computed, exported, held, invented, runs_of
 
 SPEC = {
     "method": ["gd", "restart"],
@@ -32,16 +28,16 @@ def sweep():
     return computed(**SPEC)
 
 
-def load(write, selection, table):
-    file = io.BytesIO(b"".join(write(selection, table)))
-    return pd.read_csv(file) if write is csv else pd.read_parquet(file)
+def load(format, sweep, table, **query):
+    file = io.BytesIO(exported(format, sweep, table=table, **query))
+    return pd.read_csv(file) if format == "csv" else pd.read_parquet(file)
 
 
-@pytest.mark.parametrize("write", [csv, parquet])
+@pytest.mark.parametrize("format", ["csv", "parquet"])
 @pytest.mark.parametrize("chunk", [100, 500_000])
-def test_every_run_and_checkpoint_keeps_every_bit(sweep, write, chunk, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_NUMBERS", chunk)
-    all_runs, all_points = (load(write, sweep, table) for table in ("runs", "trajectories"))
+def test_every_run_and_checkpoint_keeps_every_bit(sweep, format, chunk, monkeypatch):
+    monkeypatch.setattr(arrow, "CHUNK_NUMBERS", chunk)
+    all_runs, all_points = (load(format, sweep, table) for table in ("runs", "trajectories"))
     assert len(all_runs) == 80
     assert 0 < all_runs["diverged"].sum() < 80
     for member in sweep.members:
@@ -51,35 +47,37 @@ def test_every_run_and_checkpoint_keeps_every_bit(sweep, write, chunk, monkeypat
         assert set(rows["lr"]) == {member.axes["lr"]}
         np.testing.assert_array_equal(rows["final_value"], stored.metrics["final_value"])
         ends = (
-            rows.filter(like="final_x").iloc[:, :m] if write is csv else np.stack(rows["final_x"])
+            rows.filter(like="final_x").iloc[:, :m]
+            if format == "csv"
+            else np.stack(rows["final_x"])
         )
         np.testing.assert_array_equal(ends, stored.final_x)
         recorded = stored.trajectory[~np.isnan(stored.trajectory[..., 0])]
         np.testing.assert_array_equal(points[["step", "value"]], recorded[:, [0, 3]])
 
 
-@pytest.mark.parametrize("write", [csv, parquet])
-def test_cells_tell_infinite_from_missing(write):
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_cells_tell_infinite_from_missing(format):
     some = held(SPEC, lambda entry: invented([0, 1]) if entry.axes["m"] == 1 else None)
-    cells = load(write, some, "cells").groupby("m")
+    cells = load(format, some, "cells").groupby("m")
     assert cells["ert"].max()[1] == np.inf
     assert cells["success_rate"].max()[1] == 0.5
     assert cells[["ert", "success_rate"]].count().loc[3].tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("write", [csv, parquet])
+@pytest.mark.parametrize("format", ["csv", "parquet"])
 @pytest.mark.parametrize("table", ["runs", "trajectories"])
-def test_a_table_with_no_runs_has_its_columns(sweep, write, table):
-    empty = load(write, held(SPEC, lambda _: None), table)
-    assert (len(empty), list(empty)) == (0, list(load(write, sweep, table)))
+def test_a_table_with_no_runs_has_its_columns(sweep, format, table):
+    empty = load(format, held(SPEC, lambda _: None), table)
+    assert (len(empty), list(empty)) == (0, list(load(format, sweep, table)))
 
 
 def test_a_tuned_export_holds_the_held_out_runs(sweep):
-    assert set(load(csv, select(sweep, Query(best_over="lr")), "runs")["index"]) == {1, 3, 5, 7, 9}
+    assert set(load("csv", sweep, "runs", best_over="lr")["index"]) == {1, 3, 5, 7, 9}
 
 
 def test_parquet_carries_the_spec(sweep):
-    schema = pq.read_schema(io.BytesIO(b"".join(parquet(sweep, "cells"))))
+    schema = pq.read_schema(io.BytesIO(exported("parquet", sweep)))
     assert json.loads(schema.metadata[b"optsweep.spec"])["runs"] == 10
 
 
@@ -91,14 +89,14 @@ def labelled(labels):
 @pytest.mark.parametrize("table", ["cells", "runs", "trajectories"])
 def test_labels_stay_text_in_csv_and_unchanged_in_parquet(table):
     labels = [*HOSTILE, "-a", "+a", "@a", 'a,"b"']
-    text = b"".join(csv(labelled(labels), table)).decode()
+    text = exported("csv", labelled(labels), table=table).decode()
     found = {row["method_label"] for row in plain_csv.DictReader(io.StringIO(text))}
     assert found == {f"'{label}" if label[0] in "=-+@" else label for label in labels}
-    assert set(load(parquet, labelled(labels), table)["method_label"]) == set(labels)
+    assert set(load("parquet", labelled(labels), table)["method_label"]) == set(labels)
 
 
 def test_latex_escapes_labels_and_states_its_terms():
-    text = b"".join(latex(grid(labelled(HOSTILE), GridQuery()))).decode()
+    text = exported("latex", labelled(HOSTILE)).decode()
     assert r"50\%\_a\&b & 50\% \\" in text
     assert r"\tiny 9.5--90.5\%" in text
     assert r"distance $\le$ 0.5 at the returned point. No run diverged. 2 runs a cell" in text

@@ -1,6 +1,6 @@
 // A view is all in its address, #/path?query, so links, reloading and Back need no other state.
 
-/** The parameters that say how runs are judged. They follow from a sweep to its cells and runs. */
+/** The parameters that say how runs are judged. */
 export const CRITERIA = ["distance", "gap", "value"];
 export const JUDGING = [...CRITERIA, "judge", "norm", "gradient_weight"];
 
@@ -35,6 +35,10 @@ export function changed(query, changes) {
   }
   return copy;
 }
+
+/** Link to another page of the same sweep. All that was chosen comes along, to be there on return. */
+export const within = (path, changes) =>
+  link(path, changed(here().query, { offset: null, ...changes }));
 
 /** Link to the current page with some parameters changed. */
 export const vary = (changes) => link(here().path, changed(here().query, changes));

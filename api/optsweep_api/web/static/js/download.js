@@ -1,17 +1,26 @@
 // Downloads. A link could not carry the token, so the file is fetched and then handed over.
 
+import { changed } from "./address.js";
 import { request } from "./api.js";
 import { el, fill } from "./dom.js";
 import { dropdown, notice } from "./widgets.js";
 
-/** The downloads of a chart, whose `query()` is read at the click. */
-export const pictures = (path, name, query = () => []) =>
-  ["png", "svg", "pdf"].map((format) => ({
-    label: format.toUpperCase(),
-    path,
-    name: `optsweep-${name}.${format}`,
-    query: () => [...query(), ["format", format]],
-  }));
+const FILES = { png: "PNG", svg: "SVG", pdf: "PDF", csv: "CSV", latex: "LaTeX" };
+
+/** The downloads of a view of a sweep, a cell or a run. `query()` is read at the click. */
+export const filesOf = (path, { kind, drawn = true }, query) =>
+  Object.entries(FILES)
+    .slice(drawn ? 0 : 3)
+    .map(([format, label]) => {
+      const isTable = ["csv", "latex"].includes(format);
+      const ids = path.split("/").filter((_, k) => k % 2);
+      return {
+        label,
+        path: `${path}/${isTable ? "tables" : "charts"}/${kind}`,
+        name: `optsweep-${ids.join("-")}-${kind}.${format.replace("latex", "tex")}`,
+        query: () => changed(query(), { format, ...(isTable && { columns: null }) }),
+      };
+    });
 
 /** A menu with a row for each [title, files]. A file is {label, path, query(), name?}. */
 export function downloads(rows) {

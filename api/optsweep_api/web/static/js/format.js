@@ -1,32 +1,8 @@
-// Numbers for reading, written as the charts and the command line write them.
+// Counts, times and names. The figures of results come from the server, already written.
 
 export const count = (number) => number.toLocaleString("en-US");
 
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-
-/** Only none is 0% and only all is 100%. */
-export function percent(rate) {
-  if (rate === null) return "–";
-  if (rate > 0 && rate < 0.01) return "<1%";
-  return rate > 0.99 && rate < 1 ? ">99%" : `${Math.round(100 * rate)}%`;
-}
-
-export const interval = (low, high) =>
-  low === null ? "–" : `${(100 * low).toFixed(1)}–${(100 * high).toFixed(1)}%`;
-
-export function figure(number) {
-  if (number === null) return "–";
-  const size = Math.abs(number);
-  if (size === 0 || (size >= 0.01 && size < 999.5)) return String(Number(number.toPrecision(3)));
-  if (size >= 999.5 && size < 99_999.5) return count(Math.round(number));
-  return number.toExponential(1).replace("+", "");
-}
-
-export function ert(cell) {
-  if (cell.runs === 0) return "–";
-  if (cell.ert_target === null) return cell.withheld ? "withheld" : "n/a";
-  return cell.ert === null ? "∞" : figure(cell.ert);
-}
 
 export function axisValue(value) {
   if (value === undefined) return "any";
@@ -73,9 +49,3 @@ export const gist = (error) => error?.trim().split("\n").at(-1);
 export const sweepName = (sweep) => sweep.name || `Sweep ${sweep.id}`;
 
 export const cellName = (cell) => `${cell.method_label} on ${cell.function_label}`;
-
-export const outcome = ({ diverged, success }) =>
-  diverged ? "diverged" : success === null ? "withheld" : success ? "success" : "failure";
-
-export const successRate = (cell) =>
-  cell.successes === null ? "withheld" : percent(cell.success_rate);

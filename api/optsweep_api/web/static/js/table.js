@@ -3,6 +3,7 @@
 import { here, vary } from "./address.js";
 import { el } from "./dom.js";
 import { count } from "./format.js";
+import { badge } from "./widgets.js";
 
 const PAGE = 50;
 
@@ -32,6 +33,25 @@ export function table({ items, total }, columns, address) {
   const body = el("table", el("thead", el("tr", headings)), el("tbody", items.map(row)));
   return [el("div.scroller", body), pager(items.length, total)];
 }
+
+/** Show a list that the server wrote. The first entry of a row is its key for `address`. */
+export function written({ tables: [{ heads, rows, names }], total, notes }, address, skipped = 0) {
+  const columns = heads.map((head, k) => [
+    head,
+    (row) => entry(head, row[k]),
+    k >= names && "number",
+  ]);
+  return [
+    table({ items: rows, total }, columns.slice(skipped), ([key]) => address(key)),
+    notes.map((note) => el("p.hint", note)),
+  ];
+}
+
+/** Return the first row of such a list, by the heads of its columns. */
+export const firstRow = ({ tables: [{ heads, rows }] }) =>
+  Object.fromEntries(heads.map((head, k) => [head, rows[0]?.[k]]));
+
+const entry = (head, text) => (head === "outcome" ? badge(text) : text);
 
 function pager(shown, total) {
   if (shown === total) return null;

@@ -1,14 +1,14 @@
 // One cell: its figures, its curves and its runs, or the error that stopped it.
 
-import { JUDGING, changed, here, link, only, vary } from "../address.js";
+import { JUDGING, changed, here, link, only, vary, within } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
 import { el, refill } from "../dom.js";
-import { downloads, pictures } from "../download.js";
+import { downloads, filesOf } from "../download.js";
 import * as write from "../format.js";
 import { Region } from "../live.js";
-import { paging, table } from "../table.js";
-import { badge, facts, heading, notice, tabs } from "../widgets.js";
+import { firstRow, paging, written } from "../table.js";
+import { facts, heading, notice, tabs } from "../widgets.js";
 import { resultsVersion, track } from "./progress.js";
 
 const OUTCOMES = [
@@ -22,23 +22,11 @@ const CHARTS = [
   ["Runtime ECDF", "ecdf"],
 ];
 
-const RUN_COLUMNS = [
-  ["Run", (run) => `Run ${run.index}`],
-  ["Outcome", (run) => badge(write.outcome(run))],
-  ["Final value", (run) => write.figure(run.final_value), "number"],
-  ["Gap", (run) => write.figure(run.final_gap), "number"],
-  ["Distance", (run) => write.figure(run.final_distance), "number"],
-  ["Steps", (run) => write.count(run.steps), "number"],
-  ["Evaluations", (run) => write.count(run.evaluations), "number"],
-  ["Gradients", (run) => write.count(run.gradients), "number"],
-];
-
 export async function cellPage({ show, signal }, sweepId, cellId) {
   const sweepPath = `sweeps/${sweepId}`;
   const path = `${sweepPath}/cells/${cellId}`;
   const getCell = (signal) => json(path, { query: only(JUDGING), signal });
   const [sweep, cell] = await Promise.all([json(sweepPath, { signal }), getCell(signal)]);
-  const chartPath = (kind) => `${sweepPath}/charts/${kind}`;
   const ofCell = () => changed(only(JUDGING), { where: `cell=${cellId}` });
 
   const overview = new Region(signal, async (signal) => {
@@ -46,19 +34,23 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     runsCard.hidden = cell.runs === 0;
     if (cell.error) return traceback(cell);
     if (!cell.runs) return el("p.empty", "No runs of this cell are in yet.");
+    const row = firstRow(await json(`${sweepPath}/tables/cells`, { query: ofCell(), signal }));
     const possible = CHARTS.filter(([, kind]) => kind !== "ecdf" || cell.ert_target !== null);
     const drawn = (cell.withheld ? [] : possible).map(async ([, kind]) => {
-      const chart = await draw(await define(chartPath(kind), ofCell(), signal), signal);
+      const chart = await draw(
+        await define(`${sweepPath}/charts/${kind}`, ofCell(), signal),
+        signal,
+      );
       return chart.element;
     });
     const warning = cell.withheld && el("div.padded", notice("error", cell.withheld));
-    return [warning, figures(cell), el("div.charts", await Promise.all(drawn))];
+    return [warning, figures(cell, row), el("div.charts", await Promise.all(drawn))];
   });
   const runs = new Region(signal, async (signal) => {
     const query = changed(only([...JUDGING, "outcome"]), paging());
-    const page = await json(`${path}/runs`, { query, signal });
+    const page = await json(`${path}/tables/runs`, { query, signal });
     if (!page.total) return el("p.empty", "There are no such runs.");
-    return table(page, RUN_COLUMNS, (run) => link(`${path}/runs/${run.index}`, only(JUDGING)));
+    return written(page, (index) => within(`${path}/runs/${index}`));
   });
 
   const bar = el("div.bar");
@@ -74,12 +66,9 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
 
   const trail = [
     ["Sweeps", link("")],
-    [write.sweepName(sweep), link(sweepPath, only(JUDGING))],
+    [write.sweepName(sweep), within(sweepPath, { outcome: null })],
   ];
-  const files = CHARTS.map(([title, kind]) => [
-    title,
-    pictures(chartPath(kind), `${cellId}-${kind}`, ofCell),
-  ]);
+  const files = CHARTS.map(([title, kind]) => [title, filesOf(sweepPath, { kind }, ofCell)]);
   show(
     el("div.top", heading(trail, write.cellName(cell)), !cell.error && downloads(files)),
     el("p.summary", settings(cell)),
@@ -108,21 +97,15 @@ const traceback = ({ error }) =>
     el("pre.traceback", { tabindex: 0 }, error),
   );
 
-function figures(cell) {
-  const judged = cell.successes !== null;
-  const target =
-    cell.ert_target !== null && `to ${cell.ert_target_kind} ≤ ${write.axisValue(cell.ert_target)}`;
+function figures(cell, row) {
   const pending = cell.runs < cell.runs_total && `of ${write.count(cell.runs_total)}`;
+  const interval = row["95% interval"];
   return facts(
-    [
-      "Success rate",
-      write.successRate(cell),
-      judged && `${write.interval(cell.ci_low, cell.ci_high)} at 95%`,
-    ],
-    ["Successes", judged ? write.count(cell.successes) : "–", cell.criterion],
+    ["Success rate", row.rate || "withheld", interval && `${interval} at 95%`],
+    ["Successes", row.successes, cell.criterion],
     ["Runs", write.count(cell.runs), pending],
-    ["Diverged", write.count(cell.diverged)],
-    ["ERT", write.ert(cell), target],
+    ["Diverged", row.diverged],
+    ["ERT", row.ERT, row.target && `to ${row.target}`],
     ["CPU time", write.duration(cell.cpu_seconds), "of all runs"],
   );
 }

@@ -3,7 +3,6 @@
 import { CRITERIA, changed, go, here } from "../address.js";
 import { el, fill } from "../dom.js";
 import { dropdown, field, select } from "../widgets.js";
-import { METRICS, QUANTITIES, currentView } from "./views.js";
 
 const UNTUNABLE = ["method", "function", "m"];
 const JUDGES = [
@@ -19,17 +18,15 @@ const NORMS = [
 const set = (changes) => go(here().path, changed(here().query, { ...changes, offset: null }));
 
 /** Return the form, and a function that sets it from the address. */
-export function controls(axes, ownCriterion) {
+export function controls({ views, priced }, axes, ownCriterion) {
   const names = axes.map(({ name }) => [name, name]);
   const automatic = [["", "Automatic"], ...names];
-  const options = {
-    metric: METRICS,
-    quantity: QUANTITIES,
-    x: automatic,
-    y: automatic,
-    by: automatic,
-  };
-  const choices = Object.entries(options).map(([name, options]) => choice(name, options));
+  const keys = new Map(
+    views.flatMap((view) => view.controls.map((key) => [key.name, key.options])),
+  );
+  const choices = [...keys].map(([name, own]) =>
+    choice(name, own ? Object.entries(own) : automatic),
+  );
   const tunable = names.filter(([name]) => !UNTUNABLE.includes(name));
   const filters = axes.filter(({ values }) => values.length > 1);
   const cells = [
@@ -47,7 +44,7 @@ export function controls(axes, ownCriterion) {
     criterion(ownCriterion),
     manner("Norm", "norm", NORMS, ownCriterion, (kind) => kind === "distance"),
     manner("Judged at", "judge", JUDGES, ownCriterion),
-    gradientWeight(),
+    gradientWeight(priced),
   ];
   const groups = [choices, cells, judging];
   const form = el(
@@ -60,9 +57,8 @@ export function controls(axes, ownCriterion) {
       ),
     ),
   );
-  const sync = () => {
-    const view = currentView();
-    form.hidden = view.name === "spec";
+  const sync = (view) => {
+    form.hidden = view.kind === "spec";
     for (const part of groups.flat()) part.sync(view);
   };
   return [form, sync];
@@ -77,10 +73,12 @@ function choice(name, options) {
   };
   const input = select({ name, onchange }, options);
   const element = field("", input);
-  const sync = ({ labels, query }) => {
-    element.hidden = !(name in labels);
-    element.firstChild.textContent = labels[name];
-    input.value = query.get(name) ?? "";
+  const sync = ({ controls, metric, query }) => {
+    const tunes = name === "metric" && query.has("best_over") && !metric && "Best by";
+    const label = controls.find((control) => control.name === name)?.label ?? tunes;
+    element.hidden = !label;
+    element.firstChild.textContent = label;
+    input.value = query.get(name) ?? options[0][0];
   };
   return { element, sync };
 }
@@ -119,7 +117,7 @@ function criterion(own) {
     const cleared = Object.fromEntries(CRITERIA.map((name) => [name, null]));
     const norm = kind.value === "distance" && here().query.get("norm");
     set({ ...cleared, norm, [kind.value]: !isOwn && limit.value });
-    sync(currentView());
+    sync(here());
   };
   const kind = select({ "aria-label": "Criterion", onchange: apply }, [
     ...(ownKind ? [] : [["", "Default"]]),
@@ -152,16 +150,16 @@ function manner(label, name, options, own, applies = () => true) {
   return { element, sync };
 }
 
-function gradientWeight() {
+function gradientWeight(priced) {
   const input = el("input", {
     placeholder: "1",
     title: "The price of a gradient in function evaluations: a number, or m",
     onchange: () => set({ gradient_weight: input.value.trim() }),
   });
   const element = field("Gradient cost", input);
-  const sync = ({ name, labels, query }) => {
-    const priced = ["ert", "evaluations"].includes(query.get("metric"));
-    element.hidden = name === "comparison" || ("metric" in labels && !priced);
+  const sync = ({ kind, controls, query }) => {
+    const free = kind === "comparison" || controls.some(({ name }) => name === "metric");
+    element.hidden = free && !priced.includes(query.get("metric")) && !query.has("gradient_weight");
     input.value = query.get("gradient_weight") ?? "";
   };
   return { element, sync };

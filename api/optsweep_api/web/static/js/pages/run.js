@@ -1,17 +1,16 @@
 // One run: its particles played over the function, and what was stored of it.
 
-import { JUDGING, link, only } from "../address.js";
+import { JUDGING, changed, link, only, within } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
 import { player } from "../charts/player.js";
 import { el } from "../dom.js";
-import { downloads, pictures } from "../download.js";
-import { cellName, count, figure, outcome, sweepName } from "../format.js";
+import { downloads, filesOf } from "../download.js";
+import { cellName, sweepName } from "../format.js";
+import { firstRow } from "../table.js";
 import { Region } from "../live.js";
 import { badge, facts, heading } from "../widgets.js";
 import { settings } from "./cell.js";
-
-const SHOWN_COORDINATES = 8;
 
 export async function runPage({ show, signal }, sweepId, cellId, index) {
   const query = only(JUDGING);
@@ -20,8 +19,12 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
   const path = `${cellPath}/runs/${index}`;
   const [sweep, cell, run] = await Promise.all([
     json(sweepPath, { signal }),
-    json(cellPath, { signal }),
-    json(path, { query, signal }),
+    json(cellPath, { query, signal }),
+    json(`${cellPath}/tables/runs`, {
+      query: changed(query, { offset: index, limit: 1 }),
+      signal,
+    }).then(firstRow),
+    json(path, { signal }), // It says why, if there is no such run.
   ]);
 
   const paths = new Region(signal, async (signal) =>
@@ -34,34 +37,34 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
 
   const trail = [
     ["Sweeps", link("")],
-    [sweepName(sweep), link(sweepPath, query)],
-    [cellName(cell), link(cellPath, query)],
+    [sweepName(sweep), within(sweepPath, { outcome: null })],
+    [cellName(cell), within(cellPath)],
   ];
   const neighbour = (text, to) =>
-    to >= 0 &&
-    to < cell.runs &&
-    el("a.button", { href: link(`${cellPath}/runs/${to}`, query) }, text);
+    to >= 0 && to < cell.runs && el("a.button", { href: within(`${cellPath}/runs/${to}`) }, text);
   const files = [
     ["Paths", "paths"],
     ["Trajectory", "trajectory"],
-  ].map(([title, kind]) => [
-    title,
-    pictures(`${path}/charts/${kind}`, `${cellId}-${index}-${kind}`, () => query),
-  ]);
+  ].map(([title, kind]) => [title, filesOf(path, { kind }, () => query)]);
   const buttons = el(
     "div.actions",
-    neighbour("Previous run", run.index - 1),
-    neighbour("Next run", run.index + 1),
+    neighbour("Previous run", Number(index) - 1),
+    neighbour("Next run", Number(index) + 1),
     downloads(files),
   );
   show(
-    el("div.top", heading(trail, `Run ${run.index}`), buttons),
-    el("p.summary", badge(outcome(run)), settings(cell)),
-    el("p.summary", `Success: ${run.criterion}`),
+    el("div.top", heading(trail, `Run ${index}`), buttons),
+    el("p.summary", badge(run.outcome), settings(cell)),
+    el("p.summary", `Success: ${cell.criterion}`),
     el(
       "div.run",
       el("section.card", { "aria-label": "Paths" }, paths.element),
-      el("section.card", figures(run), trajectory.element, finalPoint(run)),
+      el(
+        "section.card",
+        figures(run),
+        trajectory.element,
+        el("p.hint", "Ended at ", el("code", run["final x"])),
+      ),
     ),
   );
   paths.refresh();
@@ -70,15 +73,9 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
 
 const figures = (run) =>
   facts(
-    ["Final value", figure(run.final_value), `best ${figure(run.best_value)}`],
-    ["Final distance", figure(run.final_distance)],
-    ["Steps", count(run.steps)],
-    ["Evaluations", count(run.evaluations)],
-    ["Gradients", count(run.gradients)],
+    ["Final value", run["final value"], `best ${run["best value"]}`],
+    ["Final distance", run["final distance"]],
+    ["Steps", run.steps],
+    ["Evaluations", run.evaluations],
+    ["Gradients", run.gradients],
   );
-
-function finalPoint({ final_x: x }) {
-  const rest = x.length > SHOWN_COORDINATES ? ", …" : "";
-  const point = x.slice(0, SHOWN_COORDINATES).map(figure).join(",  ");
-  return el("p.hint", "Ended at ", el("code", `(${point}${rest})`));
-}

@@ -1,4 +1,4 @@
-"""A spec as the text in the page's editor."""
+"""A spec as text, and the lines of its faults."""
 
 import io
 import re

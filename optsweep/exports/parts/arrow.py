@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from optsweep.analysis.cells import cell_rows
-from optsweep.analysis.models import CellRow
-from optsweep.analysis.runs import run_columns
-from optsweep.analysis.selection import CellResult, IndexedRuns, Selection
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.codec import Part
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
+from optsweep.views.cells import CellRow, cell_rows
+from optsweep.views.runs import run_columns
 
 CHUNK_NUMBERS = 200_000
 
@@ -33,29 +32,36 @@ class Chunk(NamedTuple):
     positions: NDArray[np.float64] | None = None
     widths: NDArray[np.int64] | None = None
 
+    def with_lists(self, name: str) -> pa.Table:
+        if self.positions is None or self.widths is None:
+            return self.table
+        values = self.positions[np.arange(self.positions.shape[1]) < self.widths[:, None]]
+        offsets = np.concatenate([[0], self.widths.cumsum()]).astype(np.int32)
+        return self.table.append_column(name, pa.ListArray.from_arrays(offsets, values))
 
-class Rows(NamedTuple):
+
+class Chunks(NamedTuple):
     """A table in at least one chunk. `position` names the column of coordinates."""
 
     chunks: Iterator[Chunk]
     position: str = ""
 
 
-def cells(selection: Selection, text: Callable[[str], str]) -> Rows:
+def cells(selection: Selection, text: Callable[[str], str]) -> Chunks:
     """Return a row for each cell. `text` is applied to all that users wrote."""
-    return Rows(_cell_chunks(selection, text))
+    return Chunks(_cell_chunks(selection, text))
 
 
-def runs(selection: Selection, text: Callable[[str], str]) -> Rows:
+def runs(selection: Selection, text: Callable[[str], str]) -> Chunks:
     def columns(member: CellResult, batch: IndexedRuns) -> Columns:
         figures = run_columns(selection, member, batch.runs)
         return {"index": batch.indices, **figures, "position": batch.runs.final_x}
 
     width = max(member.cell.landscape.m for member in selection.members)
-    return Rows(_chunks(selection, text, ("hits", "final_x"), columns, width), "final_x")
+    return Chunks(_chunks(selection, text, ("hits", "final_x"), columns, width), "final_x")
 
 
-def trajectories(selection: Selection, text: Callable[[str], str]) -> Rows:
+def trajectories(selection: Selection, text: Callable[[str], str]) -> Chunks:
     def columns(member: CellResult, batch: IndexedRuns) -> Columns:
         recorded = ~np.isnan(batch.runs.trajectory[:, :, 0])
         points = batch.runs.trajectory[recorded]
@@ -65,7 +71,7 @@ def trajectories(selection: Selection, text: Callable[[str], str]) -> Rows:
         return {"index": indices, **figures, **counts, "position": points[:, len(CHECKPOINT) :]}
 
     width = max(member.cell.coordinates for member in selection.members)
-    return Rows(_chunks(selection, text, ("trajectory",), columns, width), "x")
+    return Chunks(_chunks(selection, text, ("trajectory",), columns, width), "x")
 
 
 def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[Chunk]:
@@ -93,8 +99,7 @@ def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[C
 
 
 def _cell_record(row: CellRow) -> dict[str, Any]:
-    never = row.runs and row.ert_target is not None and not row.ert_reached
-    return dict(row) | {"ert": math.inf if never else row.ert, "tuned": " ".join(row.tuned) or None}
+    return dict(row) | {"ert": row.expected_running_time, "tuned": " ".join(row.tuned) or None}
 
 
 def _parameters(

@@ -1,0 +1,74 @@
+"""An answer's tables as text. Figures in tiles are coloured."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.columns import Columns
+from rich.text import Text
+
+from optsweep.analysis.table import Table
+from optsweep.charts.colours import ink
+from optsweep.views.base import View
+from optsweep_cli.terminal import out, printable
+
+MOST_TILES = 5000
+
+
+def print_answer(answer: View, digits: int | None = None, intervals: bool = False) -> None:
+    tables, notes = answer.tables(digits), answer.caption()
+    out.print(Text(answer.title, style="bold"), end="\n\n")
+    if tables[0].over:
+        sizes = itertools.accumulate((len(t.rows) * len(t.heads) for t in tables), initial=0)
+        shown = [table for table, before in zip(tables, sizes, strict=False) if before < MOST_TILES]
+        intervals = intervals or all(len(table.heads) <= 4 for table in tables)
+        out.print(
+            Columns([b for table in shown for b in _blocks(table, intervals)], padding=(1, 4))
+        )
+        if more := len(tables) - len(shown):
+            notes = [*notes, f"{more:,} more panels are left out; choose with --where"]
+    else:
+        for table in tables:
+            _print_lines(table)
+    if (total := getattr(answer, "total", 0)) > len(tables[0].rows):
+        notes = [*notes, f"{len(tables[0].rows):,} of {total:,}; see --limit and --offset"]
+    out.print(Text("\n" + ". ".join(notes) + ".", style="dim"))
+
+
+def _print_lines(table: Table) -> None:
+    """Print whole lines, since a cut id or number is of no use."""
+    widths = [max(map(cell_len, column)) for column in zip(table.heads, *table.rows, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        gaps = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True))
+        pairs = enumerate(zip(row, gaps, strict=True))
+        return "  ".join(t + g if k < table.names else g + t for k, (t, g) in pairs).rstrip()
+
+    heading = "\n".join(filter(None, [table.title, line(table.heads)]))
+    out.print(Text(heading, style="bold"), soft_wrap=True)
+    out.file.writelines(printable(line(row)) + "\n" for row in table.rows)
+
+
+def _blocks(table: Table, intervals: bool) -> Iterator[Text]:
+    """Yield a table of tiles in one block, or in several if it is wider than the terminal."""
+    tiles = [tile for row in table.rows for tile in row[1:]]
+    used = (k for k in range(len(tiles[0].lines)) if any(tile.lines[k] for tile in tiles))
+    depths = [k for k in used if intervals or k != 1] or [0]
+    corner, *xs = [f"{table.heads[0]} \\ {table.over}", *table.heads[1:]]
+    side = max(cell_len(name) for name in [corner, *(row[0] for row in table.rows)])
+    width = 1 + max(map(cell_len, [*xs, *(tile.lines[k] for tile in tiles for k in depths)]))
+    fitting = max((out.width - side - 1) // (width + 1), 1)
+    for columns in (slice(start, start + fitting) for start in range(0, len(xs), fitting)):
+        lines = [Text(table.title, style="bold")] if table.title else []
+        heads = [_right(corner, side), *(_right(x, width) for x in xs[columns])]
+        lines.append(Text(" ".join(heads), style="dim"))
+        for (name, *row), depth in itertools.product(table.rows, depths):
+            lines.append(Text().append(_right(name * (depth == 0), side) + " ", style="dim"))
+            for tile in row[columns]:
+                style = tile.colour and f"{ink(tile.colour)} on {tile.colour}"
+                lines[-1].append(_right(tile.lines[depth], width) + " ", style=style)
+        yield Text("\n").join(lines)
+
+
+def _right(text: str, width: int) -> str:
+    return " " * (width - cell_len(text)) + text

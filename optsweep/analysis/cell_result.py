@@ -1,0 +1,71 @@
+"""A cell of a sweep, with what is known of its runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from optsweep.analysis.labels import describe
+from optsweep.core.cell import Cell, Value
+from optsweep.core.criterion import Criterion
+from optsweep.statistics.tally import Tally, Target, contradicts, target_of
+
+#: The settings of a landscape that leave its minimum as it is.
+_SAME_MINIMUM = {"shift", "rotate", "noise", "finite_differences"}
+
+
+class CellResult(NamedTuple):
+    """A cell in a sweep. Its tally is under the sweep's own criterion.
+
+    Attributes:
+        deepest: the cell of the sweep that met the lowest value of this one's function.
+    """
+
+    id: str
+    cell: Cell
+    axes: dict[str, Value]
+    criterion: Criterion
+    tally: Tally
+    runs_total: int
+    error: str | None = None
+    deepest: "CellResult | None" = None
+
+    @property
+    def wrong_minimum(self) -> str | None:
+        """The reason to withhold figures that rest on the stated minimum, if there is one."""
+        if not (self.deepest and contradicts(self.deepest.tally.lowest, self.criterion, self.cell)):
+            return None
+        total, minimum = self.deepest.tally, self.cell.landscape.minimum
+        return (
+            f"Withheld: the stated minimum of {minimum:.10g} is wrong, since run "
+            f"{total.lowest_run} of {describe(self.deepest.axes)} reached {total.lowest:.10g}"
+        )
+
+    @property
+    def judgeable(self) -> bool:
+        return self.criterion.value is not None or not self.wrong_minimum
+
+    @property
+    def target(self) -> Target | None:
+        """What its runtimes are measured to, if they can be."""
+        return None if self.wrong_minimum else target_of(self.criterion, self.cell)
+
+    def at(self, axis: str) -> Value | None:
+        """Return the value on an axis, set or by default. None if the method has no such axis."""
+        if axis in self.axes:
+            return self.axes[axis]
+        return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
+
+
+def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:
+    """One run below a stated minimum disproves it for every cell of that function."""
+
+    def function(member: CellResult) -> str:
+        if (key := id(landscape := member.cell.landscape)) not in known:
+            known[key] = landscape.model_dump_json(exclude=_SAME_MINIMUM)
+        return known[key]
+
+    known: dict[int, str] = {}
+    stated = [
+        m for m in members if m.cell.landscape.slack is not None and m.tally.lowest is not None
+    ]
+    deepest = {function(m): m for m in sorted(stated, key=lambda m: m.tally.lowest or 0)[::-1]}
+    return [m._replace(deepest=deepest.get(function(m))) if deepest else m for m in members]

@@ -1,0 +1,26 @@
+"""CSV. Numbers keep every bit, and a position has a column for each coordinate."""
+
+from collections.abc import Iterator
+
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.table import inert
+from optsweep.exports import ExportQuery
+from optsweep.exports.parts.spool import Spool
+
+SUFFIX, MEDIA_TYPE = ".csv", "text/csv; charset=utf-8"
+
+
+def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
+    import pyarrow as pa
+    from pyarrow.csv import WriteOptions, write_csv
+
+    from optsweep.exports.parts.arrow import TABLES
+
+    rows, spool = TABLES[query.table](selection, inert), Spool()
+    for count, chunk in enumerate(rows.chunks):
+        columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
+        for k, values in enumerate(() if chunk.positions is None else chunk.positions.T):
+            columns[f"{rows.position}{k}"] = pa.array(values, from_pandas=True)
+        options = WriteOptions(include_header=count == 0, batch_size=16384)
+        write_csv(pa.table(columns), spool, options)
+        yield spool.drain()

@@ -1,0 +1,70 @@
+"""One HTML file that needs nothing else: charts, tables, the spec and the versions used."""
+
+import base64
+import platform
+from collections.abc import Iterator
+from importlib import metadata
+
+from optsweep.analysis.layout import varying
+from optsweep.analysis.metrics import METRICS
+from optsweep.analysis.selection import Selection
+from optsweep.charts.pictures import render_apart
+from optsweep.core.errors import SpecError
+from optsweep.exports import ExportQuery
+from optsweep.spec.writing import as_yaml
+from optsweep.views.base import View
+from optsweep.views.cells import Cells, CellsQuery
+from optsweep.views.comparison import Comparison
+from optsweep.views.convergence import Convergence
+from optsweep.views.ecdf import Ecdf
+from optsweep.views.grid import Grid
+
+SUFFIX, MEDIA_TYPE = ".html", "text/html; charset=utf-8"
+PACKAGES = ("optsweep", "numpy", "numba", "scipy", "cma", "ray")
+
+
+def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
+    import jinja2
+
+    asked: dict[str, tuple[type[View], object]] = {
+        METRICS[metric].title: (Grid, query.model_copy(update={"metric": metric}))
+        for metric in (query.metric, "success_rate", "ert")
+    }
+    for view in (Ecdf, Convergence, Comparison)[: 2 + (len(varying(selection)) > 1)]:
+        asked[str(view.tab)] = view, view.Query(gap=query.gap)
+    pictures, left_out = _draw(selection, asked)
+    stored = selection.read([member.id for member in selection.members], (), None)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "parts"), autoescape=True
+    )
+    page = templates.get_template("report.html").render(
+        sweep=selection.summary,
+        pictures=pictures,
+        left_out=left_out,
+        cells=Cells.compute(selection, CellsQuery()),
+        spec=as_yaml(selection.spec.model_dump(mode="json", exclude_none=True)),
+        computed_by=sorted({runs.computed_by for runs in stored}),
+        versions={"Python": platform.python_version()} | {n: metadata.version(n) for n in PACKAGES},
+    )
+    return iter([page.encode()])
+
+
+def _draw(
+    selection: Selection, asked: dict[str, tuple[type[View], object]]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the charts in base 64, and the reasons for those that cannot be drawn.
+
+    As images, the charts can neither run a script nor reach the rest of the page.
+    """
+    answers, pictures, left_out = {}, {}, {}
+    for name, (view, query) in asked.items():
+        try:
+            answers[name] = view.compute(selection, query).plot
+        except SpecError as error:
+            left_out[name] = error.faults[0].cause
+    for name, svg in zip(answers, render_apart([*answers.values()], "svg"), strict=True):
+        if isinstance(svg, SpecError):
+            left_out[name] = svg.faults[0].cause
+        else:
+            pictures[name] = base64.b64encode(svg).decode()
+    return pictures, left_out

@@ -1,0 +1,121 @@
+"""What a view is. Its chart, its table, its CSV and its LaTeX all come from one answer."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from optsweep.analysis.queries import Judging, TableStyle
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.table import Table, inert, latex
+from optsweep.charts import pictures
+from optsweep.core.cell import Axes, Value
+from optsweep.core.criterion import Judge
+from optsweep.core.schema import Schema
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+
+class View(Schema):
+    """An answer about a sweep. The first line of a view's docstring describes its command."""
+
+    command: ClassVar[str]
+    #: Below the sweep's own. With `{cell}` or `{index}`, it is about one cell or one run.
+    route: ClassVar[str]
+    #: What its chart and its table are called, and whether it has a chart.
+    kind: ClassVar[str]
+    drawn: ClassVar[bool] = True
+    Query: ClassVar[type[Judging]]
+    #: What to ask for, unless told otherwise, if the answer is only to be looked at.
+    glance: ClassVar[dict[str, Any]] = {}
+    #: Its tab on the page, if it has one, and the labels of the query's keys that it offers there.
+    tab: ClassVar[str | None] = None
+    controls: ClassVar[dict[str, str]] = {}
+    position: ClassVar[int] = 50
+
+    title: str
+    notes: list[str]
+    """What a reader must know to interpret it."""
+
+    @classmethod
+    def of(cls, sweep: Selection, query: Any) -> Self:
+        return cls.compute(query.select(sweep), query)
+
+    @classmethod
+    def compute(cls, selection: Selection, query: Any) -> Self:
+        """Answer for cells that are filtered, judged and tuned already."""
+        raise NotImplementedError
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        raise NotImplementedError
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return the numbers, one to a row. What is infinite is `inf`, and undefined is NaN."""
+        raise NotImplementedError
+
+    def chart(self, columns: int) -> Any:
+        """Users' text enters it only as data or a title, never as a field or an expression."""
+        raise NotImplementedError
+
+    def caption(self) -> list[str]:
+        """The notes under a table."""
+        return self.notes
+
+    def plot(self, columns: int = 3) -> "alt.TopLevelMixin":
+        """Return the Altair chart, with this many panels in a row."""
+        from optsweep.charts.style import styled, unchecked
+
+        with unchecked():
+            return styled(self.chart(columns))
+
+    def text(self, format: str, style: TableStyle) -> str:
+        """Write the answer as `csv` or `latex`."""
+        if format == "csv":
+            return self.to_pandas().map(inert).to_csv(index=False)
+        return latex(self.title, self.caption(), self.tables(style.digits), style.bold)
+
+    def save(self, path: str | Path, **options: Any) -> None:
+        """Save the chart as .png, .svg, .pdf or Vega-Lite .json, or the table as .csv or .tex.
+
+        A chart takes `columns`, and LaTeX takes `digits` and `bold`.
+        """
+        if (format := pictures.format_of(path, tables=True)) in pictures.MEDIA_TYPES:
+            return pictures.save(self.plot(**options), path)
+        Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
+        return None
+
+    def _repr_svg_(self) -> str | None:
+        return pictures.render(self.plot(), "svg").decode() if self.drawn else None
+
+
+class SweepView(View):
+    """A view of many cells."""
+
+    criterion: dict[str, float]
+    """The limits, if all cells have the same."""
+    judge: Judge
+    gradient_weight: float | Literal["m"]
+    tuned: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *self.notes, repr(self.to_pandas())])
+
+    def __str__(self) -> str:
+        return repr(self)
+
+
+class Series(Schema):
+    """One curve against cost."""
+
+    panel: str
+    label: Value | None
+    """The value of the axis `by`."""
+    axes: Axes
+    cells: list[str]
+    runs: int
+    cost: list[float]
+
+    def points(self) -> list[dict[str, Any]]:
+        """Return a row for each cost."""
+        columns = self.model_dump(exclude={"panel", "label", "axes", "cells", "runs"})
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

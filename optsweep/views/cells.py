@@ -1,0 +1,176 @@
+"""The row of figures of each cell."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from pydantic import Field
+
+from optsweep.analysis import labels
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.layout import varying
+from optsweep.analysis.queries import Paging, Query
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.table import Table, beside, frame
+from optsweep.core.cell import Value
+from optsweep.core.schema import Figure, Page, Schema, finite
+from optsweep.statistics import wilson
+from optsweep.statistics.runtime import ert
+from optsweep.statistics.tally import Tally
+from optsweep.views.base import View
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class CellRow(Schema):
+    id: str
+    method: str
+    function: str
+    method_label: str
+    function_label: str
+    m: int
+    N: int | None
+    steps: int
+    params: dict[str, Value]
+    axes: dict[str, Value]
+    """The cell's place in the sweep."""
+    runs: int
+    """The runs that the figures are over."""
+    runs_total: int
+    criterion: str
+    """What counts as a success, in words."""
+    successes: int | None
+    success_rate: Figure
+    ci_low: Figure
+    ci_high: Figure
+    diverged: int
+    ert: Figure
+    """Null if no run reached the target, or there is none."""
+    ert_target: Figure
+    ert_target_kind: str | None
+    """Whether the target is a `gap` or a `value`."""
+    ert_reached: int
+    gradient_weight: float
+    mean_steps: Figure
+    mean_evaluations: Figure
+    mean_gradients: Figure
+    cpu_seconds: float
+    """Of all the runs together."""
+    tuned: list[str]
+    """The axes along which this cell was the best, on runs other than those reported."""
+    error: str | None
+    withheld: str | None
+    """Why the figures that rest on the stated minimum are null."""
+
+    @property
+    def expected_running_time(self) -> Figure:
+        """The `ert`, but infinite where it is."""
+        never = self.runs and self.ert_target is not None and not self.ert_reached
+        return math.inf if never else self.ert
+
+
+class CellsQuery(Query, Paging):
+    limit: int = Field(1000, ge=1, le=1000)
+    """The most cells to list."""
+
+
+class Cells(View, Page[CellRow]):
+    """List the cells, with their success rates and expected running times."""
+
+    command = route = kind = "cells"
+    tab, position, drawn = "Cells", 90, False
+    Query = CellsQuery
+
+    axes: list[str]
+    """Those that tell the cells apart."""
+
+    @classmethod
+    def compute(cls, selection: Selection, query: CellsQuery) -> Self:
+        page = selection.only(selection.members[query.offset : query.offset + query.limit])
+        notes = [*page.criterion_notes, *page.withheld_notes, page.cost_note, *page.remarks]
+        rows, total = list(cell_rows(page)), len(selection.members)
+        varied = [axis for own in varying(selection).values() for axis in own]
+        axes = dict.fromkeys(["method", "function", "m", *varied, *selection.tuned])
+        notes = list(dict.fromkeys(notes))
+        return cls(title="Cells", notes=notes, axes=list(axes), items=rows, total=total)
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        rows = [
+            [c.id, *(labels.shown(c.axes.get(axis)) for axis in self.axes), *_figures(c, digits)]
+            for c in self.items
+        ]
+        heads = ["successes", "rate", "95% interval", "diverged", "ERT", "target", "CPU s"]
+        return [Table(["id", *self.axes, *heads], rows, names=1 + len(self.axes))]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Each parameter has a column, besides the mapping `params`."""
+        figures = [
+            name for name, field in CellRow.model_fields.items() if field.annotation == Figure
+        ]
+        table = frame((beside(dict(row), row.params) for row in self.items), figures)
+        erts = [row.expected_running_time for row in self.items]
+        return table.assign(ert=np.array(erts, float), N=table["N"].astype("Int64"))
+
+
+def _figures(cell: CellRow, digits: int | None) -> list[str]:
+    if cell.error or not cell.runs:
+        return [labels.BLANKS["error" if cell.error else "missing"], *[""] * 6]
+    verdicts, target = [labels.BLANKS["withheld"], "", ""], ""
+    if cell.successes is not None:
+        verdicts = [
+            f"{cell.successes:,} of {cell.runs:,}",
+            labels.percent(cell.success_rate or 0, digits),
+            labels.rate_interval(cell.ci_low or 0, cell.ci_high or 1, digits),
+        ]
+    if cell.ert_target is not None:
+        precision = 3 if cell.ert_target_kind == "gap" else 10
+        target = f"{cell.ert_target_kind} ≤ {cell.ert_target:.{precision}g}"
+    runtime = "withheld" if cell.withheld else labels.figure(cell.expected_running_time, digits)
+    return [*verdicts, f"{cell.diverged:,}", runtime, target, labels.figure(cell.cpu_seconds)]
+
+
+def cell_rows(selection: Selection) -> Iterator[CellRow]:
+    totals = selection.tallies()
+    return (_row(selection, member, totals[member.id]) for member in selection.members)
+
+
+def _row(selection: Selection, member: CellResult, total: Tally) -> CellRow:
+    cell, runs = member.cell, total.runs
+    weight, target, judged = selection.weight(cell), member.target, member.judgeable
+    low, high = wilson(total.successes, runs) if runs and judged else (None, None)
+    runtime = total.runtime_evaluations + weight * total.runtime_gradients
+    parity = selection.parity
+    return CellRow(
+        id=member.id,
+        method=cell.method,
+        function=cell.landscape.name,
+        method_label=str(member.axes["method"]),
+        function_label=str(member.axes["function"]),
+        m=cell.landscape.m,
+        N=cell.N,
+        steps=cell.steps,
+        params=cell.params,
+        axes=member.axes,
+        runs=runs,
+        runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
+        criterion=member.criterion.text,
+        successes=total.successes if judged else None,
+        success_rate=total.successes / runs if runs and judged else None,
+        ci_low=low,
+        ci_high=high,
+        diverged=total.diverged,
+        ert=finite(ert(runtime, total.reached)) if target else None,
+        ert_target=target.limit if target else None,
+        ert_target_kind=target.kind if target else None,
+        ert_reached=total.reached if target else 0,
+        gradient_weight=weight,
+        mean_steps=total.steps / runs if runs else None,
+        mean_evaluations=total.evaluations / runs if runs else None,
+        mean_gradients=total.gradients / runs if runs else None,
+        cpu_seconds=total.cpu_seconds,
+        tuned=list(selection.tuned),
+        error=member.error,
+        withheld=member.wrong_minimum,
+    )

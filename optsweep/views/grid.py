@@ -1,0 +1,275 @@
+"""A metric over two axes, as heatmaps. Each mark's datum has the `cell` that it stands for."""
+
+import itertools
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from optsweep.analysis import labels
+from optsweep.analysis.layout import default_axes, hashable
+from optsweep.analysis.metrics import METRICS, Measure
+from optsweep.analysis.panels import Panel, Square, panels
+from optsweep.analysis.queries import GridQuery, MetricName
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.table import Table, Tile, beside, frame
+from optsweep.charts.colours import BLANK, VIRIDIS, Shading, ink
+from optsweep.core.errors import SpecError
+from optsweep.core.schema import Figure
+from optsweep.views.base import SweepView
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+#: Beyond this many columns or rows, squares shrink and lose their numbers.
+_MOST_LABELLED = 24
+_MEANINGS: dict[labels.Blank, str] = {
+    "missing": "no runs yet",
+    "error": "the cell's code raised",
+    "infinite": "infinite",
+    "undefined": "undefined, since the minimum is unknown",
+}
+
+
+class Grid(SweepView):
+    """A metric over two axes, with a panel for each combination of the others."""
+
+    command = route = "grid"
+    kind, tab, position = "heatmap", "Heatmap", 1
+    Query = GridQuery
+    controls = {"metric": "Metric", "x": "Columns", "y": "Rows"}
+
+    x: str
+    y: str
+    metric: MetricName
+    ert_target: Figure
+    """If all cells have the same."""
+    panels: list[Panel]
+
+    @classmethod
+    def axes(cls, selection: Selection, query: GridQuery) -> tuple[str, str]:
+        return default_axes(selection, query.x, query.y)
+
+    @classmethod
+    def compute(cls, selection: Selection, query: GridQuery) -> Self:
+        for place, axis in (("x", query.x), ("y", query.y)):
+            if axis is not None:
+                selection.check_axis(place, axis)
+            if axis in selection.tuned:
+                raise SpecError.at((place,), f"{axis} cannot be both shown and tuned by best_over")
+        (x, y), metric, sound = cls.axes(selection, query), METRICS[query.metric], selection.sound()
+        measured = metric.measure(sound)
+        targets = {m.target for m in selection.members} if query.metric == "ert" else set()
+        target = targets.pop() if len(targets) == 1 else None
+        return cls(
+            title=metric.title,
+            x=x,
+            y=y,
+            metric=query.metric,
+            ert_target=target.limit if target else None,
+            panels=panels(selection, metric, measured, x, y),
+            **selection.caption(*metric.notes(selection), _divergence_note(sound, measured)),
+        )
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        metric, shading, found = METRICS[self.metric], self._shading(), []
+
+        def tile(square: Square, best: float | None) -> Tile:
+            lines = [square.text(metric, digits), square.interval(metric, digits)]
+            lines += [labels.describe(square.chosen)] * bool(self.tuned)
+            colour = None if square.blank else shading.colour(square.value)
+            return Tile(lines, colour, not square.blank and square.value == best)
+
+        for panel in self.panels:
+            rows, by_row = [], itertools.groupby(panel.squares(), key=lambda square: square.row)
+            for name, values, (_, row) in zip(
+                labels.ticks(panel.y), panel.values, by_row, strict=True
+            ):
+                known = [value for value in values if value is not None]
+                best = (min if metric.sign > 0 else max)(known, default=None)
+                rows.append([name, *(tile(square, best) for square in row)])
+            found.append(Table([self.y, *labels.ticks(panel.x)], rows, 1, panel.title, self.x))
+        return found
+
+    def caption(self) -> list[str]:
+        squares = [square for panel in self.panels for square in panel.squares()]
+        widths = [s.high - s.low for s in squares if s.low is not None and s.high is not None]
+        precision = "; with 95% intervals" * bool(widths)
+        if widths and METRICS[self.metric].rate:
+            precision = f"; 95% intervals are at most {100 * max(widths):.1f} points wide"
+        blanks = {square.blank for square in squares}
+        meanings = [f"{labels.BLANKS[b]}: {text}" for b, text in _MEANINGS.items() if b in blanks]
+        return [*self.notes, self._runs_behind() + precision, *meanings]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        rows = [
+            beside(
+                {self.metric: s.value, "ci_low": s.low, "ci_high": s.high}
+                | {"runs": s.runs, "successes": s.successes, "cell": s.cell},
+                panel.fixed | {self.y: s.y, self.x: s.x} | s.chosen,
+            )
+            for panel in self.panels
+            for s in panel.squares()
+            if s.cell
+        ]
+        table = frame(rows, [self.metric, "ci_low", "ci_high"])
+        return table[[*table.columns[6:], *table.columns[:6]]]
+
+    def to_xarray(self) -> "xr.DataArray":
+        """Return a labelled array with a dimension for each axis that varies."""
+        import xarray as xr
+
+        places = [panel.place for panel in self.panels]
+        names = dict.fromkeys(name for place in places for name in place)
+        outer = [name for name in names if len({hashable(place.get(name)) for place in places}) > 1]
+        points = [
+            ([*map(panel.place.get, outer), square.y, square.x], square)
+            for panel in self.panels
+            for square in panel.squares()
+        ]
+        by_axis = zip(*(map(hashable, place) for place, _ in points), strict=True)
+        codes, coordinates = zip(*map(_factorize, by_axis), strict=True)
+        dims = [*outer, self.y, self.x]
+
+        def spread(numbers: list[Any], fill: float) -> np.ndarray:
+            array = np.full([len(values) for values in coordinates], fill)
+            array[codes] = numbers
+            return array
+
+        found = [square for _, square in points]
+        extras = {
+            "ci_low": (dims, spread([one.low for one in found], math.nan)),
+            "ci_high": (dims, spread([one.high for one in found], math.nan)),
+            "runs": (dims, spread([one.runs for one in found], 0)),
+        }
+        return xr.DataArray(
+            spread([one.value for one in found], math.nan),
+            coords=extras | dict(zip(dims, coordinates, strict=True)),
+            dims=dims,
+            name=self.metric,
+            attrs={"long_name": self.title, "notes": "; ".join(self.notes)},
+        )
+
+    def chart(self, columns: int) -> Any:
+        import altair as alt
+
+        from optsweep.charts import style
+
+        shading = self._shading()
+        rows = self._marks(shading)
+        across = max(len(panel.x) for panel in self.panels)
+        down = max(len(panel.y) for panel in self.panels)
+        labelled = max(across, down) <= _MOST_LABELLED
+        longest = max(len(row["x"]) for row in rows)
+        width = (42 if METRICS[self.metric].rate else 54) if labelled else max(600 / across, 1)
+        if labelled and any(row["text"] == labels.BLANKS["withheld"] for row in rows):
+            width = 56
+        if across <= 4:
+            width = min(max(width, 8 * longest + 8, 150 / across), 150)
+
+        bare: dict[str, Any] = {
+            "domain": False,
+            "ticks": False,
+            "labelPadding": 5,
+            "labelOverlap": not labelled,
+        }
+        slanted = 7 * longest > width
+        x_axis = alt.Axis(**bare, labelAngle=-45 if slanted else 0, labelSeparation=4)
+        squares = alt.Chart().encode(
+            x=alt.X("x:O", title=self.x, sort=style.in_order("column"), axis=x_axis),
+            y=alt.Y("y:O", title=self.y, sort=style.in_order("row"), axis=alt.Axis(**bare)),
+            tooltip=[
+                alt.Tooltip("where:N", title="Cell"),
+                alt.Tooltip("text:N", title=self.title),
+                alt.Tooltip("interval:N", title="95% interval"),
+                alt.Tooltip("count:N", title="Successes"),
+            ],
+        )
+        scale = alt.Scale(
+            type="log" if shading.log else "linear",
+            domain=[shading.low, shading.high],
+            range=VIRIDIS[::-1] if shading.reverse else VIRIDIS,
+            interpolate="rgb",
+            nice=False,
+        )
+        legend = alt.Legend(
+            title=None, format=".0%" if METRICS[self.metric].rate else ".3~g", gradientLength=140
+        )
+        blank = {"test": "datum.shade === null", "value": BLANK}
+        fill = alt.Fill("shade:Q", scale=scale, legend=legend, condition=blank)
+        tiles = squares.mark_rect(stroke="white", strokeWidth=int(labelled), invalid="show")
+        layers = [tiles.encode(fill=fill)]
+        if labelled:
+            numbers = squares.mark_text(fontSize=12)
+            layers.append(numbers.encode(text="text:N", color=alt.Color("ink:N", scale=None)))
+        height = 30 if down <= _MOST_LABELLED else max(500 / down, 1)
+        chart = style.panelled(
+            layers,
+            rows,
+            self.title,
+            [*self.notes, self._runs_behind()],
+            columns,
+            width=alt.Step(width),
+            height=alt.Step(height),
+        )
+        return chart.resolve_scale(x="independent", y="independent")
+
+    def _marks(self, shading: Shading) -> list[dict[str, Any]]:
+        rows, metric = [], METRICS[self.metric]
+        for panel in self.panels:
+            xs, ys = labels.ticks(panel.x), labels.ticks(panel.y)
+            rows += [
+                {
+                    "panel": panel.title,
+                    "row": square.row,
+                    "column": square.column,
+                    "x": xs[square.column],
+                    "y": ys[square.row],
+                    "cell": square.cell,
+                    "shade": None if square.blank else shading.clamp(square.value or 0.0),
+                    "ink": ink(shading.colour(square.value)),
+                    "text": square.text(metric),
+                    "interval": square.interval(metric),
+                    "count": "withheld"
+                    if square.successes is None
+                    else f"{square.successes:,} of {square.runs:,}",
+                    "where": labels.describe({self.y: square.y, self.x: square.x} | square.chosen),
+                }
+                for square in panel.squares()
+                if square.cell
+            ]
+        return rows
+
+    def _shading(self) -> Shading:
+        metric = METRICS[self.metric]
+        if metric.rate:
+            return Shading(0.0, 1.0, False, metric.sign > 0)
+        values = [v for panel in self.panels for row in panel.values for v in row if v is not None]
+        return Shading.of(values, gaps=self.metric == "final_gap")
+
+    def _runs_behind(self) -> str:
+        counts = {runs for panel in self.panels for row in panel.runs for runs in row if runs}
+        if not counts:
+            return "No runs yet"
+        span = f"{min(counts):,}" if len(counts) == 1 else f"{min(counts):,} to {max(counts):,}"
+        return f"{span} {'run' if counts == {1} else 'runs'} a cell"
+
+
+def _divergence_note(selection: Selection, measured: dict[str, Measure]) -> str:
+    runs, diverged = (
+        sum(getattr(m, name) for m in measured.values()) for name in ("runs", "diverged")
+    )
+    if diverged in (0, runs):
+        return "Every run diverged" if diverged else "No run diverged"
+    lost = [m for m in selection.members if 0 < measured[m.id].diverged == measured[m.id].runs]
+    note = f"{diverged:,} of {runs:,} runs diverged"
+    if not lost:
+        return note
+    others = f" and of {len(lost) - 1:,} more cells" if lost[1:] else ""
+    return f"{note}: every run of {labels.describe(lost[0].axes)}{others}"
+
+
+def _factorize(labels: tuple[Any, ...]) -> tuple[list[int], list[Any]]:
+    codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    return [codes[label] for label in labels], list(codes)

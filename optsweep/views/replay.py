@@ -1,0 +1,184 @@
+"""Compute a stored run again, check it, and draw it over its function."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from optsweep import __version__, catalogue
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.queries import Judging
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.surface import Surface, survey
+from optsweep.analysis.table import Table
+from optsweep.codec import StoredRuns
+from optsweep.core import limits
+from optsweep.core.apart import apart
+from optsweep.core.cell import ENGINE_REVISION, Cell
+from optsweep.core.errors import OptsweepError
+from optsweep.core.provenance import machine
+from optsweep.core.schema import Figure, finite, listed
+from optsweep.runs import CHECKPOINT, DISTANCES, Runs
+from optsweep.views.base import View
+from optsweep.views.runs import run_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: A replay runs beside the server's other work, so the run must be a short one.
+MOST_SECONDS, MOST_STEPS = 10, 500_000
+_PLUGIN_SECONDS = 120
+_COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts")
+
+
+class ReplayQuery(Judging):
+    coordinates: int | None = Field(None, ge=2, le=limits.DIMENSION)
+    """Keep only the first few coordinates of each point, which lets a larger run fit the limit."""
+
+
+class Replay(View):
+    """Compute a run again with every step and point, and check it against what was stored."""
+
+    command, kind = "replay", "paths"
+    route, position = "cells/{cell}/runs/{index}/replay", 93
+    Query, glance = ReplayQuery, {"coordinates": 2}
+
+    settings: str
+    index: int
+    exact: bool
+    """Whether every stored number, CPU time apart, came out the same to the last bit."""
+    difference: Figure
+    """The largest absolute difference from the stored values, distances and positions."""
+    differs_in: list[str]
+    changed: list[str]
+    """The method, the function or the engine, if it has changed since the run was stored."""
+    stored_by: str
+    """The version and kind of CPU that computed the stored run."""
+    replayed_by: str
+    x: list[list[list[Figure]]]
+    """By step, point and coordinate."""
+    values: list[list[Figure]]
+    """By step and point."""
+    surface: Surface
+
+    def __repr_args__(self) -> Any:
+        return [pair for pair in super().__repr_args__() if not isinstance(pair[1], list | Surface)]
+
+    @classmethod
+    def compute(cls, selection: Selection, query: ReplayQuery) -> Self:
+        (member,), stored = selection.members, selection.run()
+        seconds, steps = stored.runs.metrics[["cpu_seconds", "steps"]][0].tolist()
+        if seconds > MOST_SECONDS or steps > MOST_STEPS:
+            raise OptsweepError(
+                f"this run took {steps:,} steps and {seconds:.1f} s; a replay's limits are "
+                f"{MOST_STEPS:,} and {MOST_SECONDS} s. Its stored trajectory can still be read"
+            )
+        work = partial(cls._replayed, member, stored, query.coordinates)
+        if not member.cell.uses_plugins:
+            return work()
+        sources = catalogue.sources_for(member.cell)
+        return apart(
+            partial(_with_plugins, member.cell, sources, work), "the replay", _PLUGIN_SECONDS
+        )
+
+    @classmethod
+    def _replayed(cls, member: CellResult, stored: StoredRuns, coordinates: int | None) -> Any:
+        from optsweep.engine.replay import replay
+
+        cell, index = member.cell, stored.runs.first
+        again = replay(cell, index, coordinates)
+        differences = compare_runs(stored.runs, _as_stored(again.runs, cell))
+        real = finite(max((v for k, v in differences.items() if k not in _COUNTS), default=0.0))
+        names, changed = run_names(member, index), _changed(cell) if differences else []
+        size = f", by up to {real:.3g}" if real else ""
+        notes = [f"It differs from the stored run in {', '.join(differences)}{size}"] * bool(
+            differences
+        )
+        notes += [f"Changed since it was stored: {', '.join(changed)}"] * bool(changed)
+        # Checking millions of numbers that came from arrays would take longer than computing them.
+        return cls.model_construct(
+            **names,
+            notes=[names["settings"], *notes],
+            index=index,
+            exact=not differences,
+            difference=real,
+            differs_in=list(differences),
+            changed=changed,
+            stored_by=stored.computed_by,
+            replayed_by=f"optsweep {__version__} on {machine()}",
+            x=listed(again.x),
+            values=listed(again.values),
+            surface=survey(cell, index, again.x, again.runs.final_x[0]),
+        )
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        same = f"Exact: after {len(self.x) - 1:,} steps, every stored number is the same."
+        others = f"Stored by {self.stored_by}; replayed by {self.replayed_by}."
+        return [Table([same if self.exact else others], [])]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        x, values = np.array(self.x, float), np.array(self.values, float).ravel()
+        step, point = np.indices(x.shape[:2]).reshape(2, -1)
+        coordinates = {f"x{k}": x[..., k].ravel() for k in range(x.shape[2])}
+        return pd.DataFrame({"step": step, "point": point, "value": values, **coordinates})
+
+    def chart(self, columns: int) -> Any:
+        from optsweep.charts.paths import motion
+
+        return motion(self.x, self.values, self.surface, self.title, self.notes)
+
+
+def _with_plugins(cell: Cell, sources: Sequence[catalogue.Source], work: Callable[[], Any]) -> Any:
+    with catalogue.faithful_to(cell, sources):
+        return work()
+
+
+def _changed(cell: Cell) -> list[str]:
+    versions = {
+        f"the method {cell.method}": (
+            cell.version,
+            catalogue.version_of(catalogue.method_of(cell)),
+        ),
+        "the function": (cell.landscape.version, catalogue.function_of(cell.landscape).version),
+        "the engine": (cell.engine, ENGINE_REVISION),
+    }
+    if cell.engine == 1:  # Its versions are hashes of source files, which tell nothing now.
+        return [f"the method {cell.method}, or how its runs are measured"]
+    return [name for name, (then, now) in versions.items() if then != now]
+
+
+def _as_stored(runs: Runs, cell: Cell) -> Runs:
+    """Leave out what the first engine did not measure."""
+    if cell.engine == 1:
+        runs.metrics["final_distance"] = runs.metrics["nearest_distance"]
+        for name in [name for names in DISTANCES.values() for name in list(names.values())[1:]]:
+            runs.metrics[name] = np.nan
+    return runs
+
+
+def compare_runs(stored: Runs, again: Runs) -> dict[str, float]:
+    """Return the largest absolute difference in each stored part that is not the same."""
+    differences = {}
+    for (name, old), new in zip(_parts(stored).items(), _parts(again).values(), strict=True):
+        differ = (old != new) & ~(np.isnan(old) & np.isnan(new))
+        if differ.any():
+            size = np.abs(old[differ].astype(float) - new[differ]).max()
+            differences[name] = math.inf if np.isnan(size) else float(size)
+    return differences
+
+
+def _parts(runs: Runs) -> dict[str, NDArray]:
+    names = [name for name in runs.metrics.dtype.names or () if name != "cpu_seconds"]
+    counts, reals = np.split(runs.trajectory, [CHECKPOINT.index("value")], axis=2)
+    arrays: dict[str, NDArray] = {
+        "final_x": runs.final_x,
+        "hits": runs.hits,
+        "checkpoint_counts": counts,
+    }
+    return {name: runs.metrics[name] for name in names} | arrays | {"trajectory": reals}
