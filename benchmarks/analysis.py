@@ -5,14 +5,13 @@
 
 import contextlib
 import statistics
-import sys
 import tempfile
 import threading
 import time
 
 import psutil
 
-from benchmarks.harness import row, table
+from benchmarks.harness import row, run_parts, table
 from tests.servers import Postgres, Server
 
 #: 100 cells. On the quadratic most runs reach most targets, which is the ECDF's worst case.
@@ -107,13 +106,14 @@ def reading(name, **settings):
                 row(label, *(f"{1000 * statistics.median(some):,.0f} ms" for some in times))
 
 
-def main(parts=("sqlite", "postgres")):
-    if "sqlite" in parts:
-        reading("SQLite")
-    if "postgres" in parts and Postgres.binaries():
-        with Postgres() as postgres:
-            reading("Postgres", db=postgres.new_database())
+def sqlite():
+    reading("SQLite")
+
+
+def postgres():
+    with Postgres() as server:
+        reading("Postgres", db=server.new_database())
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:]) if sys.argv[1:] else main()
+    run_parts([sqlite, postgres] if Postgres.binaries() else [sqlite])

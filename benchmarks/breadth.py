@@ -107,7 +107,7 @@ def main():
     folder = Path(__file__).parent / "reference"
     batched = [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
     methods = sys.argv[1:] or batched
-    with harness.service() as client, harness.one_core() as alone:
+    with harness.service() as (_, client), harness.one_core() as alone:
         sampling(client, alone, [method for method in SAMPLING if method in methods])
         breadth(client, alone, methods)
 

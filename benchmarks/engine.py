@@ -1,6 +1,6 @@
 """The slides' methods through the whole service, beside batched NumPy and JAX.
 
-    python -m benchmarks.engine [headline] [expression]
+    python -m benchmarks.engine [headline] [expression] [tutorial]
 
 The first may be limited to some methods, as in `headline:peds,sa_peds`.
 
@@ -8,8 +8,8 @@ A sweep's time per core is its wall time, from submission to stored result, time
 cores: the server, Ray and the database are paid for out of the same cores as the workers.
 """
 
-import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from benchmarks import harness
 from benchmarks.harness import SLIDES, row, sweep_seconds, table
 from benchmarks.steps import SHAPES, numpy_seconds_per_step, service_seconds_per_step
 from optsweep import catalogue
+
+CLOUDS = "cloud", "quick_cloud"
 
 
 def slides_spec(method, m, N):
@@ -66,13 +68,18 @@ def expression(client):
     row(f"{first - again:.1f} s", f"{ours / built_in:.2f}×")
 
 
-def main():
-    parts = {part.__name__: part for part in (headline, expression)}
-    with harness.service() as client:
-        for argument in sys.argv[1:] or parts:
-            name, *methods = argument.split(":")
-            parts[name](client, *(listed.split(",") for listed in methods))
+def tutorial(client):
+    table("The tutorial's method: its speed with `@fused`, over that without", "(m, N)", *SHAPES)
+    specs = [{"function": "ackley", "m": m, "N": N, "steps": 200} for m, N in SHAPES]
+    plain, fused = (
+        np.array([service_seconds_per_step(client, spec | {"method": name}, 2) for spec in specs])
+        for name in CLOUDS
+    )
+    row("ratio", *(f"{ratio:.1f}×" for ratio in plain / fused))
 
 
 if __name__ == "__main__":
-    main()
+    files = [f"{Path(__file__).parents[1]}/examples/tutorial/{name}.py" for name in CLOUDS]
+    catalogue.load(files)
+    with harness.service(plugins=":".join(files)) as (_, client):
+        harness.run_parts([headline, expression, tutorial], client)

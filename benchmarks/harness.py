@@ -3,16 +3,17 @@
 import itertools
 import multiprocessing
 import os
-import tempfile
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from importlib.resources import files
+from tempfile import TemporaryDirectory
 
 import psutil
 
-from optsweep import Client
 from optsweep.spec.reading import read_spec
+from tests.servers import Server
 
 CORES = len(psutil.Process().cpu_affinity())
 SLIDES = read_spec((files("optsweep.reproductions") / "specs/slides-grids.yaml").read_bytes())
@@ -21,9 +22,16 @@ _seeds = itertools.count(1)
 
 @contextmanager
 def service(**settings):
-    """Run a server on an empty data folder, and yield its client."""
-    with tempfile.TemporaryDirectory() as home, Client.local(home=home, **settings) as client:
-        yield client
+    """Run a server on an empty data folder, and yield it with a client."""
+    with TemporaryDirectory() as home, Server(home, **settings) as host, host.client() as client:
+        yield host, client
+
+
+def run_parts(parts, *arguments):
+    """Call the parts that the command line names, or all. `part:a,b` adds an argument."""
+    named = {part.__name__: part for part in parts}
+    for name, *listed in (word.split(":") for word in sys.argv[1:] or named):
+        named[name](*arguments, *(values.split(",") for values in listed))
 
 
 def sweep_seconds(client, **spec):

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import harness
 from benchmarks.harness import CORES, row, table
+from benchmarks.reference.functions import FUNCTIONS
 from optsweep import catalogue
 from optsweep.engine.batch import start_points
 from optsweep.engine.instances import Instances
@@ -25,16 +26,10 @@ from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 
 
-def ackley(x):
-    radius, ripples = np.sqrt((x * x).mean(axis=-1)), np.cos(2 * np.pi * x).mean(axis=-1)
-    return 20 + np.e - 20 * np.exp(-0.2 * radius) - np.exp(ripples)
-
-
-def rastrigin(x):
-    return (10 + x * x - 10 * np.cos(2 * np.pi * x)).sum(axis=-1)
-
-
-FUNCTIONS = {"ackley": ackley, "rastrigin": rastrigin}
+def plain(cell):
+    """The cell's function in NumPy, unshifted."""
+    function = FUNCTIONS[cell.landscape.name](cell.landscape, 0, np.random.default_rng(0))
+    return lambda x: function.f(x)[..., 0]
 
 
 def problems(cell, runs):
@@ -81,7 +76,7 @@ def pycma_run(f, x0, cell, rng):
 
 
 def pycma_runs(cell, runs):
-    f, rng = FUNCTIONS[cell.landscape.name], np.random.default_rng(0)
+    f, rng = plain(cell), np.random.default_rng(0)
     results = [
         pycma_run(lambda x, o=optimum, q=rotation: f((x - o) @ q.T), start[0], cell, rng)
         for optimum, rotation, start in zip(*problems(cell, runs), strict=True)
@@ -93,7 +88,7 @@ def cbx_runs(cell, runs, batch=None):
     """CBXpy with its own batch of runs, and nothing tracked. Return each run's lowest end value."""
     from cbx.dynamics import CBO
 
-    f, params, ends = FUNCTIONS[cell.landscape.name], cell.params, []
+    f, params, ends = plain(cell), cell.params, []
     optima, _, starts = problems(cell, runs)
     for first in range(0, runs, batch or runs):
         optimum, x = (part[first : first + (batch or runs)] for part in (optima, starts))
@@ -186,7 +181,7 @@ def main(part=1):
     import cma  # noqa: F401
 
     table("Beside pycma and CBXpy, per core", "work", "beside", "speed", "agreement")
-    with harness.service() as client, threadpool_limits(1):
+    with harness.service() as (_, client), threadpool_limits(1):
         for function, m, runs in [("ackley", 10, 64), ("ackley", 32, 24), ("rastrigin", 2, 96)]:
             row(*compare_cma_es(client, function, m, runs // part))
         for m, N, runs in [(2, 20, 64_000), (10, 20, 24_000), (128, 20, 2048), (128, 128, 320)]:

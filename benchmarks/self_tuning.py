@@ -6,13 +6,12 @@ These count evaluations, so a busy machine does not change them. The runs stay i
 and a second call computes nothing.
 """
 
-import sys
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 
-from benchmarks.harness import row, table
+from benchmarks.harness import row, run_parts, table
 from optsweep import Client
 from optsweep.functions.network import held_out_loss, sharpness
 
@@ -59,11 +58,11 @@ def cma_es(client):
     )
     ratios = {}
     for name, m in sorted(sweeps, key=lambda problem: (problem[0] not in FUNNELS, problem)):
-        (ours, our_text), (dear, _), (theirs, their_text) = (
+        (ours, our_text), (priced, _), (theirs, their_text) = (
             charged_ert(sweeps[name, m], name, m, method, weight)
             for method, weight in [("sa_peds_auto", 1), ("sa_peds_auto", m), ("cma_es", 1)]
         )
-        ratios[name, m] = ours / theirs, dear / theirs
+        ratios[name, m] = ours / theirs, priced / theirs
         row(name, m, our_text, their_text, *(f"{ratio:.3g}" for ratio in ratios[name, m]))
     funnels = [ratio for (name, _), ratio in ratios.items() if name in FUNNELS]
     means = [f"{geometric_mean(column):.3g}" for column in zip(*funnels, strict=True)]
@@ -131,7 +130,5 @@ def outcome(cell, gap):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cma_es, cbgd, network, choosing)}
     with Client.local() as local:
-        for name in sys.argv[1:] or parts:
-            parts[name](local)
+        run_parts([cma_es, cbgd, network, choosing], local)

@@ -15,10 +15,19 @@ from multiprocessing import get_context
 
 import psutil
 
-from benchmarks.harness import CORES, SLIDES, one_core, row, sweep_seconds, table
+from benchmarks.harness import (
+    CORES,
+    SLIDES,
+    one_core,
+    row,
+    run_parts,
+    service,
+    sweep_seconds,
+    table,
+)
 from benchmarks.tuners import optuna_trials_per_second, tune_trials_per_second
 from optsweep import Spec
-from tests.servers import COMMAND, Postgres, Server, environment, until
+from tests.servers import COMMAND, Postgres, environment, until
 
 CELL = {"method": "sa_peds", "function": "ackley", "m": 2, "N": 20, "steps": 1000}
 ONE_STEP = {"method": "gd", "function": "ackley", "m": 2, "steps": 1}
@@ -30,14 +39,14 @@ def rates(count):
 
 @contextmanager
 def warm(**settings):
-    with ExitStack() as stack:
-        server = stack.enter_context(
-            Server(stack.enter_context(tempfile.TemporaryDirectory()), **settings)
-        )
-        client = stack.enter_context(server.client())
+    with service(**settings) as (server, client):
         server.dashboard()
         sweep_seconds(client, **CELL | {"method": ["gd", "sa_peds"]}, runs=8000)
         yield server, client
+
+
+def compared(first, second, unit=""):
+    return f"{first:.2f}{unit}", f"{second:.2f}{unit}", f"{second / first:.2f}×"
 
 
 def median_seconds(client, repeats=3, **spec):
@@ -77,13 +86,8 @@ def throughput():
                 one = median_seconds(client, **CELL, runs=20_000)
                 many = median_seconds(client, **CELL, runs=10, grid=rates(2000))
                 beside = f"one cell of 20,000 runs, {one:.2f} s"
-                row(
-                    name,
-                    "2,000 cells of 10 runs",
-                    f"{many:.2f}",
-                    beside,
-                    f"{many / one:.2f}× the time",
-                )
+                ratio = f"{many / one:.2f}× the time"
+                row(name, "2,000 cells of 10 runs", f"{many:.2f}", beside, ratio)
 
 
 def workers():
@@ -96,11 +100,7 @@ def workers():
     for cpus in range(1, min(CORES, 2) + 1):
         with warm(cpus=cpus) as (_, client):
             seconds[cpus] = median_seconds(client, **spec)
-        row(
-            f"the service on {cpus} CPU",
-            f"{seconds[cpus]:.2f}",
-            f"{seconds[1] / seconds[cpus]:.2f}×",
-        )
+        row(f"the service on {cpus} CPU", *compared(seconds[cpus], seconds[1])[::2])
 
 
 def scaling():
@@ -116,13 +116,7 @@ def scaling():
             ("1,000 cells of 10 runs", *({"runs": 10, "grid": rates(n)} for n in (1000, 10_000))),
         ):
             (short, before), (long, after) = measure(**small), measure(**large)
-            row(
-                work,
-                f"{short:.2f}",
-                f"{long:.2f}",
-                f"{long / short:.1f}×",
-                f"{before:.0f}, {after:.0f}",
-            )
+            row(work, *compared(short, long), f"{before:.0f}, {after:.0f}")
 
 
 def sharing():
@@ -149,18 +143,8 @@ def sharing():
         freed = time.perf_counter() - began
 
     table("Behind a sweep of 9.6 million runs", "request", "idle", "busy", "ratio")
-    row(
-        "a sweep of 1,000 runs (busy: worst of 5)",
-        f"{alone:.2f} s",
-        f"{behind:.2f} s",
-        f"{behind / alone:.1f}×",
-    )
-    row(
-        "a grid of 192 cells, 95th percentile",
-        f"{idle:.1f} ms",
-        f"{busy:.1f} ms",
-        f"{busy / idle:.1f}×",
-    )
+    row("a sweep of 1,000 runs (busy: worst of 5)", *compared(alone, behind, " s"))
+    row("a grid of 192 cells, 95th percentile", *compared(idle, busy, " ms"))
     row("CPUs free after it is stopped", "", f"{freed:.2f} s", "")
 
 
@@ -196,8 +180,8 @@ def feeding():
 
 RAY_ALONE = """
 import os
-from optsweep_workers.node import Head, Node
-with Node("token", Head(), None) as node:
+from optsweep_workers.node import Head, RayNode
+with RayNode("token", Head(), None) as node:
     os.environ.update(node.environment)
     import ray
     ray.init(node.ready()[0], _temp_dir=str(node.folder))
@@ -206,7 +190,7 @@ with Node("token", Head(), None) as node:
 
 
 def start_up():
-    table("Start-up", "command", "seconds", "beside", "comparison")
+    table("Start-up", "command", "beside", "its seconds", "ours", "ratio")
     with tempfile.TemporaryDirectory() as home:
         seeds = itertools.count()
 
@@ -222,41 +206,20 @@ def start_up():
         def median(repeats, *command, **options):
             return statistics.median(once(*command, **options) for _ in range(repeats))
 
-        python, run, tiny = (
-            (sys.executable, "-c"),
-            (*COMMAND, "run", "-"),
-            "method: gd\nfunction: ackley\nm: 2",
-        )
+        python, run = (sys.executable, "-c"), (*COMMAND, "run", "-")
+        tiny = "method: gd\nfunction: ackley\nm: 2"
         base = median(7, *python, "import pydantic, httpx")
         for name, seconds in {
             "`optsweep --help`": median(7, *COMMAND, "--help"),
             "a spec with an unknown key": median(7, *run, spec=f"{tiny}\nstep: 1", status=1),
-            "a spec with an unknown method": median(
-                7, *run, spec=tiny.replace("gd", "dg"), status=1
-            ),
+            "a spec with an unknown method": median(7, *run, spec=tiny.replace("g", ""), status=1),
             "`from optsweep import Client`": median(7, *python, "from optsweep import Client"),
         }.items():
-            row(
-                name,
-                f"{seconds:.2f}",
-                f"importing pydantic and httpx, {base:.2f} s",
-                f"{seconds / base:.1f}×",
-            )
+            row(name, "importing pydantic and httpx", *compared(base, seconds))
         once(*run, spec=tiny)
         ray, seconds = median(3, *python, RAY_ALONE), median(3, *run, spec=tiny)
-        row(
-            "`optsweep run` of a tiny spec",
-            f"{seconds:.2f}",
-            f"starting Ray alone, {ray:.2f} s",
-            f"{seconds - ray:+.2f} s",
-        )
-
-
-def main():
-    sections = {f.__name__: f for f in (throughput, workers, scaling, sharing, feeding, start_up)}
-    for name in sys.argv[1:] or sections:
-        sections[name]()
+        row("`optsweep run` of a tiny spec", "starting Ray alone", *compared(ray, seconds))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts([throughput, workers, scaling, sharing, feeding, start_up])

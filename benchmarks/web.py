@@ -1,12 +1,10 @@
 """The web page's first view, from opening its address until Chromium has painted it."""
 
 import statistics
-import tempfile
 import time
 
-from benchmarks.harness import row, table
+from benchmarks.harness import row, service, table
 from tests.browsers import CHROMIUM, chromium
-from tests.servers import Server
 
 SPEC = {"method": "sa_peds", "function": "ackley", "m": [1, 2, 3, 4], "N": 2, "steps": 2}
 #: The values of each of two parameters, and the runs of a cell.
@@ -48,14 +46,13 @@ def main():
         print("\nThe web page was not timed: Chromium is not installed.")
         return
     table("The web page's first view", "view", "empty cache", "filled cache")
-    with tempfile.TemporaryDirectory() as home, Server(home) as server, chromium() as browser:
+    with service() as (server, client), chromium() as browser:
         with server.http() as http:
             began = time.perf_counter()
             http.get("/static/vega.js").raise_for_status()
             bundling = time.perf_counter() - began
         for values, runs in SIZES:
-            with server.client() as client:
-                sweep, cells = submit(client, values, runs)
+            sweep, cells = submit(client, values, runs)
             times = first_view(browser, server, f"sweeps/{sweep.id}?x=lr&y=sigma", ".chart")
             row(f"heatmap of {cells:,} cells, {cells * runs:,} runs", *times)
         row("list of sweeps", *first_view(browser, server, "", "tbody tr"))

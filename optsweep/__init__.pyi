@@ -1,6 +1,7 @@
 from . import kernels as kernels
 from .client.client import Client as Client
 from .client.sweep import Sweep as Sweep
+from .core.arrays import full as full
 from .core.errors import OptsweepError as OptsweepError
 from .core.errors import SpecError as SpecError
 from .kernels.fusing import fused as fused
@@ -10,6 +11,7 @@ from .protocol.parameters import Choice as Choice
 from .protocol.parameters import Count as Count
 from .protocol.parameters import Flag as Flag
 from .protocol.parameters import Number as Number
+from .protocol.parameters import Parameter as Parameter
 from .protocol.python_function import function as function
 from .protocol.solver import Solver as Solver
 from .service_errors import SweepError as SweepError

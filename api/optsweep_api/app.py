@@ -18,18 +18,9 @@ from optsweep_api.web import site, support
 from optsweep_services.service import Service
 
 #: Served under /v1, behind the token.
-ROUTERS = [
-    sweeps.router,
-    results.router,
-    catalogue.router,
-    operation.router,
-    support.router,
-]
+ROUTERS = [sweeps.router, results.router, catalogue.router, operation.router, support.router]
 #: Served to anyone, as is the API's documentation. Nothing here may show or change any data.
-OPEN_ROUTERS = [
-    operation.health_router,
-    site.router,
-]
+OPEN_ROUTERS = [operation.health_router, site.router]
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorBody, "description": meaning}

@@ -1,4 +1,4 @@
-"""Every error becomes a `ErrorBody`, which never echoes the request."""
+"""Every error becomes an `ErrorBody`, which never echoes the request."""
 
 from collections.abc import Sequence
 

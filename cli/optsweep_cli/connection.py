@@ -5,13 +5,11 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from optsweep import Client
+from optsweep.client import server_lock
+from optsweep.client.settings import Settings
 from optsweep.core.errors import OptsweepError
-
-if TYPE_CHECKING:
-    from optsweep import Client
-    from optsweep.client.settings import Settings
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -26,9 +24,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
 
 
-def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None) -> "Settings":
+def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None) -> Settings:
     """The settings, with the files of `--plugin` added to those of the environment."""
-    from optsweep.client.settings import Settings
 
     settings = Settings.load(cpus=cpus)
     for path in plugins or ():
@@ -39,16 +36,14 @@ def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None
     return Settings.load(cpus=cpus, plugins=[*settings.plugins, *plugins]) if plugins else settings
 
 
-def has_server(settings: "Settings") -> bool:
-    from optsweep.client import server_lock
+def has_server(settings: Settings) -> bool:
 
     return bool(settings.url or server_lock.find(settings))
 
 
 @contextmanager
-def reading(settings: "Settings | None" = None, may_write: bool = False) -> Iterator["Client"]:
+def reading(settings: Settings | None = None, may_write: bool = False) -> Iterator[Client]:
     """Yield a client of the running server, or else of one inside this process that has no Ray."""
-    from optsweep import Client
 
     settings = settings or settings_with()
     if has_server(settings):

@@ -10,6 +10,7 @@ import typer
 import optsweep
 from optsweep.core.errors import OptsweepError
 from optsweep_cli.commands import catalogue, check, reproduce, run, serve, sweeps
+from optsweep_cli.options import with_options
 from optsweep_cli.terminal import complain
 
 
@@ -29,7 +30,8 @@ def application(asked: str | None = None) -> typer.Typer:
     if asked not in (*commands, "--version"):
         from optsweep_cli.commands import results
 
-        commands |= results.commands()
+        for name, (command, models) in results.commands().items():
+            commands[name] = with_options(command, *models * (name == asked))
     for name, command in commands.items():
         app.command(name)(command)
     return app

@@ -10,9 +10,10 @@ from rich.text import Text
 from optsweep.analysis.table import Table
 from optsweep.charts.colours import ink
 from optsweep.views.base import View
-from optsweep_cli.terminal import out, printable
+from optsweep_cli.terminal import console, printable
 
 MOST_TILES = 5000
+out = console()
 
 
 def print_answer(answer: View, digits: int | None = None, intervals: bool = False) -> None:

@@ -12,9 +12,6 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
-    out: Console
-    err: Console
-
 SweepId = Annotated[str, typer.Argument(metavar="SWEEP", help='A sweep\'s id, or "last".')]
 SpecFile = Annotated[
     Path, typer.Argument(metavar="SPEC", help="A YAML or JSON file, or - for standard input.")
@@ -27,20 +24,13 @@ Plugins = Annotated[
 
 
 @cache
-def _console(stderr: bool) -> "Console":
-    from rich.console import Console
+def console() -> "Console":
+    from rich.console import Console  # Slow to import.
 
-    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = max(console.width, 200)  # A pipe has no edge to cut tables at.
-    return console
-
-
-def __getattr__(name: str) -> "Console":
-    """Make `out` and `err` on first use, since Rich is slow to import."""
-    if name not in ("out", "err"):
-        raise AttributeError(name)
-    return _console(stderr=name == "err")
+    made = Console(markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = max(made.width, 200)  # A pipe has no edge to cut tables at.
+    return made
 
 
 def printable(text: str) -> str:
@@ -64,4 +54,4 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_column(title, overflow="fold", no_wrap=position == 0)
     for row in rows:
         table.add_row(*map(printable, row))
-    _console(stderr=False).print(table)
+    console().print(table)

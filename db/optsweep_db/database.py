@@ -16,7 +16,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from optsweep.client.locks import exclusive
+from optsweep.client.locks import locked
 from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep_db.tables import owner
@@ -58,7 +58,7 @@ class Database:
 
     def take(self) -> None:
         """Become the only writer, or raise `Conflict`."""
-        if self.sqlite and not self._held.enter_context(exclusive(self._beside("lock"), 2)):
+        if self.sqlite and not self._held.enter_context(locked(self._beside("lock"), 2)):
             raise Conflict(_TAKEN)
         with self.write() as connection:
             connection.execute(owner.delete())
@@ -148,7 +148,7 @@ class Database:
         known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
         with ExitStack() as stack:
             if self.sqlite:
-                stack.enter_context(exclusive(self._beside("migration.lock"), patience=None))
+                stack.enter_context(locked(self._beside("migration.lock"), patience=None))
             connection = stack.enter_context(self._engine.connect())
             if not self.sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

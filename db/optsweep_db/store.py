@@ -153,20 +153,13 @@ class Store:
             "notes": json.dumps(plan.notes),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
+        texts = {"spec": spec, "entries": entries.decode(), "criteria": ruled.decode()}
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
             if key is not None and (earlier := connection.scalar(twin)):
                 return earlier
             connection.execute(sweeps.insert(), row)
-            connection.execute(
-                plans.insert(),
-                {
-                    "sweep": sweep,
-                    "spec": spec,
-                    "entries": entries.decode(),
-                    "criteria": ruled.decode(),
-                },
-            )
+            connection.execute(plans.insert(), {"sweep": sweep, **texts})
             connection.execute(self._insert_missing(cells), definitions)
             connection.execute(
                 standings.insert(),

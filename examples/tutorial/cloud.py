@@ -9,7 +9,7 @@ class Cloud(Method):
     name = "cloud"
     uses_gradient = False
 
-    radius = Number("Deviation of the first cloud", "width / 4", above=0)
+    radius = Number("Standard deviation of the first cloud", "width / 4", above=0)
     decay = Number("What each step leaves of it", "0.001 ** (1 / steps)", above=0, most=1)
 
     def step(self, state, problem, noise):

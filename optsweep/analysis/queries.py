@@ -1,6 +1,6 @@
 """What several views can be asked. One model serves REST, the client, the commands and the page."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -29,10 +29,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
-if TYPE_CHECKING:
-    MetricName = str
-else:
-    MetricName = one_of({name: metric.title for name, metric in METRICS.items()})
+MetricName: Any = one_of({name: metric.title for name, metric in METRICS.items()})
 
 
 class Judging(Schema, extra="forbid"):

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Frame: TypeAlias = "pd.DataFrame"
 
 
 class Tile(NamedTuple):
@@ -91,7 +93,7 @@ def _latex(title: str, notes: Sequence[str], table: Table, bold: bool) -> Iterat
     yield r"\end{table}"
 
 
-def frame(rows: Iterable[Mapping[str, Any]], figures: Iterable[str] = ()) -> "pd.DataFrame":
+def frame(rows: Iterable[Mapping[str, Any]], figures: Iterable[str] = ()) -> Frame:
     """A column of `figures` that is all null must still be a column of numbers."""
     import pandas as pd
 

@@ -21,11 +21,10 @@ from optsweep.catalogue.importing import Source as Source
 from optsweep.catalogue.registry import load as load
 from optsweep.catalogue.registry import sources_for as sources_for
 from optsweep.core.cell import Bounds, Cell, Landscape, Value, Vector
-from optsweep.core.errors import unknown
+from optsweep.core.errors import SpecError, unknown
 from optsweep.functions.formula import Formula, expression
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm
-from optsweep.protocol.parameters import Choice
 
 _guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
 
@@ -80,14 +79,12 @@ def including(*values: Any) -> Iterator[None]:
         _guests.reset(token)
 
 
-def canonical(kind: str, name: str, known: dict[str, Any]) -> str:
+def named(kind: str, name: str, known: dict[str, Any]) -> Any:
     """Find a name whatever its case and its dashes, underscores and spaces."""
-    if name in known:
-        return name
-    for candidate in known:
+    for candidate, found in known.items():
         if letters(candidate) == letters(name):
-            return candidate
-    raise ValueError(unknown(kind, name, known))
+            return found
+    raise SpecError.at((), unknown(kind, name, known))
 
 
 def method_of(cell: Cell) -> type[Algorithm]:
@@ -113,23 +110,12 @@ def describe_methods() -> list[MethodInfo]:
 def _describe(method: type[Algorithm]) -> MethodInfo:
     summary, _, description = inspect.cleandoc(method.__doc__ or "").partition("\n\n")
     parameters = [
-        ParameterInfo(
-            name=name,
-            kind=parameter.kind,
-            meaning=parameter.meaning,
-            default=parameter.default,
-            options=list(parameter.options) if isinstance(parameter, Choice) else None,
-        )
-        for name, parameter in method.parameters().items()
+        {"name": name, "kind": each.kind, "options": None} | vars(each)
+        for name, each in method.parameters().items()
     ]
-    return MethodInfo(
-        name=method.name,
-        summary=summary,
-        description=description,
-        uses_N=method.uses_N,
-        uses_gradient=method.uses_gradient,
-        parameters=parameters,
-    )
+    own = {key: getattr(method, key) for key in ("name", "uses_N", "uses_gradient")}
+    text = {"summary": summary, "description": description}
+    return MethodInfo.model_validate(own | text | {"parameters": parameters})
 
 
 def describe_functions() -> list[FunctionInfo]:

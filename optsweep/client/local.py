@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, suppress
 
 from optsweep.client import server_lock
-from optsweep.client.locks import exclusive, shared
+from optsweep.client.locks import locked
 from optsweep.client.settings import Settings
 from optsweep.core.errors import OptsweepError
 
@@ -30,7 +30,9 @@ class LocalServer:
         self._log_start = 0
         self._children: list[subprocess.Popen[bytes]] = []
         self._lease = ExitStack()
-        self._lease.enter_context(shared(settings.path(server_lock.CLIENTS_LOCK), patience=None))
+        self._lease.enter_context(
+            locked(settings.path(server_lock.CLIENTS_LOCK), patience=None, shared=True)
+        )
         self._closed = False
 
     def url(self) -> str:
@@ -53,7 +55,7 @@ class LocalServer:
     def close(self) -> None:
         self._closed = True
         self._lease.close()
-        with exclusive(self._settings.path(server_lock.CLIENTS_LOCK), patience=0) as last:
+        with locked(self._settings.path(server_lock.CLIENTS_LOCK), patience=0) as last:
             if not last:
                 return
             if (server := server_lock.find(self._settings)) and server.temporary:

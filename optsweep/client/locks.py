@@ -1,35 +1,26 @@
 """File locks. The system releases them when their process ends, however it ends."""
 
-import fcntl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 
 @contextmanager
-def exclusive(path: Path, patience: float | None) -> Iterator[TextIO | None]:
-    """Hold `path` alone and yield it, or yield None if others keep it for `patience` seconds."""
+def locked(path: Path, patience: float | None, shared: bool = False) -> Iterator[TextIO | None]:
+    """Hold `path` and yield it, or yield None if others keep it for `patience` seconds."""
+    import fcntl  # Only a server on this machine needs Unix.
+
+    mode, deadline = fcntl.LOCK_SH if shared else fcntl.LOCK_EX, time.monotonic() + (patience or 0)
     with path.open("a+") as file:
-        yield file if _acquire(file, fcntl.LOCK_EX, patience) else None
 
+        def taken() -> bool:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, mode if patience is None else mode | fcntl.LOCK_NB)
+                return True
+            return False
 
-@contextmanager
-def shared(path: Path, patience: float | None) -> Iterator[TextIO | None]:
-    """Like `exclusive`, but beside any other shared holders."""
-    with path.open("a+") as file:
-        yield file if _acquire(file, fcntl.LOCK_SH, patience) else None
-
-
-def _acquire(file: TextIO, mode: int, patience: float | None) -> bool:
-    deadline = time.monotonic() + (patience or 0)
-    while True:
-        try:
-            fcntl.flock(file, mode if patience is None else mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() >= deadline:
-                return False
+        while not (held := taken()) and time.monotonic() < deadline:
             time.sleep(0.02)
-        else:
-            return True
+        yield file if held else None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from optsweep.client.locks import exclusive, shared
+from optsweep.client.locks import locked
 from optsweep.client.settings import Settings
 from optsweep.service_errors import Conflict
 
@@ -27,7 +27,7 @@ class RunningServer(NamedTuple):
 
 def find(settings: Settings) -> RunningServer | None:
     path = settings.path(SERVER_LOCK)
-    with shared(path, patience=0) as vacant:
+    with locked(path, patience=0, shared=True) as vacant:
         text = "" if vacant else path.read_text()
     return RunningServer(*json.loads(text)) if text.endswith("\n") else None
 
@@ -35,7 +35,7 @@ def find(settings: Settings) -> RunningServer | None:
 @contextmanager
 def occupy(settings: Settings, temporary: bool) -> Iterator[Callable[[str], None]]:
     """Be this folder's server. Yields a function that publishes the address."""
-    with exclusive(settings.path(SERVER_LOCK), patience=1) as file:
+    with locked(settings.path(SERVER_LOCK), patience=1) as file:
         if file is None:
             where = f" at {other.url} (process {other.pid})" if (other := find(settings)) else ""
             raise Conflict(f"another optsweep server is using this data folder{where}")

@@ -19,6 +19,10 @@ class Page(Schema, Generic[Item]):
     total: int
 
 
+def figures_of(model: type[Schema]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if field.annotation == Figure]
+
+
 def finite(number: float) -> Figure:
     return float(number) if math.isfinite(number) else None
 

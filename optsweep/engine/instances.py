@@ -45,11 +45,8 @@ class Instances:
         self, function: Function, landscape: Landscape, seed: int, runs: NDArray[np.uint64]
     ) -> None:
         self.landscape, self.runs, self.box = landscape, runs, Box(landscape)
-        self.function, self._evaluate, self._seed = (
-            function,
-            function.evaluator(landscape, seed),
-            seed,
-        )
+        self.function, self._seed = function, seed
+        self._evaluate = function.evaluator(landscape, seed)
         self._random = function.is_random(landscape)
         self.noisy = self._random or landscape.noise > 0
         low, high = landscape.ends
@@ -168,9 +165,8 @@ def read_at(landscape: Landscape, seed: int, index: int, x: Array) -> tuple[Arra
     # Every lane holds the same instance, so the points are dealt out among them.
     dealt = np.resize(instance.box.inward(x), (LANES, -(-len(x) // LANES), landscape.free))
     evaluation = instance.evaluate(dealt, False, np.ones((LANES, 1, 1), bool))
-    return evaluation.values.ravel()[: len(x)], (evaluation.values > evaluation.true).ravel()[
-        : len(x)
-    ]
+    values, true = (array.ravel()[: len(x)] for array in (evaluation.values, evaluation.true))
+    return values, values > true
 
 
 def values_at(landscape: Landscape, seed: int, index: int, x: Array) -> Array:

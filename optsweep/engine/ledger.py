@@ -1,5 +1,7 @@
 """The one counter of evaluations, for every method."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,24 +78,10 @@ class Ledger:
             lanes = np.flatnonzero(seen.min(axis=1, initial=np.inf) < self._best_seen)
             points = seen[lanes].argmin(axis=1) if len(lanes) else lanes
             self._best_seen[lanes], self._best_seen_x[lanes] = seen[lanes, points], x[lanes, points]
-        if kernels.charge(
-            x,
-            values,
-            paid,
-            int(gradient),
-            self._minimum,
-            self._stop_gap,
-            self._goals,
-            self.rows,
-            self.arrived,
-            self.suspect,
-            self.spent,
-            self.best,
-            self.best_x,
-            self._goal,
-            self._reached,
-            self.hits,
-        ):
+        aims = self._minimum, self._stop_gap, self._goals
+        sums: Any = self.spent, self.best, self.best_x, self._goal, self._reached, self.hits
+        flags = self.rows, self.arrived, self.suspect
+        if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums):
             self.active[self.arrived], self.news = False, True
 
     def keep(self, lanes: NDArray[np.intp]) -> None:

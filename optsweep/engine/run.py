@@ -47,17 +47,14 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
         for name, value in cell.params.items()
         if type(value) is float
     }
-    with steady_arithmetic():
-        runs = Runs.joined(
-            Batch(
-                cell,
-                method,
-                function,
-                indices[rows],
-                {name: n[rows] for name, n in numbers.items()},
-            ).run(watch)
-            for rows in _batches(cell, len(indices))
+
+    def batch(rows: slice) -> Batch:
+        return Batch(
+            cell, method, function, indices[rows], {k: n[rows] for k, n in numbers.items()}
         )
+
+    with steady_arithmetic():
+        runs = Runs.joined(batch(rows).run(watch) for rows in _batches(cell, len(indices)))
     ends = itertools.accumulate(counts)
     return [
         runs.part(slice(end - job.runs, end), job.first)

@@ -6,17 +6,14 @@ once, and returns an iterator of bytes, so that no file is held whole.
 
 import importlib
 import pkgutil
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from optsweep.analysis.queries import GridQuery, TableStyle
 
 FORMATS = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
-if TYPE_CHECKING:
-    Format = str
-else:
-    Format = Literal[*FORMATS]
+Format: Any = Literal[*FORMATS]
 
 
 def exporter(format: str) -> Any:

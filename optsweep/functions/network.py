@@ -2,7 +2,8 @@
 
 The network has 2 inputs, 8 tanh units and a linear output. Its 33 weights are each unit's two input
 weights and bias, then the 8 output weights, then the output's bias. It learns sin 3u · cos 2v on
-[−1, 1]² from 64 examples with noise of deviation 0.1, and its loss is half the mean squared error.
+[−1, 1]² from 64 examples with noise of standard deviation 0.1. Its loss is half the mean squared
+error.
 """
 
 from dataclasses import dataclass

@@ -1,11 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.metropolis import Metropolis
-from optsweep.protocol import (
-    Noise,
-    Problem,
-    State,
-)
+from optsweep.protocol import Noise, Problem, State
 
 
 class Annealing(Metropolis):

@@ -1,16 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.weights import weigh
-from optsweep.protocol import (
-    Array,
-    Method,
-    Noise,
-    Number,
-    Problem,
-    State,
-    fused,
-    kernels,
-)
+from optsweep.protocol import Array, Method, Noise, Number, Problem, State, fused, kernels
 
 #: Bisection of log β, which reaches from 2⁻²⁵⁶ to 2²⁵⁶ and ends within 5% of the root.
 _JUMPS = [2.0 ** (128 / 2**k) for k in range(12)]

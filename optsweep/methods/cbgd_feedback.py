@@ -2,17 +2,7 @@ import numpy as np
 
 from optsweep.methods.parts.free_energy import FreeEnergyDescent, approach
 from optsweep.methods.parts.weights import weigh
-from optsweep.protocol import (
-    Array,
-    Count,
-    Noise,
-    Number,
-    Problem,
-    State,
-    full,
-    fused,
-    kernels,
-)
+from optsweep.protocol import Array, Count, Noise, Number, Problem, State, full, fused, kernels
 
 
 @fused

@@ -1,16 +1,6 @@
 import numpy as np
 
-from optsweep.protocol import (
-    Array,
-    Choice,
-    Method,
-    Noise,
-    Number,
-    Problem,
-    State,
-    fused,
-    kernels,
-)
+from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, State, fused, kernels
 
 
 @fused

@@ -1,15 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.free_energy import FreeEnergyDescent, approach
-from optsweep.protocol import (
-    Array,
-    Flag,
-    Noise,
-    Number,
-    Problem,
-    State,
-    fused,
-)
+from optsweep.protocol import Array, Flag, Noise, Number, Problem, State, fused
 
 
 @fused

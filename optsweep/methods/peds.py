@@ -2,19 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.core.cell import Value
 from optsweep.core.values import shown, whole
 from optsweep.methods.parts.descent import Descent
-from optsweep.protocol import (
-    Array,
-    Known,
-    Noise,
-    Number,
-    Parameter,
-    Problem,
-    State,
-    kernels,
-)
+from optsweep.protocol import Array, Known, Noise, Number, Parameter, Problem, State, kernels
 
 
 class Projector(Parameter[Any]):
@@ -22,7 +12,7 @@ class Projector(Parameter[Any]):
 
     kind = "projector"
 
-    def read(self, value: Any) -> Value:
+    def read(self, value: Any) -> Any:
         if isinstance(value, list):
             if not value or any(len(row) != len(value) for row in value):
                 raise ValueError("the matrix must be square")

@@ -1,15 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.descent import OPTIMIZERS, Descent
-from optsweep.protocol import (
-    Array,
-    Choice,
-    Noise,
-    Number,
-    Problem,
-    State,
-    kernels,
-)
+from optsweep.protocol import Array, Choice, Noise, Number, Problem, State, kernels
 
 
 class SaPeds(Descent):

@@ -1,17 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.lbfgs import lbfgs
-from optsweep.protocol import (
-    Array,
-    Count,
-    Method,
-    Noise,
-    Number,
-    Problem,
-    State,
-    fused,
-    kernels,
-)
+from optsweep.protocol import Array, Count, Method, Noise, Number, Problem, State, fused, kernels
 
 
 @fused

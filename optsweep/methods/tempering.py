@@ -1,14 +1,7 @@
 import numpy as np
 
 from optsweep.methods.parts.metropolis import Metropolis
-from optsweep.protocol import (
-    Array,
-    Noise,
-    Problem,
-    State,
-    full,
-    fused,
-)
+from optsweep.protocol import Array, Noise, Problem, State, full, fused
 
 
 @fused

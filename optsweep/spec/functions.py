@@ -114,8 +114,7 @@ def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFuncti
             function = expression(choice.expression)
     else:
         with blame(*place, "name"):
-            known = catalogue.functions()
-            function = known[catalogue.canonical("function", str(choice.name), known)]
+            function = catalogue.named("function", str(choice.name), catalogue.functions())
 
     params = {name: _single(default) for name, default in function.params.items()}
     for name, value in choice.params.items():

@@ -62,11 +62,7 @@ class ResolvedMethod:
         """Yield the cell at each point of the axes."""
         if landscape.finite_differences and not self.method.uses_gradient:
             landscape = landscape.replace(finite_differences=False)
-        known, stop, kept = (
-            facts(landscape),
-            spec.stop or Stop(),
-            spec.record.coordinates,
-        )
+        known, stop, kept = (facts(landscape), spec.stop or Stop(), spec.record.coordinates)
         for values in itertools.product(*self.axes.values()):
             axes = dict(zip(self.axes, values, strict=True))
             with blame(*self.place):
@@ -138,9 +134,7 @@ def resolve_methods(spec: Spec) -> list[ResolvedMethod]:
 
 def _resolve(place: Place, choice: MethodChoice, spec: Spec) -> ResolvedMethod:
     with blame(*place, "name"):
-        method = catalogue.methods()[
-            catalogue.canonical("method", choice.name, catalogue.methods())
-        ]
+        method = catalogue.named("method", choice.name, catalogue.methods())
     parameters = method.parameters()
     for name in choice.grid:
         if name not in parameters:

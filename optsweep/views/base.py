@@ -1,11 +1,12 @@
 """What a view is. Its chart, its table, its CSV and its LaTeX all come from one answer."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from optsweep.analysis.queries import Judging, TableStyle
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, inert, latex
+from optsweep.analysis.table import Frame, Table, beside, inert, latex
 from optsweep.charts import pictures
 from optsweep.core.cell import Axes, Value
 from optsweep.core.criterion import Judge
@@ -13,7 +14,6 @@ from optsweep.core.schema import Schema
 
 if TYPE_CHECKING:
     import altair as alt
-    import pandas as pd
 
 
 class View(Schema):
@@ -49,7 +49,7 @@ class View(Schema):
     def tables(self, digits: int | None = None) -> list[Table]:
         raise NotImplementedError
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         """Return the numbers, one to a row. What is infinite is `inf`, and undefined is NaN."""
         raise NotImplementedError
 
@@ -114,6 +114,9 @@ class Series(Schema):
     cells: list[str]
     runs: int
     cost: list[float]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        return (beside(point, self.axes) | {"runs": self.runs} for point in self.points())
 
     def points(self) -> list[dict[str, Any]]:
         """Return a row for each cost."""

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-import numpy as np
 from pydantic import Field
 
 from optsweep.analysis import labels
@@ -12,16 +11,13 @@ from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import varying
 from optsweep.analysis.queries import Paging, Query
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, beside, frame
+from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Value
-from optsweep.core.schema import Figure, Page, Schema, finite
+from optsweep.core.schema import Figure, Page, Schema, figures_of, finite
 from optsweep.statistics import wilson
 from optsweep.statistics.runtime import ert
 from optsweep.statistics.tally import Tally
 from optsweep.views.base import View
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class CellRow(Schema):
@@ -104,14 +100,10 @@ class Cells(View, Page[CellRow]):
         heads = ["successes", "rate", "95% interval", "diverged", "ERT", "target", "CPU s"]
         return [Table(["id", *self.axes, *heads], rows, names=1 + len(self.axes))]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         """Each parameter has a column, besides the mapping `params`."""
-        figures = [
-            name for name, field in CellRow.model_fields.items() if field.annotation == Figure
-        ]
-        table = frame((beside(dict(row), row.params) for row in self.items), figures)
-        erts = [row.expected_running_time for row in self.items]
-        return table.assign(ert=np.array(erts, float), N=table["N"].astype("Int64"))
+        rows = (beside(dict(c) | {"ert": c.expected_running_time}, c.params) for c in self.items)
+        return frame(rows, figures_of(CellRow)).astype({"N": "Int64"} if self.items else {})
 
 
 def _figures(cell: CellRow, digits: int | None) -> list[str]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from optsweep.analysis import labels
 from optsweep.analysis.layout import arrange, default_series
 from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, beside, frame
+from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.charts.colours import CATEGORIES
 from optsweep.core.cell import Axes, Value
 from optsweep.core.errors import SpecError
@@ -19,9 +19,6 @@ from optsweep.core.schema import Schema
 from optsweep.statistics.binomial import holm, mcnemar, paired_difference
 from optsweep.statistics.tally import succeeded
 from optsweep.views.base import SweepView
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LEVEL = 0.05
 MOST_PAIRS = 20_000
@@ -98,20 +95,11 @@ class Comparison(SweepView):
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        heads = [
-            "",
-            "first",
-            "second",
-            "runs",
-            "rates",
-            "difference",
-            "95% interval",
-            "Holm's p",
-            "",
-        ]
+        figures = ["runs", "rates", "difference", "95% interval", "Holm's p"]
+        heads = ["", "first", "second", *figures, ""]
         return [Table(heads, [_row(pair, digits) for pair in self.pairs], names=3)]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         return frame(beside(pair.model_dump(exclude={"axes"}), pair.axes) for pair in self.pairs)
 
     def chart(self, columns: int) -> Any:

@@ -1,7 +1,7 @@
 """How runs progress against their cost: the median, with quantile bands."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,15 +10,12 @@ from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery, one_of
 from optsweep.analysis.selection import IndexedRuns, Selection
-from optsweep.analysis.table import Table, beside, frame
+from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, finite
 from optsweep.runs import CHECKPOINT
 from optsweep.statistics.quantiles import quantile_curves
 from optsweep.views.base import Series, SweepView
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LEVELS = {"q10": 0.1, "q25": 0.25, "median": 0.5, "q75": 0.75, "q90": 0.9}
 #: More runs than this would not visibly move a quantile.
@@ -34,10 +31,7 @@ _QUANTITIES = {
     "distance": ("Distance to the minimizer", "distance"),
     "ess": ("Effective sample size", "ess"),
 }
-if TYPE_CHECKING:
-    Quantity = str
-else:
-    Quantity = one_of({name: title for name, (title, _) in _QUANTITIES.items()})
+Quantity: Any = one_of({name: title for name, (title, _) in _QUANTITIES.items()})
 
 
 class ConvergenceQuery(SeriesQuery):
@@ -124,13 +118,8 @@ class Convergence(SweepView):
         rows = [[s.panel, labels.shown(s.label), f"{s.runs:,}", *ends(s)] for s in self.series]
         return [Table(["", self.by, "runs", "cost", *LEVELS], rows, 2, "At the end of the runs")]
 
-    def to_pandas(self) -> "pd.DataFrame":
-        rows = (
-            beside(point, one.axes) | {"runs": one.runs}
-            for one in self.series
-            for point in one.points()
-        )
-        return frame(rows, LEVELS)
+    def to_pandas(self) -> Frame:
+        return frame((row for one in self.series for row in one.rows()), LEVELS)
 
     def chart(self, columns: int) -> Any:
         import altair as alt

@@ -3,22 +3,19 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, beside, frame
+from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.criterion import in_words
 from optsweep.core.errors import SpecError
 from optsweep.runs import targets_of
 from optsweep.statistics.runtime import Runtimes
 from optsweep.views.base import Series, SweepView
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SHARES = (0.1, 0.25, 0.5, 0.9)
 
@@ -133,13 +130,8 @@ class Ecdf(SweepView):
         rows = [[s.panel, labels.shown(s.label), f"{s.runs:,}", *figures(s)] for s in self.series]
         return [Table(heads, rows, names=2)]
 
-    def to_pandas(self) -> "pd.DataFrame":
-        rows = (
-            beside(point, one.axes) | {"runs": one.runs}
-            for one in self.series
-            for point in one.points()
-        )
-        return frame(rows, ())
+    def to_pandas(self) -> Frame:
+        return frame((row for one in self.series for row in one.rows()), ())
 
     def chart(self, columns: int) -> Any:
         import altair as alt

@@ -12,14 +12,13 @@ from optsweep.analysis.metrics import METRICS, Measure
 from optsweep.analysis.panels import Panel, Square, panels
 from optsweep.analysis.queries import GridQuery, MetricName
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, Tile, beside, frame
+from optsweep.analysis.table import Frame, Table, Tile, beside, frame
 from optsweep.charts.colours import BLANK, VIRIDIS, Shading, ink
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure
 from optsweep.views.base import SweepView
 
 if TYPE_CHECKING:
-    import pandas as pd
     import xarray as xr
 
 #: Beyond this many columns or rows, squares shrink and lose their numbers.
@@ -102,7 +101,7 @@ class Grid(SweepView):
         meanings = [f"{labels.BLANKS[b]}: {text}" for b, text in _MEANINGS.items() if b in blanks]
         return [*self.notes, self._runs_behind() + precision, *meanings]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         rows = [
             beside(
                 {self.metric: s.value, "ci_low": s.low, "ci_high": s.high}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.surface import Surface, survey
-from optsweep.analysis.table import Table
+from optsweep.analysis.table import Frame, Table
 from optsweep.codec import StoredRuns
 from optsweep.core import limits
 from optsweep.core.apart import apart
@@ -25,9 +25,6 @@ from optsweep.core.schema import Figure, finite, listed
 from optsweep.runs import CHECKPOINT, DISTANCES, Runs
 from optsweep.views.base import View
 from optsweep.views.runs import run_names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 #: A replay runs beside the server's other work, so the run must be a short one.
 MOST_SECONDS, MOST_STEPS = 10, 500_000
@@ -120,7 +117,7 @@ class Replay(View):
         others = f"Stored by {self.stored_by}; replayed by {self.replayed_by}."
         return [Table([same if self.exact else others], [])]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         import pandas as pd
 
         x, values = np.array(self.x, float), np.array(self.values, float).ravel()

@@ -1,6 +1,6 @@
 """The runs of one cell."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -8,14 +8,11 @@ from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging, Paging
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, frame
-from optsweep.core.schema import Figure, Page, Schema, listed
+from optsweep.analysis.table import Frame, Table, frame
+from optsweep.core.schema import Figure, Page, Schema, figures_of, listed
 from optsweep.runs import Runs
 from optsweep.statistics.tally import final_gaps, spent, succeeded
 from optsweep.views.base import View
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class RunRow(Schema):
@@ -75,11 +72,9 @@ class RunList(View, Page[RunRow]):
         ]
         return [Table(["run", "outcome", *(f.replace("_", " ") for f in fields)], rows, names=2)]
 
-    def to_pandas(self) -> "pd.DataFrame":
-        figures = [
-            name for name, field in RunRow.model_fields.items() if field.annotation == Figure
-        ]
-        return frame(map(dict, self.items), figures).reindex(columns=list(RunRow.model_fields))
+    def to_pandas(self) -> Frame:
+        table = frame(map(dict, self.items), figures_of(RunRow))
+        return table.reindex(columns=list(RunRow.model_fields))
 
 
 def _with_outcome(selection: Selection, outcome: str) -> np.ndarray:

@@ -1,20 +1,17 @@
 """What was stored of one run."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from optsweep.analysis import labels
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Table, frame
+from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.schema import Figure, Schema, listed
 from optsweep.runs import CHECKPOINT
 from optsweep.views.base import View
 from optsweep.views.runs import RunRow, run_names, run_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Checkpoint(Schema):
@@ -59,7 +56,7 @@ class Run(RunRow, View):
             Table(fields, [[labels.entry(p[name], digits) for name in fields] for p in points], 0)
         ]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> Frame:
         rows = (
             point.model_dump(exclude={"x"}) | {f"x{k}": x for k, x in enumerate(point.x)}
             for point in self.trajectory

@@ -185,9 +185,7 @@ class Service:
         )
 
     def _plan(self, spec: Spec) -> Plan:
-        sources = catalogue.load(
-            self.settings.plugins
-        )  # Each time, so that an edit needs no restart.
+        sources = catalogue.load(self.settings.plugins)  # So that an edit needs no restart.
         if not uses_plugins(spec):
             return plan(spec)
         # A new process reads the plug-ins' data as it is now, and may crash in their code.
@@ -210,7 +208,7 @@ class Service:
         if not (self.scheduler and self.pool):
             sweep.waiting = "no server is running"
         elif self.scheduler.trouble:
-            sweep.waiting = f"{self.scheduler.trouble}; the sweep goes on once that is mended"
+            sweep.waiting = f"{self.scheduler.trouble}; the sweep goes on once that is fixed"
         elif not self.pool.responsive():
             sweep.waiting = "Ray is not answering" if self.pool.cluster else "Ray is starting"
         elif not (cpus := self.cpus()):

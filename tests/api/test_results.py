@@ -4,6 +4,8 @@ import base64
 import io
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from optsweep.engine.run import run
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
 from tests.library.sweeps import HOSTILE
+from tests.servers import environment
 
 SPEC = {
     "name": HOSTILE[0],
@@ -194,3 +197,45 @@ def test_the_report_stands_alone_and_keeps_names_as_text(sweep, tmp_path):
     assert [picture[:4] for picture in pictures] == [b"<svg"] * 5
     assert "runs: 30" in page
     assert re.search(r"Runs computed by optsweep \d.*numpy \d", page, re.DOTALL)
+
+
+NEW_VIEW = '''
+from optsweep.analysis.queries import Query
+from optsweep.analysis.table import Table, frame
+from optsweep.views.base import View
+
+
+class Census(View):
+    """Count the cells."""
+
+    command = route = kind = "census"
+    tab, drawn, Query = "Census", False, Query
+    count: int
+
+    @classmethod
+    def compute(cls, selection, query):
+        return cls(title="Census", notes=["All"], count=len(selection.members))
+
+    def tables(self, digits=None):
+        return [Table(["cells"], [[str(self.count)]])]
+
+    def to_pandas(self):
+        return frame([{"cells": self.count}])
+'''
+USE_OF_IT = """
+import sys, optsweep.views
+optsweep.views.__path__.append(sys.argv.pop(1))
+from optsweep_api.web.support import tabs
+from optsweep_cli.main import main
+assert "Census" in [view["tab"] for view in tabs()["views"]]
+main()
+"""
+
+
+def test_a_new_view_is_one_module(server, sweep, tmp_path):
+    (tmp_path / "census.py").write_text(NEW_VIEW)
+    env = environment(tmp_path, db=f"sqlite:///{server.home}/optsweep.db")
+    line = [tmp_path, "census", sweep.id, "--where", "m=3", "--save", tmp_path / "census.csv"]
+    shown = subprocess.check_output([sys.executable, "-c", USE_OF_IT, *line], env=env, text=True)
+    assert shown.split() == ["Census", "cells", "4", "All."]
+    assert (tmp_path / "census.csv").read_text() == "cells\n4\n"

@@ -33,7 +33,8 @@ def own_server(folder):
 
 
 def test_the_tutorial_shows_the_example_files():
-    assert blocks("python")[0] == (ROOT / "examples/tutorial/cloud.py").read_text()
+    files = (ROOT / f"examples/tutorial/{name}.py" for name in ("cloud", "quick_cloud"))
+    assert blocks("python") == [file.read_text() for file in files]
     assert blocks("yaml")[0] == (ROOT / "examples/tutorial/cloud.yaml").read_text()
 
 

@@ -33,7 +33,7 @@ def call(server, sweep, monkeypatch, tmp_path):
     def call(line):
         command, *options = shlex.split(line)
         result = CliRunner().invoke(
-            application(), [command, sweep.id, *options], catch_exceptions=False
+            application(command), [command, sweep.id, *options], catch_exceptions=False
         )
         assert result.exit_code == 0, result.output
         return result.stdout

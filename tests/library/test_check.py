@@ -32,7 +32,10 @@ class Mine(Solver):
 BOWL, DESCENT = "(x**2).sum(axis=1)", "x - self.rate * problem.gradient(x)"
 
 
-@pytest.mark.parametrize("name", ["plugins/wells.py", "plugins/simplex.py", "tutorial/cloud.py"])
+@pytest.mark.parametrize(
+    "name",
+    ["plugins/wells.py", "plugins/simplex.py", "tutorial/cloud.py", "tutorial/quick_cloud.py"],
+)
 def test_the_examples_pass(name):
     found = list(findings(EXAMPLES / name))
     assert len(found) >= 3

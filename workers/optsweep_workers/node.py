@@ -63,15 +63,16 @@ class RayNode:
         #: What a process must have in its environment before it imports Ray.
         self.environment = _environment(parameters["node_ip_address"], self.folder / "token")
         parameters |= {"num_cpus": cpus, "temp_dir": str(self.folder)}
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"{__package__}.node_process",
+            json.dumps(parameters),
+        ]
         with (self.folder / "node.log").open("w") as log:
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "optsweep_workers.node_process",
-                    json.dumps(parameters),
-                ],
+                command,
                 env={k: v for k, v in os.environ.items() if k != "RAY_AUTH_TOKEN"}
                 | self.environment,
                 stdin=subprocess.PIPE,

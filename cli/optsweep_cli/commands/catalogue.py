@@ -1,12 +1,13 @@
 """Show the methods and functions that a spec can name."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from optsweep.core.errors import OptsweepError
+from optsweep import Client
 from optsweep_cli.connection import has_server, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, print_table, printable
 
@@ -18,28 +19,18 @@ def methods(name: Name = None, as_json: AsJson = False, plugin: Plugins = None) 
     found = _catalogue("method", name, plugin)
     if as_json:
         print(json.dumps(found))
-        return
-    if name is None:
-        print_table(
-            ("method", "summary", "parameters"),
-            [
-                (m["name"], m["summary"], ", ".join(p["name"] for p in m["parameters"]))
-                for m in found
-            ],
-        )
-        return
-    print(printable("{name}: {summary}\n\n{description}\n".format_map(found[0])))
-    print_table(
-        ("parameter", "default", "meaning"),
-        [
-            (
-                p["name"],
-                str(p["default"]),
-                p["meaning"] + (f" ({', '.join(p['options'])})" if p["options"] else ""),
-            )
-            for p in found[0]["parameters"]
-        ],
-    )
+    elif name is None:
+        names = [", ".join(p["name"] for p in m["parameters"]) for m in found]
+        rows = [(m["name"], m["summary"], own) for m, own in zip(found, names, strict=True)]
+        print_table(("method", "summary", "parameters"), rows)
+    else:
+        print(printable("{name}: {summary}\n\n{description}\n".format_map(found[0])))
+        print_table(("parameter", "default", "meaning"), map(_parameter, found[0]["parameters"]))
+
+
+def _parameter(about: dict[str, Any]) -> tuple[str, ...]:
+    options = f" ({', '.join(about['options'])})" if about["options"] else ""
+    return about["name"], str(about["default"]), about["meaning"] + options
 
 
 def functions(name: Name = None, as_json: AsJson = False, plugin: Plugins = None) -> None:
@@ -47,24 +38,16 @@ def functions(name: Name = None, as_json: AsJson = False, plugin: Plugins = None
     found = _catalogue("function", name, plugin)
     if as_json:
         print(json.dumps(found))
-        return
-    if name is None:
-        print_table(
-            ("function", "box", "summary"),
-            [
-                (f["name"], str(f["bounds"]).replace(".0,", ",").replace(".0]", "]"), f["summary"])
-                for f in found
-            ],
-        )
-        return
-    print_table(
-        ("", ""), [(key, str(value)) for key, value in found[0].items() if value not in (None, {})]
-    )
+    elif name is None:
+        rows = [(f["name"], re.sub(r"\.0\b", "", str(f["bounds"])), f["summary"]) for f in found]
+        print_table(("function", "box", "summary"), rows)
+    else:
+        print_table(("", ""), [(k, str(v)) for k, v in found[0].items() if v not in (None, {})])
 
 
 def _catalogue(kind: str, name: str | None, files: list[Path] | None) -> list[dict[str, Any]]:
     """Ask the running server, which may have plug-ins, or else the library."""
-    from optsweep import Client, catalogue
+    from optsweep import catalogue
 
     settings = settings_with(files)
     if has_server(settings) and not files:
@@ -76,13 +59,7 @@ def _catalogue(kind: str, name: str | None, files: list[Path] | None) -> list[di
             catalogue.describe_methods() if kind == "method" else catalogue.describe_functions()
         )
         found = [entry.model_dump(mode="json") for entry in described]
-    if name is None:
-        return found
-    by_name = {entry["name"]: entry for entry in found}
-    try:
-        return [by_name[catalogue.canonical(kind, name, by_name)]]
-    except ValueError as error:
-        raise OptsweepError(str(error)) from None
+    return [catalogue.named(kind, name, {each["name"]: each for each in found})] if name else found
 
 
 COMMANDS = [methods, functions]

@@ -18,7 +18,6 @@ from optsweep.exports import ExportQuery, exporter
 from optsweep.views import views
 from optsweep.views.base import View
 from optsweep_cli.connection import reading
-from optsweep_cli.options import with_options
 from optsweep_cli.terminal import AsJson, SweepId, say
 
 _DRAWN = {view.kind: view for view in views().values() if view.drawn}
@@ -65,7 +64,7 @@ def _command(view: type[View]) -> Callable[..., None]:
         show(answer, as_json, plot, style, intervals)
 
     command.__doc__ = view.__doc__
-    return with_options(command, TableStyle, *_models(view))
+    return command
 
 
 def plot(
@@ -142,7 +141,8 @@ def report(sweep: Results, as_json: bool, plot: Path | None) -> None:
         say(f"Saved {plot}")
 
 
-def commands() -> dict[str, Callable[..., None]]:
+def commands() -> dict[str, tuple[Callable[..., None], list[Any]]]:
+    """Each command, with the models whose keys are its further options."""
     drawn = [model for view in reversed(_DRAWN.values()) for model in _models(view)]
-    files = {"plot": with_options(plot, *drawn), "export": with_options(export, ExportQuery)}
-    return {name: _command(view) for name, view in views().items()} | files
+    own = {name: (_command(view), [TableStyle, *_models(view)]) for name, view in views().items()}
+    return {**own, "plot": (plot, drawn), "export": (export, [ExportQuery])}

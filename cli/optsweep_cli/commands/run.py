@@ -6,19 +6,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from optsweep import Client, Sweep
 from optsweep.core import limits
 from optsweep.core.errors import OptsweepError, SpecError
 from optsweep.service_errors import SweepError
+from optsweep.spec.model import Spec
+from optsweep.spec.reading import read_spec
 from optsweep_cli.connection import has_server, reading, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
-
-if TYPE_CHECKING:
-    from optsweep import Client, Sweep
-    from optsweep.spec.model import Spec
 
 
 def run(
@@ -64,7 +63,6 @@ def submit(
     """Give a spec to the running server, and print the sweep's id."""
     with _naming(file):
         spec = _read(file)
-        from optsweep import Client
 
         with Client() as client:
             sweep = client.submit(spec)
@@ -74,7 +72,7 @@ def submit(
                 sweep.wait()
 
 
-def computing(spec: "Spec", plugins: list[Path] | None = None) -> "Client":
+def computing(spec: Spec, plugins: list[Path] | None = None) -> Client:
     """A client of a server with workers. None is started for a spec that it would refuse."""
     settings = settings_with(plugins)
     if not has_server(settings):
@@ -84,12 +82,11 @@ def computing(spec: "Spec", plugins: list[Path] | None = None) -> "Client":
         load(settings.plugins)
         if not uses_plugins(spec):  # Their code may be slow, and is tried by the server anyway.
             plan(spec)
-    from optsweep import Client
 
     return Client() if settings.url else Client.local(plugins=settings.plugins)
 
 
-def follow(client: "Client", sweep: "Sweep") -> None:
+def follow(client: Client, sweep: Sweep) -> None:
     """Show a sweep's progress until it ends, and cancel it on Ctrl-C."""
     from optsweep.client.progress import duration
 
@@ -108,7 +105,7 @@ def follow(client: "Client", sweep: "Sweep") -> None:
 
 
 @contextmanager
-def _announcing_dashboard(client: "Client") -> Iterator[None]:
+def _announcing_dashboard(client: Client) -> Iterator[None]:
     """Print the dashboard's address once it has one. Runs start before it does."""
     ended = threading.Event()
 
@@ -128,8 +125,7 @@ def _announcing_dashboard(client: "Client") -> Iterator[None]:
         thread.join(1)
 
 
-def _read(file: Path) -> "Spec":
-    from optsweep.spec.reading import read_spec
+def _read(file: Path) -> Spec:
 
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
         return read_spec(source.read(limits.SPEC_BYTES + 1))
@@ -143,7 +139,7 @@ def _naming(file: Path) -> Iterator[None]:
         raise OptsweepError("\n".join(f"{file}: {fault}" for fault in error.faults)) from None
 
 
-def _estimate(spec: "Spec", plugins: list[Path] | None, as_json: bool) -> None:
+def _estimate(spec: Spec, plugins: list[Path] | None, as_json: bool) -> None:
     from rich.filesize import decimal
 
     from optsweep.client.progress import duration

@@ -6,19 +6,19 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
+from optsweep.client import server_lock
+from optsweep.client.locks import locked
+from optsweep.client.settings import Settings
 from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import Conflict
 from optsweep_cli.connection import listen, settings_with
 from optsweep_cli.terminal import Plugins, complain, say
-
-if TYPE_CHECKING:
-    from optsweep.client.settings import Settings
-    from optsweep_workers.node import Head
+from optsweep_workers.node import Head, RayNode
 
 log = logging.getLogger("optsweep")
 
@@ -34,8 +34,6 @@ def serve(
     temporary: Annotated[bool, typer.Option("--temporary", hidden=True)] = False,
 ) -> None:
     """Run the server, with a Ray of its own or the one at OPTSWEEP_RAY_ADDRESS."""
-    from optsweep.client import server_lock
-    from optsweep_workers.node import Head, RayNode
 
     settings = settings_with(plugin, cpus)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
@@ -91,7 +89,6 @@ def worker(
     cpus: Cpus = None,
 ) -> None:
     """Add this machine to a Ray cluster. It needs the head's token in OPTSWEEP_RAY_TOKEN."""
-    from optsweep.client.settings import Settings
 
     settings = Settings.load(ray_address=address, cpus=cpus)
     if settings.ray_address is None:
@@ -111,8 +108,6 @@ def head(
     cpus: Cpus = None,
 ) -> None:
     """Start the head of a Ray cluster, for `serve` and `worker` to join."""
-    from optsweep.client.settings import Settings
-    from optsweep_workers.node import Head
 
     _hold_node(Settings.load(cpus=cpus), Head(host, port, dashboard_host, dashboard_port))
 
@@ -123,14 +118,12 @@ def token(
     ] = False,
 ) -> None:
     """Print the API's token."""
-    from optsweep.client.settings import Settings
 
     settings = Settings.load()
     print(settings.cluster_token() if ray else settings.api_token())
 
 
-def _hold_node(settings: "Settings", role: "Head | str") -> None:
-    from optsweep_workers.node import RayNode
+def _hold_node(settings: Settings, role: Head | str) -> None:
 
     _on_stop(signal.default_int_handler)
     try:
@@ -146,11 +139,9 @@ def _hold_node(settings: "Settings", role: "Head | str") -> None:
     raise OptsweepError("this Ray node has ended, perhaps because the head was lost")
 
 
-def _abandoned(settings: "Settings") -> bool:
-    from optsweep.client import server_lock
-    from optsweep.client.locks import exclusive
+def _abandoned(settings: Settings) -> bool:
 
-    with exclusive(settings.path(server_lock.CLIENTS_LOCK), patience=0) as alone:
+    with locked(settings.path(server_lock.CLIENTS_LOCK), patience=0) as alone:
         return alone is not None
 
 

@@ -1,16 +1,17 @@
 """List, follow, cancel, resume and delete sweeps."""
 
-from typing import TYPE_CHECKING, Annotated
+from datetime import datetime
+from typing import Annotated
 
 import typer
 
+from optsweep import Client
+from optsweep.client import server_lock
+from optsweep.client.schemas import SweepSummary
+from optsweep.client.settings import Settings
+from optsweep_cli.commands.run import follow
 from optsweep_cli.connection import reading
 from optsweep_cli.terminal import AsJson, SweepId, print_table, say
-
-if TYPE_CHECKING:
-    from datetime import datetime
-
-    from optsweep.client.schemas import SweepSummary
 
 
 def list_(
@@ -56,10 +57,6 @@ def resume(sweep: SweepId) -> None:
 
     With no server running, it starts one and stays until the sweep ends.
     """
-    from optsweep import Client
-    from optsweep.client import server_lock
-    from optsweep.client.settings import Settings
-    from optsweep_cli.commands.run import follow
 
     settings = Settings.load()
     lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
@@ -78,7 +75,7 @@ def delete(sweep: SweepId) -> None:
     say(f"Deleted sweep {doomed.id}")
 
 
-def _describe(sweep: "SweepSummary") -> None:
+def _describe(sweep: SweepSummary) -> None:
     from optsweep.client.progress import duration, runs_so_far
 
     failed = f" ({sweep.cells_failed:,} failed)" if sweep.cells_failed else ""
@@ -97,7 +94,7 @@ def _describe(sweep: "SweepSummary") -> None:
     print_table(("", ""), [(name, value) for name, value in rows.items() if value])
 
 
-def _local(moment: "datetime") -> str:
+def _local(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 

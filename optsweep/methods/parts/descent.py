@@ -6,17 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.protocol import (
-    Array,
-    Choice,
-    Method,
-    Noise,
-    Number,
-    Problem,
-    State,
-    full,
-    fused,
-)
+from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, State, full, fused
 
 #: They keep 0, 1 and 2 moments of the direction.
 OPTIMIZERS = ("sgd", "momentum", "adam")

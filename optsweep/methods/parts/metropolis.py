@@ -3,16 +3,7 @@
 import numpy as np
 
 from optsweep.methods.parts.weights import choose
-from optsweep.protocol import (
-    Array,
-    Known,
-    Method,
-    Noise,
-    Number,
-    Problem,
-    State,
-    fused,
-)
+from optsweep.protocol import Array, Known, Method, Noise, Number, Problem, State, fused
 
 
 @fused

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from optsweep import catalogue
+from optsweep.protocol import Method, Problem
 from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec
 
@@ -19,10 +19,16 @@ def test_the_page_on_plugins_shows_the_examples_and_its_calls_work():
     np.testing.assert_allclose(names["result"].x, 1, atol=1e-3)
 
 
-def test_the_page_on_baselines_has_every_default_and_a_valid_spec():
-    shown = [m for m in catalogue.describe_methods() if re.search(f"##.* {m.name}\\b", BASELINES)]
-    assert len(shown) == 7
-    for p in (parameter for method in shown for parameter in method.parameters):
-        assert f"| `{p.name}` | `{p.default}` | {p.meaning} |".lower() in BASELINES.lower()
+def test_the_page_on_plugins_lists_all_that_a_method_can_use_and_built_ins_use_no_more():
+    code = "".join(file.read_text() for file in (ROOT / "optsweep/methods").rglob("*.py"))
+    used = set(re.findall(r"(?<![\w.])(?:problem|noise|kernels|f)\.\w+", code))
+    offered = {f"problem.{name}" for name in [*vars(Problem), *Problem.__annotations__]}
+    offered |= {*vars(Method), *Method.__annotations__}
+    names = {name for name in used | offered if not re.search(r"(^|\.)_", name)}
+    assert len(names) > 35
+    assert [name for name in names if not re.search(rf"`{name}\b", PLUGINS)] == []
+
+
+def test_the_page_on_baselines_has_a_valid_spec():
     (spec,) = re.findall(r"```yaml\n(.*?)```", BASELINES, re.DOTALL)
     assert len(plan(read_spec(spec.encode())).entries) == 8

@@ -18,7 +18,7 @@ def test_cma_es_is_pycmas_own_ipop_given_the_same_random_numbers():
     for index, (optimum, rotation, start) in enumerate(zip(*peers.problems(case, 3), strict=True)):
         rng = np.random.Generator(np.random.Philox(np.random.SeedSequence(0, spawn_key=(index,))))
         spent, reached = peers.pycma_run(
-            lambda x, o=optimum, q=rotation: peers.rastrigin((x - o) @ q.T), start[0], case, rng
+            lambda x, o=optimum, q=rotation: peers.plain(case)((x - o) @ q.T), start[0], case, rng
         )
         assert spent == metrics["evaluations"][index]
         assert reached == (metrics["final_value"][index] <= 1e-3)
