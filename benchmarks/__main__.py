@@ -7,5 +7,15 @@ from benchmarks.harness import CORES
 from optsweep.core.provenance import machine
 
 print(f"{CORES} cores of {machine()}, Python {sys.version.split()[0]}", flush=True)
-for name in ("engine", "avx2", "breadth", "peers", "service", "analysis", "web"):
+for name in (
+    "engine",
+    "avx2",
+    "breadth",
+    "peers",
+    "estimates",
+    "service",
+    "large",
+    "analysis",
+    "web",
+):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,18 +1,13 @@
-"""Reading results: every view, chart and export, on a small sweep and on one of a million runs.
+"""Reading results: every view, chart and export, on a small sweep and on one of a million runs."""
 
-`python -m benchmarks.analysis [sqlite] [postgres]` runs only those parts.
-"""
-
-import contextlib
 import statistics
 import tempfile
-import threading
 import time
 
 import psutil
 
-from benchmarks.harness import row, run_parts, table
-from tests.servers import Postgres, Server
+from benchmarks.harness import databases, growth, row, table
+from tests.servers import Server
 
 #: 100 cells. On the quadratic most runs reach most targets, which is the ECDF's worst case.
 SPEC = {
@@ -72,20 +67,6 @@ def fetch(http, sweep, cell, path):
     return time.perf_counter() - began, size
 
 
-@contextlib.contextmanager
-def growth(process):
-    """Yield a list that holds the most megabytes that a process has gained so far."""
-    start, most, done = process.memory_info().rss, [0.0], threading.Event()
-
-    def watch():
-        while not done.wait(0.02):
-            most[0] = max(most[0], (process.memory_info().rss - start) / 1e6)
-
-    threading.Thread(target=watch, daemon=True).start()
-    yield most
-    done.set()
-
-
 def reading(name, **settings):
     with tempfile.TemporaryDirectory() as home:
         with Server(home, **settings) as server, server.client() as client:
@@ -106,14 +87,6 @@ def reading(name, **settings):
                 row(label, *(f"{1000 * statistics.median(some):,.0f} ms" for some in times))
 
 
-def sqlite():
-    reading("SQLite")
-
-
-def postgres():
-    with Postgres() as server:
-        reading("Postgres", db=server.new_database())
-
-
 if __name__ == "__main__":
-    run_parts([sqlite, postgres] if Postgres.binaries() else [sqlite])
+    for database, own in databases():
+        reading(database, **own)

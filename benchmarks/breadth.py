@@ -103,10 +103,13 @@ def summary(ratios):
     return f"{statistics.geometric_mean(ratios):.1f}×{least}"
 
 
-def main():
+def batched():
     folder = Path(__file__).parent / "reference"
-    batched = [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
-    methods = sys.argv[1:] or batched
+    return [name for name in catalogue.methods() if (folder / f"{name}.py").exists()]
+
+
+def main():
+    methods = sys.argv[1:] or batched()
     with harness.service() as (_, client), harness.one_core() as alone:
         sampling(client, alone, [method for method in SAMPLING if method in methods])
         breadth(client, alone, methods)

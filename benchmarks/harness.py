@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from optsweep.spec.reading import read_spec
-from tests.servers import Server
+from tests.servers import Postgres, Server
 
 CORES = len(psutil.Process().cpu_affinity())
 SLIDES = read_spec((files("optsweep.reproductions") / "specs/slides-grids.yaml").read_bytes())
@@ -51,6 +52,28 @@ def one_core():
         pool.submit(os.getpid).result()
         psutil.Process().cpu_affinity(usual)
         yield lambda function, *args: pool.submit(function, *args).result()
+
+
+def databases():
+    """Yield the name of each database that is installed, and a server's settings for it."""
+    yield "SQLite", {}
+    if Postgres.binaries():
+        with Postgres(fsync=True) as postgres:
+            yield "Postgres", {"db": postgres.new_database()}
+
+
+@contextmanager
+def growth(process):
+    """Yield a list that holds the most megabytes that a process has gained so far."""
+    start, most, done = process.memory_info().rss, [0.0], threading.Event()
+
+    def watch():
+        while not done.wait(0.02):
+            most[0] = max(most[0], (process.memory_info().rss - start) / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield most
+    done.set()
 
 
 def largest_process_megabytes():

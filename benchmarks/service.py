@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from multiprocessing import get_context
 
 import psutil
@@ -18,6 +18,7 @@ import psutil
 from benchmarks.harness import (
     CORES,
     SLIDES,
+    databases,
     one_core,
     row,
     run_parts,
@@ -27,7 +28,7 @@ from benchmarks.harness import (
 )
 from benchmarks.tuners import optuna_trials_per_second, tune_trials_per_second
 from optsweep import Spec
-from tests.servers import COMMAND, Postgres, environment, until
+from tests.servers import COMMAND, environment, until
 
 CELL = {"method": "sa_peds", "function": "ackley", "m": 2, "N": 20, "steps": 1000}
 ONE_STEP = {"method": "gd", "function": "ackley", "m": 2, "steps": 1}
@@ -72,22 +73,17 @@ def throughput():
         tune = pool.submit(tune_trials_per_second).result()
     rivals = {"Optuna on SQLite": optuna, "Ray Tune reusing actors": tune}
     table("Storing and scheduling", "database", "work", "seconds", "beside", "ratio")
-    with ExitStack() as stack:
-        databases = {"SQLite": {}}
-        if Postgres.binaries():
-            databases["Postgres"] = {"db": stack.enter_context(Postgres(fsync=True)).new_database()}
-        for name, settings in databases.items():
-            with warm(**settings) as (_, client):
-                seconds = median_seconds(client, **ONE_STEP, runs=200_000)
-                for rival, rate in rivals.items():
-                    beside, ratio = f"{rival}, {rate:.0f} trials/s", 200_000 / seconds / rate
-                    work = "200,000 runs of one step"
-                    row(name, work, f"{seconds:.2f}", beside, f"{ratio:,.0f}× the rate")
-                one = median_seconds(client, **CELL, runs=20_000)
-                many = median_seconds(client, **CELL, runs=10, grid=rates(2000))
-                beside = f"one cell of 20,000 runs, {one:.2f} s"
-                ratio = f"{many / one:.2f}× the time"
-                row(name, "2,000 cells of 10 runs", f"{many:.2f}", beside, ratio)
+    for name, settings in databases():
+        with warm(**settings) as (_, client):
+            seconds = median_seconds(client, **ONE_STEP, runs=200_000)
+            for rival, rate in rivals.items():
+                beside, ratio = f"{rival}, {rate:.0f} trials/s", 200_000 / seconds / rate
+                work = "200,000 runs of one step"
+                row(name, work, f"{seconds:.2f}", beside, f"{ratio:,.0f}× the rate")
+            one = median_seconds(client, **CELL, runs=20_000)
+            many = median_seconds(client, **CELL, runs=10, grid=rates(2000))
+            beside, ratio = f"one cell of 20,000 runs, {one:.2f} s", f"{many / one:.2f}× the time"
+            row(name, "2,000 cells of 10 runs", f"{many:.2f}", beside, ratio)
 
 
 def workers():

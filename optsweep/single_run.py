@@ -146,7 +146,8 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, C
     if isinstance(function, Function):
         function = {"name": function.name}
     elif not isinstance(function, dict):
-        function = {"name" if re.fullmatch(r"[\w -]+", str(function)) else "expression": function}
+        named = re.fullmatch(r"[\w -]+", str(function)) and not re.search(r"\bx\b", str(function))
+        function = {"name" if named else "expression": function}
     function = _plain(function) | {key: settings[key] for key in _OF_THE_FUNCTION & set(settings)}
     grid = {key: [settings[key]] for key in settings if key not in _SETTINGS | _OF_THE_FUNCTION}
     spec = Spec.check(

@@ -1,4 +1,4 @@
-"""One live server with a real Ray, and one Postgres, for the whole session."""
+"""Live servers with a real Ray on each database, shared by all the tests."""
 
 import os
 from functools import partial
@@ -26,35 +26,59 @@ def troubles():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, troubles):
-    """Tests share its cells: one that counts reused runs needs a seed of its own."""
+def sqlite_server(tmp_path_factory, troubles):
     with Server(tmp_path_factory.mktemp("server"), cpus=2, plugins=troubles) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory, troubles):
+    """It has a Postgres of its own, since other tests crash theirs."""
+    require_postgres()
+    with Postgres() as postgres:
+        settings = {"db": postgres.new_database(), "cpus": 2, "plugins": troubles}
+        with Server(tmp_path_factory.mktemp("server"), **settings) as server:
+            yield server
+
+
+@pytest.fixture(scope="module")
+def server(request):
+    """Tests share its cells: one that counts reused runs needs a seed of its own."""
+    return request.getfixturevalue(f"{getattr(request, 'param', 'sqlite')}_server")
+
+
+def pytest_generate_tests(metafunc):
+    if getattr(metafunc.module, "ON_BOTH_DATABASES", False) and "server" in metafunc.fixturenames:
+        metafunc.parametrize("server", ["sqlite", "postgres"], indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
 def client(server):
     with server.client() as client:
         yield client
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def http(server):
     with server.http() as http:
         yield http
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cli(server):
     """Run `optsweep` on the server's data folder."""
     return partial(command, server.env)
 
 
-@pytest.fixture(scope="session")
-def postgres():
+def require_postgres():
     if Postgres.binaries() is None:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("Postgres is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require_postgres()
     with Postgres() as postgres:
         yield postgres
 

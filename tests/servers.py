@@ -55,6 +55,16 @@ def command(env, *arguments, **options):
     )
 
 
+def isolated(*namespaces):
+    """The start of a command that runs in new namespaces. If those are forbidden, it skips."""
+    import pytest
+
+    start = ["unshare", "--user", "--map-root-user", "--fork", "--kill-child", *namespaces]
+    if not shutil.which("unshare") or subprocess.run([*start, "true"]).returncode:
+        pytest.skip("namespaces cannot be made here")
+    return start
+
+
 def running(processes):
     """Those of some `psutil` processes that have not ended."""
     alive = []
@@ -115,7 +125,8 @@ class Server(Process):
     def __init__(self, home, ready=True, **settings):
         self.home = Path(home)
         super().__init__(environment(home, **settings), "serve", "--port", 0)
-        found = Settings(home=home, token=settings.get("token"))
+        found = Settings(home=home, token=settings.get("token"), db=settings.get("db"))
+        self.database_url = found.database_url()
         try:
             self.url = until(lambda: self._alive() and server_lock.find(found)).url
             self.token = found.api_token()

@@ -52,3 +52,26 @@ def dawdles(x):
     """Makes a sweep last, whatever the machine, yet is quick to compute again outside Ray."""
     time.sleep(2e-5 * len(x) * _in_worker())
     return _bowl(x)
+
+
+@declare
+def takes_20_ms(x):
+    time.sleep(0.02 * len(x))
+    return _bowl(x)
+
+
+@declare
+def crashes_outside(x):
+    if abs(x).max() > 1:
+        os.kill(os.getpid(), signal.SIGSEGV)
+    return _bowl(x)
+
+
+_leaked = []
+
+
+@declare
+def leaks(x):
+    if _in_worker() and not _leaked:
+        _leaked.append(b"x" * 6 * 10**8)
+    return _bowl(x)

@@ -30,10 +30,9 @@ def assert_undisturbed(store, sweep):
 
 
 def assert_undisturbed_on(server, sweep):
-    url = server.env.get("OPTSWEEP_DB", f"sqlite:///{server.home}/optsweep.db")
     catalogue.load(filter(None, [server.env.get("OPTSWEEP_PLUGINS")]))
     try:
-        with closing(Database(url)) as database:
+        with closing(Database(server.database_url)) as database:
             assert_undisturbed(Store(database), sweep.id)
     finally:
         catalogue.load([])

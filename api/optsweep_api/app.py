@@ -61,6 +61,9 @@ def create_app(service: Service, token: str) -> FastAPI:
         summary=optsweep.__doc__,
         docs_url=None,
         redoc_url=None,
+        # Addresses are relative, so that they keep the path prefix of a proxy.
+        servers=[{"url": "."}],
+        redirect_slashes=False,
     )
     app.state.service = service
     explain_errors(app)

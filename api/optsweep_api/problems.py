@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.requests import ClientDisconnect
 
 from optsweep.core.errors import Fault, OptsweepError, SpecError
@@ -25,6 +25,13 @@ def explain_errors(app: FastAPI) -> None:
             for e in error.errors()[:10]
         ]
         return _problem(422, str(SpecError(*faults)), faults)
+
+    @app.exception_handler(404)
+    async def unknown(request: Request, error: Exception) -> Response:
+        *_, last, rest = request.url.path.split("/")
+        if last.isalnum() and not rest:
+            return RedirectResponse(f"../{last}?{request.url.query}".rstrip("?"))
+        return _problem(404, "there is no such route", ())
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(_: Request, error: ClientDisconnect) -> Response:

@@ -10,6 +10,8 @@ import uvicorn
 from optsweep_api.app import create_app
 from optsweep_services.service import Service
 
+_GRACE_SECONDS = 5
+
 
 @contextmanager
 def serving(service: Service, listener: socket.socket, token: str) -> Iterator[None]:
@@ -21,7 +23,7 @@ def serving(service: Service, listener: socket.socket, token: str) -> Iterator[N
         lifespan="off",
         ws="none",
         timeout_keep_alive=30,
-        timeout_graceful_shutdown=5,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
@@ -31,4 +33,4 @@ def serving(service: Service, listener: socket.socket, token: str) -> Iterator[N
     finally:
         service.stopping.set()
         server.should_exit = True
-        thread.join()
+        thread.join(_GRACE_SECONDS + 1)  # A request that waits for a child cannot be cancelled.

@@ -19,6 +19,7 @@ import sqlalchemy as sa
 from optsweep.client.locks import locked
 from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
+from optsweep_db.reserve import Reserve
 from optsweep_db.tables import owner
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -30,7 +31,8 @@ _PRAGMAS = """
     PRAGMA foreign_keys = ON;
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = OFF;
-    PRAGMA journal_size_limit = 67108864;
+    PRAGMA wal_autocheckpoint = 512;
+    PRAGMA journal_size_limit = 16777216;
 """
 # These stay with the file. With auto_vacuum, deleting a sweep gives its space back.
 _NEW_FILE_PRAGMAS = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL"
@@ -50,17 +52,25 @@ class Database:
         self.sqlite = self._engine.dialect.name == "sqlite"
         self._name = secrets.token_hex(8)
         self._writer: sa.Connection | None = None
-        self._turn = threading.Lock()
+        self._door, self._turn = threading.Lock(), threading.Lock()
         self._held = ExitStack()
         self._owned = False
-        with _explained():
-            self._migrate()
+        self._reserve = Reserve(self._beside("reserve")) if self.sqlite else None
+        try:
+            with _explained():
+                self._migrate()
+        except DiskFull:
+            if not self._reserve:
+                raise
+            self._reserve.release()
+            with _explained():
+                self._migrate()
 
     def take(self) -> None:
         """Become the only writer, or raise `Conflict`."""
         if self.sqlite and not self._held.enter_context(locked(self._beside("lock"), 2)):
             raise Conflict(_TAKEN)
-        with self.write() as connection:
+        with self.write(freeing=True) as connection:
             connection.execute(owner.delete())
             connection.execute(owner.insert().values(server=self._name))
         self._owned = True
@@ -77,6 +87,11 @@ class Database:
             with self.write():
                 pass
 
+    def settle(self) -> None:
+        """After freeing room, take the reserve back if the disk allows."""
+        with suppress(DiskFull), self.write():
+            pass
+
     def reachable(self) -> bool:
         try:
             with self.read() as connection:
@@ -91,12 +106,22 @@ class Database:
             yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One transaction. Writers take turns."""
-        with self._turn, _explained():
+    def write(self, freeing: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. Only one that is `freeing` room may use the reserve on SQLite's disk."""
+        # Whoever waits for the turn holds the door, so a writer of many steps cannot cut in again.
+        with self._door:
+            self._turn.acquire()
+        with ExitStack() as stack:
+            stack.callback(self._turn.release)
+            stack.enter_context(_explained())
+            if self._reserve:
+                self._reserve.release() if freeing else self._reserve.hold()
             try:
                 with self._begin() as transaction:
                     yield transaction.connection
+                if freeing and self._reserve:  # The file shrinks only at a checkpoint.
+                    with suppress(sqlite3.Error):
+                        transaction.connection.connection.execute("PRAGMA wal_checkpoint")
             except sa.exc.DBAPIError:
                 if self._writer is not None and self._writer.invalidated:
                     self._drop_writer()

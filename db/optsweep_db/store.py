@@ -6,24 +6,23 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import pydantic_core
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.codec import PARTS, Part, StoredBatch
-from optsweep.core.cell import Cell
-from optsweep.core.criterion import Criterion
 from optsweep.core.schema import Page
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import Plan, PlannedCell
+from optsweep.spec.plan import Plan
+from optsweep.spec.table import CellTable, encode
 from optsweep.statistics.tally import Tally
 from optsweep_db.database import Database
 from optsweep_db.tables import batches, cells, plans, standings, sweeps
 
-#: The most ids in one statement, and the most bytes of batches fetched at once.
-_IDS, _PAGE_BYTES = 1000, 8 * 2**20
+#: The most ids in one statement, and the most bytes of batches fetched or deleted at once.
+_IDS, _PAGE_BYTES = 1000, 4 * 2**20
 
 
 class CellProgress(NamedTuple):
@@ -57,59 +56,55 @@ class Store:
         query = sa.select(sweeps.c.id).where(sweeps.c.status.in_(UNFINISHED)).order_by("created")
         return [row.id for row in self._all(query)]
 
-    def spec(self, sweep: str) -> dict[str, Any]:
-        return json.loads(
-            self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
-        )
+    def spec(self, sweep: str) -> str:
+        """The resolved spec, as JSON."""
+        return self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
 
     def notes(self, sweep: str) -> list[str]:
         return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].notes)
 
-    def plan(self, sweep: str) -> Plan:
-        """The plan as it was submitted, whatever has become of the code since."""
-        row = self._of(sweep, plans.select().where(plans.c.sweep == sweep))[0]
-        used = sa.select(cells).join(standings).where(standings.c.sweep == sweep)
-        shared: dict[str, Any] = {}
-        known = {id: _cell(id, definition, shared) for id, definition in self._of(sweep, used)}
-        criteria = {
-            (label, m): Criterion(**criterion) for label, m, criterion in json.loads(row.criteria)
-        }
-        entries = [
-            PlannedCell(known[id], axes, criteria[axes["function"], axes["m"]])
-            for id, axes in pydantic_core.from_json(row.entries)
-        ]
-        return Plan(Spec.check(json.loads(row.spec)), entries)
+    def deepest(self, sweep: str) -> list[str]:
+        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].deepest)
 
-    def standings(self, sweep: str) -> dict[str, CellProgress]:
+    def table(self, sweep: str) -> CellTable:
+        """The cells as they were submitted, whatever has become of the code since."""
+        query = sa.select(plans.c.entries).where(plans.c.sweep == sweep)
+        return CellTable(self._of(sweep, query)[0].entries)
+
+    def plan(self, sweep: str) -> Plan:
+        table = self.table(sweep)
+        return Plan(Spec.check(json.loads(self.spec(sweep))), table.entries(np.arange(table.size)))
+
+    def standings(self, sweep: str, ids: Iterable[str] | None = None) -> dict[str, CellProgress]:
+        """Those of some of a sweep's cells, or of all."""
         columns = standings.c["cell", "wanted", "reused", "error", *Tally._fields]
-        rows = self._of(sweep, sa.select(*columns).where(standings.c.sweep == sweep))
-        return {row[0]: CellProgress(row[1], row[2], row[3], Tally._make(row[4:])) for row in rows}
+        query = sa.select(*columns).where(standings.c.sweep == sweep)
+        query = query if ids is None else query.where(standings.c.cell.in_(self._listed(ids)))
+        rows = map(tuple, self._of(sweep, query))
+        return {row[0]: CellProgress(*row[1:4], Tally._make(row[4:])) for row in rows}  # type: ignore[call-arg]
 
     def stored(self, ids: Iterable[str]) -> dict[str, int]:
         """The number of runs of each of these cells that has any."""
         query = sa.select(batches.c.cell, sa.func.max(batches.c.stop)).group_by("cell")
-        pages = (self._all(query.where(batches.c.cell.in_(some))) for some in _chunks(ids))
-        return dict(itertools.chain.from_iterable(pages))
+        return dict(self._all(query.where(batches.c.cell.in_(self._listed(ids)))))
 
     def batches(
         self, spans: Mapping[str, range], parts: Sequence[Part] = PARTS
     ) -> Iterator[StoredBatch]:
         """The batches that overlap each cell's span of runs, in the order of `spans`, then of runs.
 
-        No connection is held between pages, so a slow reader blocks nothing.
+        No connection is held between pages, so a slow reader blocks nothing. Nor does it keep
+        batches from being deleted meanwhile: it must see for itself that it gets all its runs.
         """
         head = batches.c["cell", "first", "stop", "checkpoints", "machine", "version"]
         arrays = [batches.c[part] if part in parts else sa.literal(b"") for part in PARTS]
         query = sa.select(batches.c.id, *head, *arrays)
         for ids in self._pages(spans, parts):
             rows = {row[0]: row[1:] for row in self._all(query.where(batches.c.id.in_(ids)))}
-            if len(rows) < len(ids):
-                raise NotFound("the sweep was deleted while it was being read")
-            yield from (StoredBatch._make(rows.pop(id)) for id in ids)
+            yield from (StoredBatch._make(rows.pop(id)) for id in ids if id in rows)
 
     def _pages(self, spans: Mapping[str, range], parts: Sequence[Part]) -> Iterator[list[int]]:
-        size = sum((sa.func.length(batches.c[part]) for part in parts), start=sa.literal(0))
-        index = sa.select(*batches.c["cell", "first", "stop", "id"], size)
+        index = sa.select(*batches.c["cell", "first", "stop", "id"], _size(parts))
         for some in _chunks(cell for cell, span in spans.items() if span):
             order = {cell: k for k, cell in enumerate(some)}
             query = index.where(
@@ -118,27 +113,15 @@ class Store:
                 batches.c.stop > min(spans[cell].start for cell in some),
             )
             rows = sorted(self._all(query), key=lambda row: (order[row[0]], row[1]))
-            page: list[int] = []
-            filled = 0
-            for cell, first, stop, id, length in rows:
-                if first < spans[cell].stop and stop > spans[cell].start:
-                    if page and (filled + length > _PAGE_BYTES or len(page) == _IDS):
-                        yield page
-                        page, filled = [], 0
-                    page.append(id)
-                    filled += length
-            if page:
-                yield page
+            yield from _paged(
+                (id, length)
+                for cell, first, stop, id, length in rows
+                if first < spans[cell].stop and stop > spans[cell].start
+            )
 
     def create(self, sweep: str, plan: Plan, wanted: int, key: str | None) -> str:
         """Store a new sweep and return its id, or that of the sweep that has this `key` already."""
-        distinct = {entry.cell.id: entry.cell for entry in plan.entries}
-        definitions = [{"id": id, "definition": c.model_dump_json()} for id, c in distinct.items()]
-        entries = pydantic_core.to_json([(entry.cell.id, entry.axes) for entry in plan.entries])
-        criteria = {(e.axes["function"], e.axes["m"]): e.criterion for e in plan.entries}
-        ruled = pydantic_core.to_json(
-            [(*place, criterion) for place, criterion in criteria.items()]
-        )
+        distinct = {entry.cell.id for entry in plan.entries}
         row = {
             "id": sweep,
             "idempotency_key": key,
@@ -153,18 +136,16 @@ class Store:
             "notes": json.dumps(plan.notes),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
-        texts = {"spec": spec, "entries": entries.decode(), "criteria": ruled.decode()}
+        texts, ids = {"spec": spec, "entries": encode(plan)}, self._listed(distinct)
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
             if key is not None and (earlier := connection.scalar(twin)):
                 return earlier
             connection.execute(sweeps.insert(), row)
             connection.execute(plans.insert(), {"sweep": sweep, **texts})
-            connection.execute(self._insert_missing(cells), definitions)
-            connection.execute(
-                standings.insert(),
-                [{"sweep": sweep, "cell": id, "wanted": wanted} for id in distinct],
-            )
+            connection.execute(self._insert_missing(cells).from_select(["id"], ids))
+            owned = ids.add_columns(sa.literal(sweep), sa.literal(wanted))
+            connection.execute(standings.insert().from_select(["cell", "sweep", "wanted"], owned))
         return sweep
 
     def save(
@@ -205,16 +186,34 @@ class Store:
 
     def delete(self, sweep: str) -> list[str]:
         """Delete a sweep, and return the cells that no sweep uses now. `discard` frees those."""
-        with self.database.write() as connection:
+        with self.database.write(freeing=True) as connection:
             connection.execute(sweeps.delete().where(sweeps.c.id == sweep))
             return list(connection.scalars(sa.select(cells.c.id).where(_UNUSED)))
 
     def discard(self) -> None:
-        """Delete the cells that no sweep uses, a few at a time so that other writes get a turn."""
-        unused = [row.id for row in self._all(sa.select(cells.c.id).where(_UNUSED))]
-        for some in _chunks(unused, 100):
-            with self.database.write() as connection:
-                connection.execute(cells.delete().where(cells.c.id.in_(some), _UNUSED))
+        """Delete the cells that no sweep uses, in steps that need little time and little room.
+
+        The last runs go first, so a cell that is taken up again meanwhile still has no gap.
+        """
+        unused = ~sa.exists().where(standings.c.cell == batches.c.cell)
+        sized = sa.select(batches.c.id, _size(PARTS)).where(unused)
+        doomed = self._all(sized.order_by(batches.c.id.desc()))
+        steps = [batches.delete().where(batches.c.id.in_(ids), unused) for ids in _paged(doomed)]
+        empty = [row.id for row in self._all(sa.select(cells.c.id).where(_UNUSED).order_by("id"))]
+        steps += [cells.delete().where(cells.c.id.in_(some), _UNUSED) for some in _chunks(empty)]
+        for step in steps:
+            with self.database.write(freeing=True) as connection:
+                connection.execute(step)
+        self.database.settle()
+
+    def _listed(self, ids: Iterable[str]) -> sa.Select:
+        """Any number of ids, as one parameter. In order, they are quickest to find and insert."""
+        text = sa.literal(json.dumps(sorted(ids)), sa.Text)
+        each = sa.func.json_each(text)
+        if not self.database.sqlite:
+            each = sa.func.json_array_elements_text(sa.cast(text, sa.JSON))
+        # Without a WHERE, SQLite would take an ON CONFLICT for part of a join.
+        return sa.select(each.table_valued("value").c.value).where(sa.true())
 
     def _insert_missing(self, table: sa.Table) -> sa.Insert:
         dialect = sqlite if self.database.sqlite else postgresql
@@ -239,21 +238,29 @@ _UPDATE_STANDING = standings.update().where(
 )
 
 
+def _size(parts: Sequence[Part]) -> sa.ColumnElement[int]:
+    return sum((sa.func.length(batches.c[part]) for part in parts), start=sa.literal(0))
+
+
 def _summary(row: Any) -> SweepSummary:
-    return SweepSummary.model_validate(row._asdict())
+    return SweepSummary(**row._asdict(), progress=row.runs_done / row.runs_total)
 
 
-def _cell(id: str, definition: str, shared: dict[str, Any]) -> Cell:
-    fields = pydantic_core.from_json(definition)
-    # Most cells of a sweep have the same landscape and start: keep one copy of each.
-    keys = {name: repr(fields[name]) for name in ("landscape", "start")}
-    cell = Cell.model_validate(fields | {n: shared[k] for n, k in keys.items() if k in shared})
-    shared.update({key: getattr(cell, name) for name, key in keys.items()})
-    vars(cell)["id"] = id  # A newer engine would work out another.
-    return cell
+def _paged(sized: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
+    """Group the ids of batches, which come with their bytes."""
+    page: list[int] = []
+    filled = 0
+    for id, length in sized:
+        if page and (filled + length > _PAGE_BYTES or len(page) == _IDS):
+            yield page
+            page, filled = [], 0
+        page.append(id)
+        filled += length
+    if page:
+        yield page
 
 
-def _chunks(ids: Iterable[str], size: int = _IDS) -> Iterator[list[str]]:
+def _chunks(ids: Iterable[str]) -> Iterator[list[str]]:
     rest = iter(ids)
-    while some := list(itertools.islice(rest, size)):
+    while some := list(itertools.islice(rest, _IDS)):
         yield some

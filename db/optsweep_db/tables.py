@@ -24,25 +24,20 @@ sweeps = sa.Table(
     sa.Column("created", sa.Double, nullable=False, index=True),
     sa.Column("finished", sa.Double),
     sa.Column("notes", sa.Text, nullable=False, server_default="[]"),
+    # For each function whose runs went below its stated minimum, the cell that went lowest.
+    sa.Column("deepest", sa.Text, nullable=False, server_default="[]"),
 )
 
-#: What never changes about a sweep, and may be large. `entries` is JSON: [cell id, axes] pairs.
-#: So is `criteria`: [function's label, m, criterion].
+#: What never changes about a sweep, as JSON. `entries` is an `optsweep.spec.table.CellTable`.
 plans = sa.Table(
     "plans",
     metadata,
     sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
-    sa.Column("criteria", sa.Text, nullable=False, server_default="[]"),
 )
 
-cells = sa.Table(
-    "cells",
-    metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("definition", sa.Text, nullable=False),
-)
+cells = sa.Table("cells", metadata, sa.Column("id", sa.Text, primary_key=True))
 
 #: Each sweep's totals over the first `runs` runs of a cell, under its own success criterion.
 standings = sa.Table(
@@ -68,7 +63,7 @@ standings = sa.Table(
     sqlite_with_rowid=False,
 )
 
-#: `optsweep.codec.Batch`. A cell's batches always cover its runs from 0, with no gap or overlap.
+#: `optsweep.codec.StoredBatch`. A cell's batches cover its runs from 0, with no gap or overlap.
 batches = sa.Table(
     "batches",
     metadata,

@@ -6,10 +6,7 @@ from typing import NamedTuple
 from optsweep.analysis.labels import describe
 from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion
-from optsweep.statistics.tally import Tally, Target, contradicts, target_of
-
-#: The settings of a landscape that leave its minimum as it is.
-_SAME_MINIMUM = {"shift", "rotate", "noise", "finite_differences"}
+from optsweep.statistics.tally import Tally, Target, below_minimum, contradicts, target_of
 
 
 class CellResult(NamedTuple):
@@ -57,15 +54,8 @@ class CellResult(NamedTuple):
 
 def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:
     """One run below a stated minimum disproves it for every cell of that function."""
-
-    def function(member: CellResult) -> str:
-        if (key := id(landscape := member.cell.landscape)) not in known:
-            known[key] = landscape.model_dump_json(exclude=_SAME_MINIMUM)
-        return known[key]
-
-    known: dict[int, str] = {}
-    stated = [
-        m for m in members if m.cell.landscape.slack is not None and m.tally.lowest is not None
-    ]
-    deepest = {function(m): m for m in sorted(stated, key=lambda m: m.tally.lowest or 0)[::-1]}
-    return [m._replace(deepest=deepest.get(function(m))) if deepest else m for m in members]
+    stated = [m for m in members if below_minimum(m.tally, m.cell)]
+    stated.sort(key=lambda member: member.tally.lowest or 0)
+    if not (deepest := {member.cell.landscape.family: member for member in stated[::-1]}):
+        return list(members)
+    return [m._replace(deepest=deepest.get(m.cell.landscape.family)) for m in members]

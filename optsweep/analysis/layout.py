@@ -113,7 +113,11 @@ def axis_values(
     members: Iterable[CellResult], axis: str, labels: Sequence[str]
 ) -> list[Value | None]:
     """Return an axis's values: numbers in rising order, `labels` in theirs, and None last."""
-    values = list({hashable(value := member.at(axis)): value for member in members}.values())
+    distinct = {hashable(value := member.at(axis)): value for member in members}
+    return ordered(distinct.values(), labels)
+
+
+def ordered(values: Iterable[Value | None], labels: Sequence[str] = ()) -> list[Value | None]:
     rank = {label: place for place, label in enumerate(labels)}
 
     def place(value: Value | None) -> tuple[int, float]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from optsweep.analysis.metrics import METRICS
+from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import best_over
 from optsweep.core.criterion import Judge, Norm
@@ -48,9 +49,10 @@ class Judging(Schema, extra="forbid"):
     gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] = 1.0
     """The price of a gradient, in function evaluations. `m` is the black-box price."""
 
-    def select(self, sweep: Selection) -> Selection:
+    def select(self, sweep: Scope) -> Selection:
         given = self.model_dump(include=set(Success.model_fields), exclude_none=True)
-        return sweep.judged(Success.check(given) if given else None, self.gradient_weight)
+        success = Success.check(given) if given else None
+        return sweep.selection().judged(success, self.gradient_weight)
 
 
 class Query(Judging):
@@ -74,7 +76,7 @@ class Query(Judging):
         ]
         return known | {"where": _listed(known.get("where", [])) + filters}
 
-    def select(self, sweep: Selection) -> Selection:
+    def select(self, sweep: Scope) -> Selection:
         selection = super().select(sweep.where(self.where))
         return best_over(selection, self.best_over, METRICS[self.metric])
 

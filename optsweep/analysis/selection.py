@@ -1,7 +1,6 @@
 """The cells that a query is about, and access to their runs."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -11,13 +10,14 @@ from numpy.typing import NDArray
 
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import shown
+from optsweep.catalogue import Source
 from optsweep.codec import PARTS, Part, StoredRuns
-from optsweep.core.cell import Cell, Value
+from optsweep.core.cell import Cell
 from optsweep.core.criterion import criteria_in_words, in_words
 from optsweep.core.errors import SpecError, unknown
 from optsweep.runs import Runs
 from optsweep.service_errors import NotFound
-from optsweep.spec.model import Spec, Success
+from optsweep.spec.model import Success
 from optsweep.statistics.tally import Tally, tally, target_of
 
 #: Given cells' ids, parts and a span of indices, yields each stored batch, in the order of the
@@ -35,6 +35,8 @@ class Selection:
     """Some cells of a sweep, with a way to judge and price their runs.
 
     Attributes:
+        spec: the sweep's, as JSON.
+        sources_for: gives the files of a cell's plug-ins.
         summary: the sweep's status and counts, by name.
         remarks: what every caption must say, such as how the cells were chosen.
         rejudged: whether the members' criteria are not the sweep's own.
@@ -43,9 +45,10 @@ class Selection:
         index: the run that is asked about, if it is one run of one cell.
     """
 
-    spec: Spec
+    spec: str
     members: Sequence[CellResult]
     read: Read
+    sources_for: Callable[[Cell], Sequence[Source]]
     summary: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     rejudged: bool = False
@@ -81,32 +84,6 @@ class Selection:
             m._replace(criterion=criteria[m.axes["function"], m.axes["m"]]) for m in self.members
         ]
         return replace(priced, members=members, rejudged=True)
-
-    def where(self, filters: Sequence[str]) -> "Selection":
-        """Keep the cells that match. A method that ignores an axis matches all its values."""
-        wanted = defaultdict(list)
-        for condition in filters:
-            axis, equals, text = condition.partition("=")
-            if not equals:
-                raise SpecError.at(("where",), f"expected axis=value, not {condition[:60]!r}")
-            wanted[axis.strip()].append(text.strip())
-        members = self.members
-        for axis, texts in wanted.items():
-            if axis != "cell":
-                self.check_axis("where", axis)
-            kept = _matching(self.members, axis, texts)
-            members = [member for member in members if id(member) in kept]
-        if not members:
-            raise SpecError.at(("where",), "no cell matches all the filters at once")
-        kept_values = (f"{a} = {' or '.join(t)}" for a, t in wanted.items() if a != "cell")
-        remarks = [f"Only {text}" for text in [", ".join(kept_values)] if text]
-        return replace(self, members=members, remarks=[*self.remarks, *remarks])
-
-    def cell(self, id: str, index: int = 0) -> "Selection":
-        for member in self.members:
-            if member.id == id:
-                return replace(self, members=[member], index=index)
-        raise NotFound(f"this sweep has no cell {id[:60]!r}")
 
     def run(self) -> StoredRuns:
         (member,), index = self.members, self.index
@@ -191,35 +168,3 @@ class Selection:
     @property
     def cost_note(self) -> str:
         return f"Cost: function evaluations + {shown(self.gradient_weight)} × gradients"
-
-
-def _matching(members: Iterable[CellResult], axis: str, texts: Sequence[str]) -> set[int]:
-    """Return the identities of the members that have one of these values, or no such axis."""
-    groups: dict[str, list[int]] = defaultdict(list)
-    values: dict[str, Value | None] = {}
-    for member in members:
-        value = member.id if axis == "cell" else member.at(axis)
-        values[key := repr(value)] = value
-        groups[key].append(id(member))
-    kept = set(groups.get("None", ()))
-    for text in texts:
-        # The exact value wins. Failing that, what a grid shows for it will do.
-        keys = [key for key, value in values.items() if _equal(value, text)] or [
-            key for key, value in values.items() if _loose(shown(value)) == _loose(text)
-        ]
-        if not keys:
-            valid = [shown(value) for value in values.values() if value is not None]
-            raise SpecError.at(("where",), unknown(axis, text, valid[:30]))
-        kept.update(*(groups[key] for key in keys))
-    return kept
-
-
-def _equal(value: Value | None, text: str) -> bool:
-    try:
-        return value == float(text) if type(value) in (int, float) else str(value) == text
-    except ValueError:
-        return False
-
-
-def _loose(text: str) -> str:
-    return text.lower().replace("-", "_")

@@ -1,10 +1,13 @@
 """The function around a run's paths, for a picture."""
 
 import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
+from optsweep.core.arrays import Array
 from optsweep.core.box import Box
 from optsweep.core.cell import Cell
 from optsweep.core.schema import Figure, Schema, listed
@@ -13,6 +16,10 @@ from optsweep.engine.instances import minimizer_of, read_at
 #: Points along a side of the surface, unless that would take more than `SURFACE_NUMBERS`.
 SIDE = 161
 SURFACE_NUMBERS = 4_000_000
+_PLUGIN_SECONDS = 6
+
+#: The positions along each side, and the values at all their combinations.
+Sample = tuple[Array, Array]
 
 
 class Surface(Schema):
@@ -30,7 +37,7 @@ class Surface(Schema):
     sliced: bool
 
 
-def survey(cell: Cell, index: int, paths: NDArray[np.float64], end: NDArray[np.float64]) -> Surface:
+def survey(cell: Cell, index: int, paths: Array, end: Array) -> Surface:
     """Evaluate a run's instance over the square of its first two coordinates that holds `paths`."""
     landscape = cell.landscape
     minimizer = minimizer_of(landscape, cell.seed, index)
@@ -38,26 +45,42 @@ def survey(cell: Cell, index: int, paths: NDArray[np.float64], end: NDArray[np.f
     anchor = (
         np.where(np.isnan(end), box.low + box.ranges / 2, end) if minimizer is None else minimizer
     )
+    window = _window(paths[..., :2], anchor[:2], box, landscape.walled)
+
+    def sample(side: int) -> Sample:
+        lines = np.linspace(*window, side).T
+        points = np.tile(anchor, (side ** len(lines), 1))
+        points[:, :2] = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, len(lines))
+        with np.errstate(all="ignore"):
+            values, outside = read_at(landscape, cell.seed, index, points)
+        return lines, np.where(outside, np.nan, values)
+
     side = 1001 if landscape.m == 1 else min(SIDE, math.isqrt(SURFACE_NUMBERS // landscape.m))
-    lines = np.linspace(*_window(paths[..., :2], anchor[:2], box, landscape.walled), side).T
-    plane = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, len(lines))
-    points = np.tile(anchor, (len(plane), 1))
-    points[:, :2] = plane
-    with np.errstate(all="ignore"):
-        values, outside = read_at(landscape, cell.seed, index, points)
-    values[outside] = np.nan
+    if landscape.from_plugin:
+        lines, values = _within_time(sample, side, np.linspace(*window, 2).T)
+    else:
+        lines, values = sample(side)
     return Surface.model_construct(
         x=lines[0].tolist(),
         y=lines[1:].ravel().tolist(),
-        values=listed(values.reshape(-1, side)),
+        values=listed(values.reshape(-1, lines.shape[1])),
         minimizer=None if minimizer is None else minimizer.tolist(),
         sliced=landscape.m > 2,
     )
 
 
-def _window(
-    paths: NDArray[np.float64], anchor: NDArray[np.float64], box: Box, walled: bool
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _within_time(sample: Callable[[int], Sample], most: int, corners: Array) -> Sample:
+    """Refine a plug-in's surface while that is quick. If its code raises, make do with the last."""
+    found, side, seconds = (corners, np.full(2 ** len(corners), np.nan)), 3, 0.0
+    with suppress(Exception, SystemExit):
+        while found[0].shape[1] < most and seconds < _PLUGIN_SECONDS:
+            began = time.monotonic()
+            found = sample(min(side, most))
+            side, seconds = 2 * side - 1, 2 ** len(corners) * (time.monotonic() - began)
+    return found
+
+
+def _window(paths: Array, anchor: Array, box: Box, walled: bool) -> tuple[Array, Array]:
     """Return the corners of a window around the paths. It does not follow a point that escapes.
 
     Its sides are in the proportion of the box's, and if that is `walled`, it lies within it.

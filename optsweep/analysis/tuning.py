@@ -1,6 +1,7 @@
 """The best cell along a parameter. Judging it on the runs that chose it would flatter it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,8 +12,7 @@ from optsweep.analysis.metrics import METRICS, Metric
 from optsweep.analysis.selection import Selection
 from optsweep.core.errors import SpecError
 
-#: A caption names the winners only if there are few. A grid has them in its squares.
-_NAMED = 6
+_MOST_NAMED = 24
 
 
 def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Selection:
@@ -43,11 +43,15 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
     notes = [
         f"Tuned: the best {' and '.join(tuned)} by {aim} on the even runs, judged on the odd runs"
     ]
-    named = [
-        f"{setting} for {group.title}"
-        for group, winner in zip(groups, winners, strict=True)
-        if (setting := describe({axis: winner.at(axis) for axis in tuned}))
-    ]
-    notes += [f"Winners: {'; '.join(named)}"] * (0 < len(named) <= _NAMED)
+    places: dict[str, list[str]] = defaultdict(list)
+    for group, winner in zip(groups, winners, strict=True):
+        if setting := describe({axis: winner.at(axis) for axis in tuned}):
+            places[setting].append(group.title)
+    if sum(map(len, places.values())) <= _MOST_NAMED:
+        notes += [f"Winner: {setting} for {'; '.join(own)}" for setting, own in places.items()]
+    else:
+        counts = [f"{setting} ({len(own):,})" for setting, own in places.items()]
+        most = "; ".join(counts[:_MOST_NAMED]) + "; and others" * (len(counts) > _MOST_NAMED)
+        notes.append(f"Winners, with their numbers of cells, which the list of cells names: {most}")
     remarks = [*selection.remarks, *notes]
     return replace(selection, members=winners, tuned=tuned, parity=1, remarks=remarks)

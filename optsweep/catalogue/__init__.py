@@ -19,7 +19,6 @@ from optsweep.catalogue.declarations import version_of as version_of
 from optsweep.catalogue.evidence import faithful_to as faithful_to
 from optsweep.catalogue.importing import Source as Source
 from optsweep.catalogue.registry import load as load
-from optsweep.catalogue.registry import sources_for as sources_for
 from optsweep.core.cell import Bounds, Cell, Landscape, Value, Vector
 from optsweep.core.errors import SpecError, unknown
 from optsweep.functions.formula import Formula, expression
@@ -27,6 +26,7 @@ from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm
 
 _guests = ContextVar("guests", default=Declarations())  # noqa: B039 (It is never changed.)
+_hosts = ContextVar("hosts", default=registry.current)
 
 
 class ParameterInfo(BaseModel):
@@ -62,11 +62,11 @@ class FunctionInfo(BaseModel):
 
 
 def methods() -> dict[str, type[Algorithm]]:
-    return registry.current().methods | _guests.get().methods
+    return _hosts.get()().methods | _guests.get().methods
 
 
 def functions() -> dict[str, Function]:
-    return registry.current().functions | _guests.get().functions
+    return _hosts.get()().functions | _guests.get().functions
 
 
 @contextmanager
@@ -77,6 +77,16 @@ def including(*values: Any) -> Iterator[None]:
         yield
     finally:
         _guests.reset(token)
+
+
+@contextmanager
+def without_plugins() -> Iterator[None]:
+    """Have this thread see only what is built in, and so import nobody's code."""
+    token = _hosts.set(built_in)
+    try:
+        yield
+    finally:
+        _hosts.reset(token)
 
 
 def named(kind: str, name: str, known: dict[str, Any]) -> Any:

@@ -28,8 +28,10 @@ def alike(values: ArrayLike, others: ArrayLike, tolerance: float = _SAME) -> boo
 @contextmanager
 def faithful_to(cell: Cell, sources: Sequence[Source]) -> Iterator[None]:
     """Load a cell's plug-ins, and raise a `PluginError` unless their data is right throughout."""
-    registry.install(sources)
-    if _difference(cell, _SAME):  # This process may have read an earlier state of the data.
+    if cell.uses_plugins:
+        registry.install(sources)
+    # This process may have read an earlier state of the data, or of a module.
+    if not registry.has(cell) or _difference(cell, _SAME):
         registry.forget()
         registry.install(sources)
         _local.pop(cell.landscape.identity, None)

@@ -24,10 +24,15 @@ from optsweep.catalogue.importing import Plugin, Source, forget_installed, from_
 from optsweep.core.cell import Cell
 from optsweep.protocol.function import Function
 
+#: The kind, the name and the version of a method or a function.
+Key = tuple[str, str, str]
+#: The file that declares each. An installed plug-in has none.
+Sources = dict[Key, Source | None]
+
 _lock = threading.RLock()
 _current: Declarations | None = None
 _files: dict[str, Plugin] = {}
-_versions: dict[tuple[str, str, str], tuple[Declaration, Plugin]] = {}
+_versions: dict[Key, tuple[Declaration, Plugin]] = {}
 
 
 def load(files: Iterable[str | Path | Source]) -> list[Source]:
@@ -77,19 +82,43 @@ def declared_in(file: Path) -> list[Declaration]:
 def install(sources: Iterable[Source]) -> None:
     """Make the code that came with a task available to its cells."""
     with _lock:
+        for plugin in installed():
+            _remember(plugin)
         for source in sources:
             _remember(_imported(source))
             source.show_in_tracebacks()
 
 
-def sources_for(cell: Cell) -> tuple[Source, ...]:
+def known_sources() -> Sources:
+    return {key: plugin.source for key, (_, plugin) in _versions.items()}
+
+
+def sources_for(cell: Cell, known: Sources) -> tuple[Source, ...]:
     """Return the files that a worker needs for this cell, or raise a `PluginError`."""
-    needs, landscape = [], cell.landscape
-    if cell.from_plugin:
-        needs.append(_entry("method", cell.method, cell.version))
-    if landscape.from_plugin:
-        needs.append(_entry("function", landscape.name, landscape.version))
-    return tuple(dict.fromkeys(plugin.source for _, plugin in needs if plugin.source))
+    for key in _needs(cell):
+        if key not in known:
+            raise _missing(key, known)
+    return tuple(dict.fromkeys(source for key in _needs(cell) if (source := known[key])))
+
+
+def has(cell: Cell) -> bool:
+    """Whether this process has imported a cell's plug-ins in the cell's versions."""
+    return all(key in _versions for key in _needs(cell))
+
+
+def _needs(cell: Cell) -> list[Key]:
+    parts = ("method", cell.method, cell), ("function", cell.landscape.name, cell.landscape)
+    return [(kind, name, part.version) for kind, name, part in parts if part.from_plugin]
+
+
+def _missing(key: Key, known: Iterable[Key]) -> PluginError:
+    kind, name, _ = key
+    if any(other[:2] == key[:2] for other in known):
+        return PluginError(
+            f"the {kind} {name} has changed since this cell was submitted; "
+            "submit the spec again, or restore the plug-in"
+        )
+    return PluginError(f"the {kind} {name} comes from a plug-in that is not loaded here")
 
 
 def current() -> Declarations:
@@ -122,12 +151,7 @@ def _entry(kind: str, name: str, version: str) -> tuple[Declaration, Plugin]:
             current()
         if key in _versions:
             return _versions[key]
-        if any(known[:2] == key[:2] for known in _versions):
-            raise PluginError(
-                f"the {kind} {name} has changed since this cell was submitted; "
-                "submit the spec again, or restore the plug-in"
-            )
-    raise PluginError(f"the {kind} {name} comes from a plug-in that is not loaded here")
+    raise _missing(key, _versions)
 
 
 def _check_unchanged(plugins: list[Plugin]) -> None:
@@ -136,7 +160,7 @@ def _check_unchanged(plugins: list[Plugin]) -> None:
         for file in filter(has_changed, itertools.chain(*plugin.modules.values())):
             raise PluginError(
                 f"{file}, which {plugin.place} uses, has changed since it was imported; "
-                "restart the server"
+                "restart this process"
             )
 
 

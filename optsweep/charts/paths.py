@@ -30,21 +30,31 @@ MARKERS = {
 }
 
 
-def motion(points: list, values: list, surface: Surface, title: str, notes: list[str]) -> Any:
-    """Draw points and their values, which are by step and by point."""
-    x = np.array([step[:MOST_POINTS] for step in points], float)
+def motion(
+    kept: list[int],
+    points: list,
+    values: list,
+    surface: Surface,
+    title: str,
+    notes: list[str],
+    shown: int | None,
+    size: int,
+) -> Any:
+    """Draw points and their values, which are by `kept` step and by point."""
     # Runs move most at first, so the early frames lie closer together.
-    steps = np.unique(np.rint((len(x) - 1) * np.linspace(0, 1, MOST_FRAMES) ** 1.5)).astype(int)
-    flat, notes = not surface.y, list(notes)
-    heights = np.array([values[step][:MOST_POINTS] for step in steps], float)
-    horizontal, vertical = x[steps, :, 0], heights if flat else x[steps, :, 1]
+    frames = np.unique(np.rint((len(kept) - 1) * np.linspace(0, 1, MOST_FRAMES) ** 1.5)).astype(int)
+    x, heights = (
+        np.array([each[k][:MOST_POINTS] for k in frames], float) for each in (points, values)
+    )
+    steps, last, flat, notes = np.take(kept, frames), kept[-1], not surface.y, list(notes)
+    horizontal, vertical = x[..., 0], heights if flat else x[..., 1]
     position = _landscape_axes(surface) if flat else plane_axes(surface)
     ranges = [surface.x, _heights(surface) if flat else surface.y]
     horizontal, vertical = _reined_in(np.stack([horizontal, vertical]), ranges)
     rows = [
         {"point": point, "step": step, "until": until, "x": _pixel_safe(a), "y": _pixel_safe(b)}
         for step, until, xs, ys in zip(
-            steps.tolist(), [*steps[1:].tolist(), len(x)], horizontal, vertical, strict=True
+            steps.tolist(), [*steps[1:].tolist(), last + 1], horizontal, vertical, strict=True
         )
         for point, (a, b) in enumerate(zip(xs, ys, strict=True))
     ]
@@ -58,7 +68,7 @@ def motion(points: list, values: list, surface: Surface, title: str, notes: list
         line = past.mark_line(color=PATH, strokeWidth=thickness, opacity=0.8, clip=True)
         trail = line.encode(detail="point:N", order="step:Q")
     layers = [
-        landscape(surface) if flat else contours(surface),
+        landscape(surface) if flat else contours(surface, size),
         trail,
         _marker(moving.transform_filter("datum.step == 0"), "start", 22),
         *(_marker(chart.encode(**position), "minimizer", 150) for chart in _minimizer(surface)),
@@ -71,10 +81,14 @@ def motion(points: list, values: list, surface: Surface, title: str, notes: list
         notes.append(f"The first two coordinates, over the slice through {through}")
     if len(points[0]) > MOST_POINTS:
         notes.append(f"The first {MOST_POINTS} of {len(points[0]):,} points")
-    slider = alt.binding_range(min=0, max=len(x) - 1, step=1, name="Step ")
-    chart = alt.layer(*layers, title=heading(title, notes, width=56))
-    chart = chart.add_params(alt.param(name="step", value=len(x) - 1, bind=slider))
-    chart = chart.properties(width=SIZE, height=SIZE * 2 // 3 if flat else SIZE)
+    slider = alt.binding_range(min=0, max=last, step=1, name="Step ")
+    if shown is not None and shown < last:
+        notes.append(f"At step {shown:,} of {last:,}")
+    chart = alt.layer(*layers, title=heading(title, notes, width=size * 76 // SIZE - 20))
+    chart = chart.add_params(
+        alt.param(name="step", value=last if shown is None else min(shown, last), bind=slider)
+    )
+    chart = chart.properties(width=size, height=size * 2 // 3 if flat else size)
     chart.datasets, chart.usermeta = {"moves": rows}, {"steps": steps.tolist()}
     return chart
 
@@ -138,13 +152,13 @@ def landscape(surface: Surface) -> alt.Chart:
     return line.encode(**_landscape_axes(surface))
 
 
-def contours(surface: Surface) -> alt.Chart:
-    """Draw filled contours, darker where the function is lower, in a chart of `SIZE`."""
+def contours(surface: Surface, size: int = SIZE) -> alt.Chart:
+    """Draw filled contours, darker where the function is lower, in a chart of this size."""
     values = np.ma.masked_invalid(np.array(surface.values, float))
     known = values.compressed() if values.count() else np.zeros(1)
     # Levels that enclose ever less of the area resolve the valleys of a function of any scale.
     levels = np.unique(np.quantile(known, np.linspace(0, 1, LEVELS + 1)[1:] ** 2, method="lower"))
-    pixels = np.linspace(0, SIZE, len(surface.x))
+    pixels = np.linspace(0, size, len(surface.x))
     tracer = contourpy.contour_generator(
         pixels, pixels[::-1], values, fill_type="ChunkCombinedOffset"
     )
@@ -154,6 +168,8 @@ def contours(surface: Surface) -> alt.Chart:
         for name, level in names.items()
     ]
     scale = alt.Scale(domain=list(names), scheme=alt.SchemeParams("blues", extent=[0.0, 0.85]))
+    place: dict[str, Any] = {"orient": "bottom", "columns": 3} if size < SIZE else {}
+    legend = alt.Legend(symbolType="square", **place)
     return (
         alt.Chart(
             alt.InlineData(
@@ -161,7 +177,7 @@ def contours(surface: Surface) -> alt.Chart:
             )
         )
         .mark_geoshape(clip=True, stroke="#ffffff", strokeWidth=0.3)
-        .encode(color=alt.Color("level:O", title="f", scale=scale, legend={"symbolType": "square"}))
+        .encode(color=alt.Color("level:O", title="f", scale=scale, legend=legend))
         .project(type="identity", scale=1, translate=[0, 0])
     )
 

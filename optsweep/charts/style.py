@@ -52,7 +52,7 @@ def _wrap(text: str, width: int) -> list[str]:
 
 def heading(title: str, notes: Iterable[str], width: int = 70) -> alt.Title:
     lines = [line for note in notes for line in _wrap(note, width + 20)]
-    return alt.Title(_wrap(title, width), subtitle=lines)
+    return alt.Title(_wrap(title, max(width, 26)), subtitle=lines)
 
 
 def panelled(
@@ -92,7 +92,7 @@ class Legend:
             distinct.sort()
         self._names = dict(zip(map(hashable, distinct), ticks(distinct), strict=True))
         count = len(distinct)
-        shades = [viridis(0.85 * k / max(count - 1, 1)) for k in range(count)]
+        shades = [viridis(0.15 + 0.7 * k / max(count - 1, 1)) for k in range(count)]
         colours = shades if ordered or count > len(CATEGORIES) else CATEGORIES[:count]
         names = list(self._names.values())
         legend = alt.Legend(title=axis, symbolOpacity=1)

@@ -124,11 +124,12 @@ def _locate(settings: "Settings") -> str:
 
 def _body(spec: "Source", keys: dict[str, Any]) -> bytes:
     if isinstance(spec, str | os.PathLike):
-        from optsweep.spec.reading import read_spec
+        from optsweep.spec.reading import load_spec
 
-        spec = read_spec(Path(spec).expanduser().read_bytes())
-    fields = spec if isinstance(spec, Mapping) else _plain(spec) if spec else {}
-    return json.dumps({**fields, **keys}, default=_plain, separators=(",", ":")).encode()
+        spec = load_spec(Path(spec).expanduser().read_bytes())
+    fields: Any = _plain(spec) if hasattr(spec, "model_dump") else {} if spec is None else spec
+    content = {**fields, **keys} if isinstance(fields, Mapping) else fields
+    return json.dumps(content, default=_plain, separators=(",", ":")).encode()
 
 
 def _plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from optsweep.client import server_lock
 from optsweep.client.locks import locked
 from optsweep.client.settings import Settings
 from optsweep.core.errors import OptsweepError
+from optsweep.service_errors import Conflict
 
 _STARTS = 4
 _LOG_BYTES = 2**20
@@ -58,11 +59,11 @@ class LocalServer:
         with locked(self._settings.path(server_lock.CLIENTS_LOCK), patience=0) as last:
             if not last:
                 return
-            if (server := server_lock.find(self._settings)) and server.temporary:
-                with suppress(ProcessLookupError):
+            with suppress(Conflict, ProcessLookupError):  # One on another host is not ours to stop.
+                if (server := server_lock.find(self._settings)) and server.temporary:
                     os.kill(server.pid, signal.SIGTERM)
-                while server_lock.find(self._settings) == server:
-                    time.sleep(0.02)
+                    while server_lock.find(self._settings) == server:
+                        time.sleep(0.02)
             for child in self._children:
                 child.kill()  # It has let go of everything, or not yet taken anything.
                 child.wait()

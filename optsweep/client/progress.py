@@ -51,11 +51,11 @@ def progress_bar(shown: bool) -> Iterator[Callable[[SweepSummary | str], None]]:
         if not isinstance(news, str):
             left = "" if news.seconds_left is None else f", {duration(news.seconds_left)} left"
             # Not the bar's own guess from the count: runs differ in cost a thousandfold.
-            description = runs_so_far(news) + left
+            description = f"{news.progress:.1%}, {runs_so_far(news)}{left}"
             bar.update(
                 task,
-                completed=news.runs_done,
-                total=news.runs_total,
+                completed=news.progress,
+                total=1,
                 description=description,
                 refresh=True,
             )

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import httpx
+
 from optsweep.core.errors import OptsweepError
 
 if TYPE_CHECKING:
@@ -149,7 +151,11 @@ class Results:
     def stream(self, format: str = "csv", **query: Any) -> Iterator[bytes]:
         """Yield an export piece by piece."""
         with self._transport.stream(self._path("export"), format=format, **_plain(query)) as file:
-            yield from file.iter_bytes()
+            try:
+                yield from file.iter_bytes()
+            except httpx.TransportError:
+                self._transport.get(self._path("cells"), limit=1)  # It raises if the sweep is gone.
+                raise
 
     def _path(self, rest: str) -> str:
         return f"/v1/sweeps/{self.id}/{rest}"

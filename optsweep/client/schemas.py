@@ -19,6 +19,8 @@ class SweepSummary(Schema):
     runs_total: int
     """With adaptive repeats this is an upper bound, which falls as cells stop."""
     runs_done: int
+    progress: float
+    """From 0 to 1. Runs that are under way count by the share of their steps that is done."""
     runs_reused: int
     """Those of `runs_done` that were computed for another sweep."""
     cells_total: int

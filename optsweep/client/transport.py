@@ -1,5 +1,6 @@
 """HTTP to the service, with its errors raised as the exceptions that they were."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -13,7 +14,6 @@ from optsweep.service_errors import ServiceError, Unavailable
 _PAGE = 1000
 #: The pauses between tries. Every request can be repeated: a submission has its key.
 _PAUSES = (0.1, 0.3, 0.6, 1.0)
-_LOOPBACK = ("all://127.0.0.1", "all://localhost", "all://[::1]")
 
 
 class Transport:
@@ -21,14 +21,30 @@ class Transport:
 
     def __init__(self, locate: Callable[[], str], token: str) -> None:
         self.locate = locate
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(600, connect=5),
-            mounts=dict.fromkeys(_LOOPBACK),  # A proxy cannot reach these, and would see the token.
-        )
+        self._headers = {"Authorization": f"Bearer {token}"}
+        self._clients: dict[str, httpx.Client] = {}
 
     def close(self) -> None:
-        self._http.close()
+        for client in self._clients.values():
+            client.close()
+
+    def _http(self, url: str) -> httpx.Client:
+        """On loopback, settings for proxies and certificates are not even read.
+
+        A proxy could not reach the server there, and would see the token.
+        """
+        if url not in self._clients:
+            address = httpx.URL(url)
+            local = re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", address.host)
+            try:
+                secure = address.scheme == "https" and httpx.create_ssl_context()
+                options = {"headers": self._headers, "timeout": httpx.Timeout(600, connect=5)}
+                client = httpx.Client(**options, verify=secure, trust_env=not local)  # type: ignore[arg-type]
+            except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+                cause = "the environment's proxy or certificate settings cannot be used"
+                raise OptsweepError(f"cannot reach {url}: {cause} ({error})") from None
+            self._clients.setdefault(url, client)
+        return self._clients[url]
 
     def request(
         self, method: str, path: str, params: dict[str, Any] | None = None, **options: Any
@@ -63,8 +79,9 @@ class Transport:
         for pause in (*_PAUSES, 0):
             url = self.locate()
             try:
-                request = self._http.build_request(method, url + path, params=given, **options)
-                response = self._http.send(request, stream=stream)
+                http = self._http(url)
+                request = http.build_request(method, url + path, params=given, **options)
+                response = http.send(request, stream=stream)
                 if response.is_success:
                     return response
                 response.read()

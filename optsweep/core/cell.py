@@ -35,35 +35,13 @@ class Frozen(BaseModel):
         )
 
 
-class Configured(Frozen):
-    """A method or a function in one version, with all its parameters.
-
-    Attributes:
-        defaults: the parameters that have their default values.
-    """
-
-    version: str
-    data: Data = []
-    params: dict[str, Any] = {}
-    defaults: list[str] = []
-
-    @property
-    def from_plugin(self) -> bool:
-        return self.version.startswith(PLUGIN)
-
-    def _canonical(self, *left_out: str) -> str:
-        """JSON without the defaults, so that a setting that is added later changes nothing."""
-        fields = self.model_dump(exclude_defaults=True, exclude={"params", "defaults", *left_out})
-        chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
-        return json.dumps(fields | {"params": chosen}, sort_keys=True, separators=(",", ":"))
-
-
-class Landscape(Configured):
+class Landscape(Frozen):
     """A function at one dimension, and how each run's instance of it is placed.
 
     Points are in the user's units, and one number stands for every coordinate.
 
     Attributes:
+        defaults: the parameters that have their default values.
         minimizer: the function's own, before any shift.
         noise: the standard deviation of what is added to the values and gradients that methods see.
         spread: its median over a sample of the box, less its minimum. It is the scale of the
@@ -74,12 +52,15 @@ class Landscape(Configured):
     """
 
     name: str
+    version: str
+    data: Data = []
     m: int
     bounds: Bounds
     minimum: float | None = None
     minimizer: Vector | None = None
     expression: str | None = None
     params: dict[str, Vector] = {}
+    defaults: list[str] = []
     shift: Literal["random"] | Vector = 0.0
     rotate: bool = False
     finite_differences: bool = False
@@ -92,7 +73,18 @@ class Landscape(Configured):
 
     @cached_property
     def identity(self) -> str:
-        return _hash(self._canonical("slack", "rival"))
+        left_out = {"params", "defaults", "slack", "rival"}
+        chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
+        return _hash(self.model_dump(exclude_defaults=True, exclude=left_out) | {"params": chosen})
+
+    @cached_property
+    def family(self) -> str:
+        """Equal for landscapes that must have the same minimum."""
+        return _hash(self.model_dump(exclude={"shift", "rotate", "noise", "finite_differences"}))
+
+    @property
+    def from_plugin(self) -> bool:
+        return self.version.startswith(PLUGIN)
 
     @cached_property
     def free(self) -> int:
@@ -128,49 +120,75 @@ class ResolvedStart(Frozen):
     spread: Vector | None = None
     point: Vector | None = None
 
+    @cached_property
+    def identity(self) -> str:
+        return _hash(self.model_dump(exclude_defaults=True))
 
-class Cell(Configured):
+
+class Cell(NamedTuple):
     """One method with all its parameters, on one landscape, with the settings of its runs.
 
     Attributes:
         N: None for a method that ignores it.
-        goal: the value whose first hit is recorded, if no minimum is known to measure gaps from.
         checkpoints, coordinates: the sizes of a stored trajectory.
+        defaults: the parameters that have their default values.
+        goal: the value whose first hit is recorded, if no minimum is known to measure gaps from.
+        shape: equal for cells that can share a batch: they differ in real-valued parameters alone.
+        id: equal for two cells exactly when their runs are.
     """
 
     method: str
-    params: dict[str, Value] = {}
+    version: str
+    params: dict[str, Value]
     landscape: Landscape
+    start: ResolvedStart
     N: int | None
     steps: int
+    checkpoints: int
+    coordinates: int
+    defaults: tuple[str, ...] = ()
+    data: Data = []
     budget: int | None = None
     stop_move: float | None = None
     stop_gap: float | None = None
     goal: float | None = None
     seed: int = 0
-    start: ResolvedStart
-    checkpoints: int
-    coordinates: int
     engine: int = 1
+    shape: str = ""
+    id: str = ""
 
-    @cached_property
-    def id(self) -> str:
-        """Equal for two cells exactly when their runs are."""
-        return _hash(self._canonical("landscape") + self.landscape.identity)
+    def replace(self, **changes: Any) -> "Cell":
+        """Return a cell with its own shape and id.
+
+        They leave out all defaults, so that a setting that is added later changes neither.
+        """
+        cell, usual = self._replace(**changes, shape="", id=""), self._field_defaults
+        settings = {k: v for k, v in cell._asdict().items() if k not in usual or v != usual[k]}
+        chosen = {k: v for k, v in cell.params.items() if k not in settings.get("defaults", ())}
+        settings |= {"landscape": cell.landscape.identity, "start": cell.start.identity}
+        settings["params"] = {k: v for k, v in chosen.items() if type(v) is not float}
+        shape = _hash(settings | {"defaults": None})
+        return cell._replace(shape=shape).with_numbers(cell.params, cell.defaults)
+
+    def with_numbers(self, params: dict[str, Value], defaults: tuple[str, ...]) -> "Cell":
+        """Quickly return a cell of this shape, with other real-valued parameters."""
+        numbers = sorted(
+            [p for p in params.items() if type(p[1]) is float and p[0] not in defaults]
+        )
+        id = hashlib.blake2b(f"{self.shape} {numbers}".encode(), digest_size=12).hexdigest()
+        return self._replace(params=params, defaults=defaults, id=id)
+
+    @property
+    def from_plugin(self) -> bool:
+        return self.version.startswith(PLUGIN)
 
     @property
     def uses_plugins(self) -> bool:
         return self.from_plugin or self.landscape.from_plugin
 
-    @cached_property
-    def shape(self) -> str:
-        """Equal for cells that can share a batch: they differ in real-valued parameters alone."""
-        fixed = {name: value for name, value in self.params.items() if type(value) is not float}
-        rest = self.model_dump_json(exclude={"params", "defaults", "landscape"})
-        return _hash(f"{fixed} {rest} {self.landscape.identity}")
 
-
-def _hash(text: str) -> str:
+def _hash(settings: dict[str, Any]) -> str:
+    text = json.dumps(settings, sort_keys=True, separators=(",", ":"))
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 Place = tuple[str | int, ...]
+MOST_FAULTS = 10
+#: Names that people know, where the nearest spelling would lead them astray.
+_ALSO_CALLED = {"sphere": "quadratic", "dimension": "m", "dim": "m", "seeds": "runs"}
 
 
 class OptsweepError(Exception):
@@ -55,6 +58,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     choices = {choice.lower(): choice for choice in valid}
     if not choices:
         return f"unknown {kind} {typed!r}; there are none to set"
-    nearest = difflib.get_close_matches(typed.lower(), choices, n=1, cutoff=0.5)
+    meant = _ALSO_CALLED.get(typed.lower(), typed.lower())
+    nearest = difflib.get_close_matches(meant, choices, n=1, cutoff=0.6)
     hint = f"did you mean {choices[nearest[0]]!r}? " if nearest else ""
     return f"unknown {kind} {typed!r}; {hint}choose from {', '.join(choices.values())}"

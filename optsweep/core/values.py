@@ -37,6 +37,8 @@ def whole(value: Any) -> int:
         return value
     if isinstance(value, str) and value.isdecimal():
         return int(value)
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"write a number without commas, or a list in [ ], not {shown(value)}")
     if isinstance(value, bool | list | dict | None) or not real(value).is_integer():
         raise ValueError(f"expected a whole number, not {shown(value)}")
     return int(real(value))

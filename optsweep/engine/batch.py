@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from optsweep import kernels
 from optsweep.core.arrays import LANES, Array, Mask, full
 from optsweep.core.cell import Cell
+from optsweep.core.pulse import pulse
 from optsweep.engine.cost import start_cost
 from optsweep.engine.counting import CountedProblem
 from optsweep.engine.instances import Instances
@@ -72,6 +73,7 @@ class Batch:
         if start_cost(self._kind, self.cell.start):
             self.problem.value(self._start[:, :1])
         state = self.method.init(State(x=self._start, t=0), self.problem, self.noise)
+        all_done = pulse.runs + self._running
         self._review(state, state)
         while self._running:
             if watch:
@@ -90,6 +92,8 @@ class Batch:
                 )
             state = state.replace(t=before.t + 1, x=self.problem.instances.project(state.x))
             self._review(before, state)
+            pulse.beats += 1
+            pulse.runs = all_done - self._running * (1 - state.t / self.cell.steps)
         if watch:
             watch(*self._first_run(state))
         return self.recorder.results(time.thread_time() - self._began)

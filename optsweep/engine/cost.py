@@ -1,10 +1,14 @@
 """What a run is expected to take, in time, memory and storage."""
 
+from typing import NamedTuple
+
 from optsweep import catalogue
 from optsweep.core.arrays import LANES
 from optsweep.core.cell import Cell, ResolvedStart
 from optsweep.engine.defaults import completed, facts
+from optsweep.engine.timing import seconds_of
 from optsweep.formula.parse import calculate
+from optsweep.functions.formula import Formula
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 
@@ -53,18 +57,35 @@ def start_cost(method: type[Algorithm], start: ResolvedStart) -> int:
     return method.ends_at_best and start.point is not None
 
 
-def seconds_per_run(cell: Cell) -> float:
-    """A rough guess, for use until runs of this shape have been timed."""
-    m, rotate = cell.landscape.m, cell.landscape.rotate
-    nanoseconds = 3 + m * (1.7 + 0.1 * m * rotate)
-    if cell.landscape.expression is None:
-        nanoseconds += 1e9 * catalogue.function_of(cell.landscape).overhead
-    if catalogue.method_of(cell).whole_run:
-        nanoseconds += 100_000
-    # A method may go over more points in each step than it evaluates.
-    held = numbers_per_run(cell) // m * cell.steps * (granule(cell) > 1)
-    points = max(evaluations_per_run(cell), held)
-    return 1e-9 * (nanoseconds * points + 0.1 * m**3 * rotate + 5000)
+class Cost(NamedTuple):
+    """What the runs of one shape take.
+
+    Attributes:
+        batch_seconds: for the Python of each step, however few runs a batch has.
+        known: whether the times mean anything: other people's code may take any time at all.
+    """
+
+    granule: int = 1
+    block: int = 1
+    run_bytes: int = 1000
+    batch_seconds: float = 0.0
+    run_seconds: float = 1e-3
+    known: bool = False
+
+    def seconds(self, runs: int) -> float:
+        computed = -(-runs // self.granule) * self.granule
+        return -(-runs // self.block) * self.batch_seconds + computed * self.run_seconds
+
+
+def cost_of(cell: Cell) -> Cost:
+    function, held = (
+        catalogue.function_of(cell.landscape),
+        numbers_per_run(cell) // cell.landscape.m,
+    )
+    method = catalogue.method_of(cell)
+    times = seconds_of(cell, method, function, held, evaluations_per_run(cell))
+    known = isinstance(function, Formula) and not cell.from_plugin
+    return Cost(granule(cell), block(cell), bytes_per_run(cell), *times, known)
 
 
 def bytes_per_run(cell: Cell) -> int:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from optsweep import catalogue
-from optsweep.core.cell import Cell, Landscape, Value
+from optsweep.core.cell import Cell, Landscape
 from optsweep.core.errors import SpecError
 from optsweep.protocol.method import Algorithm
-from optsweep.protocol.parameters import Choice, Number
+from optsweep.protocol.parameters import Choice, Number, Parameter
 
 
 class Settling:
-    """The parameters of one cell.
+    """The parameters of the cells of one shape.
 
     Counts decide the cost of a step, and so the steps in a budget, on which numbers depend. So all
     but the numbers are settled at once, and those by `finish`.
@@ -24,33 +24,41 @@ class Settling:
     def __init__(
         self, method: type[Algorithm], known: Mapping[str, float], given: Mapping[str, Any]
     ) -> None:
-        self._parameters, self._given = method.parameters(), given
+        self._method, self._names = method, list(method.parameters())
+        self._numbers = {k: p for k, p in method.parameters().items() if isinstance(p, Number)}
+        others = {k: p for k, p in method.parameters().items() if k not in self._numbers}
         self.known: dict[str, Any] = {**known, "N": given.get("N") or 1}
-        self.defaults: list[str] = []
-        self._settle(numbers=False)
+        self.defaults = _settle(others, self.known, given)
+        self.params = {name: self.known[name] for name in others}
 
-    def finish(self, steps: int) -> dict[str, Value]:
-        self.known["steps"] = steps
-        self._settle(numbers=True)
-        return {name: self.known[name] for name in self._parameters}
+    def finish(self, cell: Cell, given: Mapping[str, Any]) -> Cell:
+        """Give a cell of this shape its numbers, or raise a `ValueError` if they do not suit."""
+        known = self.known | {"steps": cell.steps}
+        defaults = self.defaults + _settle(self._numbers, known, given)
+        self._method.check(known)
+        return cell.with_numbers({name: known[name] for name in self._names}, defaults)
 
-    def _settle(self, numbers: bool) -> None:
-        for name, parameter in self._parameters.items():
-            if isinstance(parameter, Number) != numbers:
-                continue
-            try:
-                default = parameter.resolve(self.known)
-            except ValueError as error:
-                if name not in self._given:
-                    cause = f"its default, {parameter.default}, fails here, so set it: {error}"
-                    raise SpecError.at(("grid", name), cause) from None
-                default = None
-            value = self.known[name] = self._given.get(name, default)
-            if value == default:
-                self.defaults.append(name)
-            if isinstance(parameter, Choice):
-                chosen = {option: option == value for option in parameter.options}
-                self.known = chosen | self.known
+
+def _settle(
+    parameters: Mapping[str, Parameter[Any]], known: dict[str, Any], given: Mapping[str, Any]
+) -> tuple[str, ...]:
+    """Add the parameters' values to what is known, and return those that are at their default."""
+    defaults: tuple[str, ...] = ()
+    for name, parameter in parameters.items():
+        try:
+            default = parameter.resolve(known)
+        except ValueError as error:
+            if name not in given:
+                cause = f"its default, {parameter.default}, fails here, so set it: {error}"
+                raise SpecError.at(("grid", name), cause) from None
+            default = None
+        value = known[name] = given.get(name, default)
+        if value == default:
+            defaults += (name,)
+        if isinstance(parameter, Choice):
+            for option in parameter.options:
+                known.setdefault(option, option == value)
+    return defaults
 
 
 def facts(landscape: Landscape) -> dict[str, float]:
@@ -70,4 +78,4 @@ def completed(cell: Cell) -> Cell:
     if cell.params.keys() == method.parameters().keys():
         return cell
     settling = Settling(method, facts(cell.landscape), cell.params | {"N": cell.N})
-    return cell.replace(params=settling.finish(cell.steps), defaults=settling.defaults)
+    return settling.finish(cell, cell.params)

@@ -17,6 +17,7 @@ from optsweep.catalogue import function_of
 from optsweep.core.arrays import LANES, Array, Mask, full, operand, take
 from optsweep.core.box import Box, spread_of, stiffness
 from optsweep.core.cell import Landscape
+from optsweep.core.pulse import pulse
 from optsweep.engine.rotation import Rotations
 from optsweep.protocol.function import Call, Function
 from optsweep.protocol.noise import Noise, Purpose
@@ -106,6 +107,7 @@ class Instances:
     def _answer(self, call: Call, noise: Noise | None) -> tuple[Array, Array, Array | None]:
         """Return the function's true values, and its values and gradients with their noise."""
         true, gradients = noisy, _ = self._evaluate(call)
+        pulse.beats += 1
         if call.noise:
             true, _ = self._evaluate(call._replace(gradient=False, noise=None))
         if noise and (deviation := self.landscape.noise):

@@ -1,5 +1,6 @@
 """Recompute a run with every step and particle."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,39 +11,49 @@ from optsweep.core.arrays import Array
 from optsweep.core.cell import Cell, Job
 from optsweep.core.errors import OptsweepError
 from optsweep.engine.run import run_alike
-from optsweep.protocol.function import Function
 from optsweep.runs import Runs
 
 
 class Trace(NamedTuple):
-    """One run: its results, its points (steps + 1, points, coordinates), and their values."""
+    """A run's results, and at the kept `steps`, its points (steps, points, m) and their values."""
 
     runs: Runs
     x: Array
     values: Array
+    steps: list[int]
 
 
 def replay(
-    cell: Cell, index: int, coordinates: int | None = None, function: Function | None = None
+    cell: Cell,
+    index: int,
+    coordinates: int | None = None,
+    points: int | None = None,
+    frames: int | None = None,
 ) -> Trace:
-    """Recompute run `index`, keeping the first `coordinates` of each point, or all."""
-    path: list[Array] = []
-    values: list[Array] = []
+    """Recompute a run. Keep all, or the first coordinates and points of up to `frames` steps."""
+    kept: dict[int, tuple[Array, Array]] = {}
+    seen, stride = 0, 1
+    # Only a run that may stop early gets the chance to do so before it is refused.
+    certain = cell.stop_gap is None and cell.stop_move is None and cell.budget is None
 
     def watch(x: Array, f: Array) -> None:
-        path.append(x[:, :coordinates].copy())
-        values.append(f.copy())
-        # Only a run that may stop early gets the chance to do so before it is refused.
-        certain = cell.stop_gap is None and cell.stop_move is None and cell.budget is None
-        numbers = (cell.steps + 1 if certain else len(path)) * path[0].size
-        if numbers > limits.REPLAY_NUMBERS:
+        nonlocal seen, stride
+        kept[seen] = x[:points, :coordinates].copy(), f[:points].copy()
+        if (seen - 2) % stride:  # Either of the last two may turn out to be the run's end.
+            kept.pop(seen - 2, None)
+        if frames and len(kept) > frames:
+            stride *= 2
+            for step in [step for step in kept if step % stride and step < seen - 1]:
+                del kept[step]
+        seen += 1
+        count = min(cell.steps + 1, frames or math.inf) if certain else len(kept)
+        if (numbers := count * kept[0][0].size) > limits.REPLAY_NUMBERS:
             raise OptsweepError(
-                f"this replay has at least {numbers:,} numbers (steps × points × coordinates); "
-                f"the limit is {limits.REPLAY_NUMBERS:,}. Ask for fewer coordinates"
+                f"this replay has at least {numbers:,} numbers (steps × points × coordinates); the "
+                f"limit is {limits.REPLAY_NUMBERS:,}. Ask for fewer coordinates, points or frames"
             )
 
-    (runs,) = run_alike(
-        [Job(cell, index, 1)], function or catalogue.function_of(cell.landscape), watch
-    )
-    steps = int(runs.metrics["steps"][0])
-    return Trace(runs, np.array(path[: steps + 1]), np.array(values[: steps + 1]))
+    (runs,) = run_alike([Job(cell, index, 1)], catalogue.function_of(cell.landscape), watch)
+    steps = [step for step in kept if step <= runs.metrics["steps"][0]]
+    x, values = zip(*map(kept.__getitem__, steps), strict=True)
+    return Trace(runs, np.array(x), np.array(values), steps)

@@ -7,6 +7,7 @@ import numpy as np
 
 from optsweep.core.arrays import LANES, Array, Mask
 from optsweep.core.cell import Cell, Job
+from optsweep.core.pulse import pulse
 from optsweep.engine.batch import Watcher, start_points
 from optsweep.engine.cost import start_cost
 from optsweep.engine.counting import CountedProblem
@@ -44,6 +45,7 @@ class LoneRun(CountedProblem):
         self._record()
 
     def results(self, cpu_seconds: float) -> Runs:
+        pulse.runs += 1 - self._step / self.steps
         slot = int(np.searchsorted(self._checkpoints, self._step))
         # A solver that asked for nothing stays at its start. One that met no finite value diverged.
         best = self.ledger.best_x[:, None] if self.ledger.arrived[0] else self.best
@@ -57,6 +59,7 @@ class LoneRun(CountedProblem):
         points = x[0, : self.steps - self._step]
         true, noisy, values, gradients = self._dealt_out(points, gradient)
         self._account(points, true, noisy, gradient)
+        pulse.runs += len(points) / self.steps
         if self._step == self.steps or self.ledger.arrived[0]:
             self._over = True
             raise RunOver

@@ -1,6 +1,7 @@
 """One HTML file that needs nothing else: charts, tables, the spec and the versions used."""
 
 import base64
+import json
 import platform
 from collections.abc import Iterator
 from importlib import metadata
@@ -13,7 +14,7 @@ from optsweep.core.errors import SpecError
 from optsweep.exports import ExportQuery
 from optsweep.spec.writing import as_yaml
 from optsweep.views.base import View
-from optsweep.views.cells import Cells, CellsQuery
+from optsweep.views.cells import Cells
 from optsweep.views.comparison import Comparison
 from optsweep.views.convergence import Convergence
 from optsweep.views.ecdf import Ecdf
@@ -33,6 +34,7 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     for view in (Ecdf, Convergence, Comparison)[: 2 + (len(varying(selection)) > 1)]:
         asked[str(view.tab)] = view, view.Query(gap=query.gap)
     pictures, left_out = _draw(selection, asked)
+    axes = [*(axis for own in varying(selection).values() for axis in own), *selection.tuned]
     stored = selection.read([member.id for member in selection.members], (), None)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "parts"), autoescape=True
@@ -41,8 +43,8 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
         sweep=selection.summary,
         pictures=pictures,
         left_out=left_out,
-        cells=Cells.compute(selection, CellsQuery()),
-        spec=as_yaml(selection.spec.model_dump(mode="json", exclude_none=True)),
+        cells=Cells.page(selection.only(selection.members[:1000]), len(selection.members), axes),
+        spec=as_yaml(json.loads(selection.spec)),
         computed_by=sorted({runs.computed_by for runs in stored}),
         versions={"Python": platform.python_version()} | {n: metadata.version(n) for n in PACKAGES},
     )

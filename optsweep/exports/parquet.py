@@ -21,8 +21,7 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     rows, spool = TABLES[query.table](selection, str), Spool()
     tables = (chunk.with_lists(rows.position) for chunk in rows.chunks)
     first = next(tables)
-    spec = selection.spec.model_dump_json(exclude_none=True)
-    schema = first.schema.with_metadata({"optsweep.spec": spec})
+    schema = first.schema.with_metadata({"optsweep.spec": selection.spec})
     # A dictionary halves the time for the cell's columns, and would double it for measured numbers.
     repetitive = list(itertools.takewhile(lambda name: name != "index", schema.names))
     with ParquetWriter(

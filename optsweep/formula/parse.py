@@ -75,7 +75,7 @@ def parse(text: str, parameters: Mapping[str, bool]) -> Node:
 
 def calculate(text: str, values: Mapping[str, float]) -> float:
     """Work out a formula over named numbers, such as a parameter's default."""
-    return _calculate(text, tuple((name, values[name]) for name in _words(text) if name in values))
+    return _calculate(text, *map(values.get, _words(text)))
 
 
 @lru_cache(maxsize=256)
@@ -84,8 +84,9 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _calculate(text: str, values: tuple[tuple[str, float], ...]) -> float:
-    return _Parser(text, {name: constant(value) for name, value in values}).root().value
+def _calculate(text: str, *values: float | None) -> float:
+    given = zip(_words(text), values, strict=True)
+    return _Parser(text, {name: constant(v) for name, v in given if v is not None}).root().value
 
 
 def least_dimension(root: Node) -> int:
@@ -109,6 +110,10 @@ class _Parser:
         source = "".join(self.spelled)
         if stray := re.search(r"[^A-Za-z0-9_ .,:()\[\]+\-*/<>=]", source):
             raise self.error(stray.start(), "this character has no meaning in a formula")
+        if dotted := re.search(r"(?<=[A-Za-z)\]]) *\.(?=[*/])", source):
+            raise self.error(dotted.end() - 1, "leave out the dot: operators act on each entry")
+        if power := re.search(r"\b([a-z]{3,})\*\*(\d+) *\(", source):
+            raise self.error(power.start(), "write {}(...)^{}".format(*power.groups()))
         try:
             tree = ast.parse(source, mode="eval")
         except SyntaxError as error:
@@ -189,6 +194,11 @@ class _Parser:
             return reduction
         if (name.id, count) in ELEMENTWISE:
             return ELEMENTWISE[name.id, count]
+        if name.id in self.names:
+            hint = "x[0] for an entry, counting from 0" if name.id == "x" else f"{name.id}*(...)"
+            raise self.error(name.col_offset, f"{name.id} is no function; write {hint}")
+        if name.id in ("len", "length", "size", "numel"):
+            raise self.error(name.col_offset, "the number of coordinates is m")
         counts = dict.fromkeys(REDUCTIONS, 1) | dict(ELEMENTWISE.keys())
         if name.id in counts:
             raise self.error(

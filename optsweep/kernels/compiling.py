@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from llvmlite import binding
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
@@ -25,6 +25,7 @@ from numpy.typing import ArrayLike
 
 from optsweep.core.arrays import run_kernel
 from optsweep.core.provenance import digest, machine, source_digest
+from optsweep.core.pulse import pulse
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -41,6 +42,11 @@ def cache_folder() -> Path:
     folder = Path(root) / f"{machine()}-numba{numba.__version__}-{code}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def _lock(name: str) -> BaseFileLock:
+    """Each kind of lock has its own files: one would take another's for a lock that is held."""
+    return FileLock(cache_folder() / f"{name}.{FileLock.__name__}")
 
 
 def inline(function: F) -> F:
@@ -60,7 +66,7 @@ def kernel(function: F) -> F:
     compile_unguarded = dispatcher.compile
 
     def compile_alone(signature: tuple[types.Type, ...]) -> Any:
-        with FileLock(cache_folder() / f"{function.__module__}.{function.__name__}.lock"):
+        with pulse.compilation(), _lock(f"{function.__module__}.{function.__name__}"):
             if not dispatcher.signatures:
                 with _in_written_order():
                     compile_unguarded(tuple(map(_widened, signature)))
@@ -112,7 +118,7 @@ def load_generated(source: str) -> Any:
     """Import generated code as a module. Numba caches only functions that have a file."""
     name = f"optsweep_generated_{digest(source)}"
     path = cache_folder() / f"{name}.py"
-    with FileLock(path.with_suffix(".lock")):
+    with _lock(name):
         if not path.exists():
             path.with_suffix(".part").write_text(source, encoding="utf-8")
             path.with_suffix(".part").replace(path)

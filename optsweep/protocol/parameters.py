@@ -6,6 +6,7 @@ On a running method, the attribute holds the value.
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from optsweep.core.arrays import Array
@@ -72,8 +73,12 @@ class Number(Parameter[Array]):
 
     def resolve(self, known: Mapping[str, float]) -> float:
         if isinstance(self.default, str):
-            return self.read(f"{calculate(self.default, known):.15g}")
-        return self.read(self.default)
+            return self._rounded(calculate(self.default, known))
+        return self._rounded(self.default, digits=17)  # type: ignore[arg-type]
+
+    @lru_cache(maxsize=4096)  # noqa: B019 (Parameters last as long as their classes.)
+    def _rounded(self, number: float, digits: int = 15) -> float:
+        return self.read(f"{number:.{digits}g}")
 
 
 class Count(Parameter[int]):

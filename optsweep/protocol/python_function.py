@@ -14,6 +14,7 @@ from optsweep.core import limits
 from optsweep.core.arrays import Array, Mask, full
 from optsweep.core.box import simplest
 from optsweep.core.cell import Landscape, Vector
+from optsweep.core.pulse import pulse
 from optsweep.core.values import read_bounds
 from optsweep.protocol.function import Call, Evaluator, Function
 from optsweep.protocol.noise import Noise
@@ -72,6 +73,7 @@ class PythonFunction(Function):
 
     def _call(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Any, Any]:
         value = self.value(x.copy(), **params)
+        pulse.beats += 1
         if self.gradient is True:
             if not (isinstance(value, tuple | list) and len(value) == 2):
                 raise ValueError(f"{self.name} must return a pair: its value and its gradient")

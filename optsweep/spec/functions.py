@@ -44,7 +44,8 @@ class ResolvedFunction:
         least, most = function.dimensions
         if not least <= m <= most:
             allowed = least if least == most else f"from {least} to {most:,}"
-            raise SpecError.at(("m",), f"{self.name} has m {allowed}, not {m:,}")
+            hint = "; the entries of x count from 0" * bool(choice.expression and m < least)
+            raise SpecError.at(("m",), f"{self.name} has m {allowed}, not {m:,}{hint}")
         for key, vector in _vectors(choice).items():
             _check_length((*self.place, *key), vector, m)
 

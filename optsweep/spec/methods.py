@@ -8,12 +8,12 @@ from typing import Any
 
 from optsweep import catalogue
 from optsweep.core.cell import ENGINE_REVISION, Cell, Landscape, ResolvedStart, Value
-from optsweep.core.errors import Place, SpecError, blame, unknown
+from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, unknown
 from optsweep.engine.cost import start_cost
 from optsweep.engine.defaults import Settling, facts
 from optsweep.formula.parse import calculate
 from optsweep.protocol.method import Algorithm, Method
-from optsweep.protocol.parameters import Parameter
+from optsweep.protocol.parameters import Number, Parameter
 from optsweep.spec.functions import ResolvedFunction
 from optsweep.spec.model import MethodChoice, Spec, Stop
 
@@ -62,35 +62,52 @@ class ResolvedMethod:
         """Yield the cell at each point of the axes."""
         if landscape.finite_differences and not self.method.uses_gradient:
             landscape = landscape.replace(finite_differences=False)
-        known, stop, kept = (facts(landscape), spec.stop or Stop(), spec.record.coordinates)
+        exact = [name for name in self.axes if not isinstance(self.parameters.get(name), Number)]
+        shapes: dict[tuple[int, ...], tuple[Settling, Cell]] = {}
+        known = facts(landscape)
         for values in itertools.product(*self.axes.values()):
             axes = dict(zip(self.axes, values, strict=True))
+            if (key := tuple([id(axes[name]) for name in exact])) not in shapes:
+                with blame(*self.place):
+                    settling = Settling(self.method, known, axes)
+                shapes[key] = settling, self._shape(spec, landscape, start, goal, axes, settling)
+            settling, shape = shapes[key]
             with blame(*self.place):
-                settling = Settling(self.method, known, axes)
-            steps, budget = self._length(
-                spec.budget, axes.get("steps"), landscape, start, settling.known
-            )
-            with blame(*self.place):
-                cell = Cell(
-                    method=self.method.name,
-                    version=self.version,
-                    params=settling.finish(steps),
-                    defaults=settling.defaults,
-                    landscape=landscape,
-                    N=axes.get("N"),
-                    steps=steps,
-                    budget=budget,
-                    stop_move=None if self.method.whole_run else stop.move,
-                    stop_gap=stop.gap,
-                    goal=goal,
-                    seed=spec.seed,
-                    start=start,
-                    checkpoints=min(spec.record.points, steps + 1),
-                    coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
-                    engine=ENGINE_REVISION,
-                )
-                self.method.check(settling.known)
+                cell = settling.finish(shape, axes)
             yield cell, axes
+
+    def _shape(
+        self,
+        spec: Spec,
+        landscape: Landscape,
+        start: ResolvedStart,
+        goal: float | None,
+        axes: dict[str, Any],
+        settling: Settling,
+    ) -> Cell:
+        """Return a cell that lacks only its real-valued parameters."""
+        stop, kept = spec.stop or Stop(), spec.record.coordinates
+        steps, budget = self._length(
+            spec.budget, axes.get("steps"), landscape, start, settling.known
+        )
+        return Cell(
+            method=self.method.name,
+            version=self.version,
+            params=settling.params,
+            defaults=settling.defaults,
+            landscape=landscape,
+            N=axes.get("N"),
+            steps=steps,
+            budget=budget,
+            stop_move=None if self.method.whole_run else stop.move,
+            stop_gap=stop.gap,
+            goal=goal,
+            seed=spec.seed,
+            start=start,
+            checkpoints=min(spec.record.points, steps + 1),
+            coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+            engine=ENGINE_REVISION,
+        ).replace()
 
     def _length(
         self,
@@ -124,9 +141,8 @@ def resolve_methods(spec: Spec) -> list[ResolvedMethod]:
     for resolved in found:
         if named.setdefault(resolved.label, resolved.method) is not resolved.method:
             raise SpecError.at(resolved.place, f"another method has the label {resolved.label!r}")
+    _refuse_unknown(("grid",), spec.grid, usable)
     for name in spec.grid:
-        if name not in usable:
-            raise SpecError.at(("grid", name), _unknown_parameter(name, usable))
         if all(name in each.choice.grid for each in found if name in each.parameters):
             _axis(("grid", name), usable[name], spec.grid[name])  # Overridden, but still checked.
     return found
@@ -136,15 +152,16 @@ def _resolve(place: Place, choice: MethodChoice, spec: Spec) -> ResolvedMethod:
     with blame(*place, "name"):
         method = catalogue.named("method", choice.name, catalogue.methods())
     parameters = method.parameters()
-    for name in choice.grid:
-        if name not in parameters:
-            raise SpecError.at((*place, "grid", name), _unknown_parameter(name, parameters))
+    _refuse_unknown((*place, "grid"), choice.grid, parameters)
 
     axes: dict[str, list[Any]] = {}
     # Without a budget, a whole-run solver gets what N points for that many steps would cost.
     paced = not (method.whole_run and spec.budget)
     if paced and (method.uses_N or method.whole_run):
         axes["N"] = choice.N or spec.N
+    elif choice.N:
+        hint = "; its population is grid: {popsize: …}" * ("popsize" in parameters)
+        raise SpecError.at((*place, "N"), f"{method.name} does not use N{hint}")
     if paced and spec.steps:
         axes["steps"] = spec.steps
     for name, parameter in parameters.items():
@@ -162,7 +179,11 @@ def _axis(place: Place, parameter: Parameter[Any], typed: list[Any]) -> list[Val
     return list({repr(value): value for value in values}.values())
 
 
-def _unknown_parameter(name: str, valid: dict[str, Any]) -> str:
-    if name in Spec.model_fields:
-        return f"{name} is a key of the spec itself; move it out of grid"
-    return unknown("parameter", name, valid)
+def _refuse_unknown(place: Place, grid: dict[str, Any], valid: dict[str, Any]) -> None:
+    def cause(name: str) -> str:
+        if name in Spec.model_fields:
+            return f"{name} is a key of the spec itself; move it out of grid"
+        return unknown("parameter", name, valid)
+
+    if strays := [name for name in grid if name not in valid]:
+        raise SpecError(*(Fault((*place, name), cause(name)) for name in strays[:MOST_FAULTS]))

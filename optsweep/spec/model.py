@@ -164,9 +164,15 @@ class AdaptiveRuns(Section):
     ci_width: Annotated[float, Field(gt=0, lt=1), BeforeValidator(real)]
 
 
-def _entries(value: Any) -> list[Any]:
+def as_entries(value: Any) -> list[Any]:
     entries = value if isinstance(value, list) else [value]
     return [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
+
+
+def _seed(value: Any) -> int:
+    if isinstance(value, list | dict):
+        raise ValueError("a sweep has one seed; for more repeats, raise runs")
+    return whole(value)
 
 
 def _repeats(value: Any) -> int | AdaptiveRuns:
@@ -180,13 +186,15 @@ def _repeats(value: Any) -> int | AdaptiveRuns:
 Methods = Annotated[
     list[MethodChoice],
     Field(min_length=1),
-    BeforeValidator(_entries, json_schema_input_type=str | MethodChoice | list[str | MethodChoice]),
+    BeforeValidator(
+        as_entries, json_schema_input_type=str | MethodChoice | list[str | MethodChoice]
+    ),
 ]
 Functions = Annotated[
     list[FunctionChoice],
     Field(min_length=1),
     BeforeValidator(
-        _entries, json_schema_input_type=str | FunctionChoice | list[str | FunctionChoice]
+        as_entries, json_schema_input_type=str | FunctionChoice | list[str | FunctionChoice]
     ),
 ]
 
@@ -209,7 +217,7 @@ class Spec(Section):
     budget: Natural | None = None
     """Evaluations for each run. A gradient counts as one."""
     stop: Stop | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(whole)] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(_seed)] = 0
     start: Start | None = None
     success: Success | None = None
     """By default each function has its own criterion."""

@@ -5,13 +5,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from optsweep.catalogue.declarations import replaces_built_in
 from optsweep.core import limits
 from optsweep.core.cell import PLUGIN, Cell, Value
 from optsweep.core.criterion import Criterion, criteria_in_words
 from optsweep.core.errors import Place, SpecError
-from optsweep.engine.cost import bytes_per_run, evaluations_per_run, working_bytes
+from optsweep.engine.cost import Cost, bytes_per_run, cost_of, evaluations_per_run, working_bytes
 from optsweep.spec.criteria import criterion_for, default_criterion
 from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
 from optsweep.spec.methods import ResolvedMethod, resolve_methods
@@ -19,8 +20,7 @@ from optsweep.spec.model import Spec
 from optsweep.spec.trial import Trials
 
 
-@dataclass(frozen=True)
-class PlannedCell:
+class PlannedCell(NamedTuple):
     """A cell's place in one sweep.
 
     `axes` holds the labels `method` and `function`, `m`, and of `N`, `steps` and the method's
@@ -31,6 +31,7 @@ class PlannedCell:
     cell: Cell
     axes: dict[str, Value]
     criterion: Criterion
+    cost: Cost
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,13 @@ class Plan:
     entries: list[PlannedCell]
 
     @cached_property
+    def _shapes(self) -> list[PlannedCell]:
+        return list({(e.cell.shape, e.axes["function"]): e for e in self.entries}.values())
+
+    @property
     def replacements(self) -> list[str]:
         """Say which built-in names stand for the user's own code here."""
-        cells = [entry.cell for entry in self.entries]
+        cells = [entry.cell for entry in self._shapes]
         used = {("method", cell.method) for cell in cells if cell.from_plugin}
         used |= {("function", c.landscape.name) for c in cells if c.landscape.from_plugin}
         return [
@@ -55,7 +60,7 @@ class Plan:
     @property
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
-        return [*criteria_in_words((e.axes, e.criterion) for e in self.entries), *self.replacements]
+        return [*criteria_in_words((e.axes, e.criterion) for e in self._shapes), *self.replacements]
 
 
 def uses_plugins(spec: Spec) -> bool:
@@ -79,21 +84,10 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     numbers += sum(len(value) for _, value in spec.start or () if isinstance(value, list))
     _limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
-    unique: dict[tuple[Value, ...], PlannedCell] = {}
-    shapes: dict[str, int] = {}
-    stored = 0
-    for entry in _entries(spec, methods, functions, identify):
-        cell = entry.cell
-        if (
-            unique.setdefault((entry.axes["method"], entry.axes["function"], cell.id), entry)
-            is entry
-        ):
-            if cell.shape not in shapes:
-                shapes[cell.shape] = _checked_size(cell)
-            stored += shapes[cell.shape] * spec.most_runs
-            _limit(
-                ("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results or more"
-            )
+    entries = _entries(spec, methods, functions, identify)
+    unique = list({(e.axes["method"], e.axes["function"], e.cell.id): e for e in entries}.values())
+    stored = spec.most_runs * sum(entry.cost.run_bytes for entry in unique)
+    _limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results")
 
     shared = {
         name: method.axes[name]
@@ -105,13 +99,14 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
         "method": [method.choice for method in methods],
         "function": [function.choice for function in functions],
     }
-    return Plan(spec.model_copy(update=resolved), list(unique.values()))
+    return Plan(spec.model_copy(update=resolved), unique)
 
 
 def _entries(
     spec: Spec, methods: list[ResolvedMethod], functions: list[ResolvedFunction], identify: bool
 ) -> Iterator[PlannedCell]:
     problems, trials = [], Trials()
+    costs: dict[str, Cost] = {}
     for function, label in zip(functions, labels(functions), strict=True):
         for landscape in (function.landscape(m, identify) for m in function.dimensions):
             usual = function.function.success or default_criterion(landscape)
@@ -133,11 +128,13 @@ def _entries(
         for cell, axes in method.cells(spec, landscape, start, goal):
             if identify and cell.from_plugin:
                 cell = cell.replace(data=trials.data_of(cell))
-            yield PlannedCell(cell, fixed | axes, criterion)
+            if cell.shape not in costs:
+                _check_size(cell)
+                costs[cell.shape] = cost_of(cell)
+            yield PlannedCell(cell, fixed | axes, criterion, costs[cell.shape])
 
 
-def _checked_size(cell: Cell) -> int:
-    """Refuse a run that is too large, and return the bytes that it stores."""
+def _check_size(cell: Cell) -> None:
     _limit(("N",), cell.N or 1, limits.POINTS, "points")
     _limit(
         ("steps",),
@@ -148,7 +145,6 @@ def _checked_size(cell: Cell) -> int:
     megabytes = working_bytes(cell) // 10**6
     _limit(("m",), megabytes, limits.RUN_BYTES // 10**6, f"MB of memory at m = {cell.landscape.m}")
     _limit(("record",), bytes_per_run(cell) // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")
-    return bytes_per_run(cell)
 
 
 def _limit(place: Place, count: int, most: int, what: str) -> None:

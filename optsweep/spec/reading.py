@@ -1,21 +1,30 @@
 """Read a spec from the bytes of a file or a request: YAML 1.2, of which JSON is a part."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from optsweep.core import limits
 from optsweep.core.errors import SpecError
 from optsweep.spec.model import Spec
 
 _DEPTH = 12
+#: Parsing more than this, only to point at a line, would hold up the answer.
+LONGEST_LOCATED = 50_000
 
 
 def read_spec(data: bytes) -> Spec:
-    """Read and validate a spec, or raise a `SpecError`."""
+    """Read a spec and check its form, or raise a `SpecError`."""
+    return Spec.check(load_spec(data))
+
+
+def load_spec(data: bytes) -> Any:
+    """Return a spec's content as plain data, or raise a `SpecError` about its syntax."""
     if len(data) > limits.SPEC_BYTES:
         raise SpecError.at((), f"the spec is over the limit of {limits.SPEC_BYTES:,} bytes")
     try:
@@ -23,20 +32,23 @@ def read_spec(data: bytes) -> Spec:
     except SpecError:
         raise
     except MarkedYAMLError as error:
-        cause = (error.problem or error.context or "")[:200]
-        raise _at(error.problem_mark or error.context_mark, cause) from None
+        raise _syntax_error(error, data.decode(errors="replace")) from None
     except Exception as error:  # The parser raises errors of many kinds on odd tags and escapes.
         cause = str(error).partition("\n")[0][:200]
         raise SpecError.at((), f"this is not YAML or JSON in UTF-8 or UTF-16: {cause}") from None
     if content is None:
         raise SpecError.at((), "the spec is empty; it needs at least a method and a function")
-    return Spec.check(content)
+    return content
 
 
 def _load(data: bytes) -> Any:
     try:
         # Far quicker than the YAML parser, and it allows tabs.
         return json.loads(data, object_pairs_hook=_without_repeats)
+    except SpecError:  # Only the YAML parser can tell where the repeated key is.
+        with suppress(YAMLError):
+            _load_yaml(data.expandtabs(1) if len(data) <= LONGEST_LOCATED else b"")
+        raise
     except (json.JSONDecodeError, UnicodeDecodeError):
         # Specs copied from a web page or a slide are often laid out with no-break spaces.
         return _load_yaml(data.replace("\N{NO-BREAK SPACE}".encode(), b" "))
@@ -86,6 +98,26 @@ def _review_keys(mapping: MappingNode) -> None:
         is_text = isinstance(value, ScalarNode) and not str(value.tag).endswith(":null")
         if key.value in ("name", "label") and is_text:
             value.tag = "tag:yaml.org,2002:str"
+
+
+def _syntax_error(error: MarkedYAMLError, text: str) -> SpecError:
+    """The parser stumbles where it cannot go on, which is often a line or more past the slip."""
+    context, mark = error.context or "", error.problem_mark or error.context_mark
+    no_colon = "expected `key: value`, with a colon and a space"
+    if "simple key" in context:
+        return _at(error.context_mark, no_colon)
+    if "quoted scalar" in context and "found unexpected" in (error.problem or ""):
+        return _at(error.context_mark, "this quote is never closed")
+    for kind, (opening, closing) in ("flow sequence", ("[", "]")), ("flow mapping", ("{", "}")):
+        if kind in context and text.count(opening) > text.count(closing):
+            return _at(error.context_mark, f"this {opening} has no {closing}")
+    if re.search("mapping values are not allowed|<document start>", error.problem or ""):
+        lines = enumerate(re.sub(r"(?m)(^|\s)#.*$", "", line) for line in text.splitlines())
+        before = [(k, line) for k, line in lines if k < mark.line and line.strip()][-1:]
+        for k, line in before:
+            if not re.search(r":(\s|$)|^\s*-", line):
+                return SpecError.at((), f"line {k + 1}, column 1: {no_colon}")
+    return _at(mark, (error.problem or context)[:200])
 
 
 def _at(mark: Any, cause: str) -> SpecError:

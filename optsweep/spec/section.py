@@ -1,13 +1,16 @@
 """The base of every mapping in a spec."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from optsweep.core.errors import Fault, SpecError, unknown
+from optsweep.core.errors import MOST_FAULTS, Fault, SpecError, unknown
 from optsweep.core.values import shown
+
+_REQUIRED = "this is required"
 
 
 class Section(BaseModel):
@@ -17,18 +20,23 @@ class Section(BaseModel):
         frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
     )
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _known_keys(cls, data: Any) -> Any:
+    def _known_keys(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
         if isinstance(data, cls):
             return data
+        known = cls.model_fields
         if not isinstance(data, dict):
-            keys = ", ".join(cls.model_fields)
+            keys = ", ".join(known)
             raise ValueError(f"expected a mapping with keys among {keys}, not {shown(data)}")
-        for key in data:
-            if key not in cls.model_fields:
-                raise SpecError.at((str(key)[:60],), unknown("key", key, cls.model_fields))
-        return data
+        if not (strays := [key for key in data if key not in known][:MOST_FAULTS]):
+            return validate(data)
+        faults = [Fault((str(key)[:60],), unknown("key", key, known)) for key in strays]
+        try:
+            validate({key: value for key, value in data.items() if key in known})
+        except ValidationError as error:  # A key that seems to be missing may be a stray one.
+            faults += [f for f in _faults(error) if f.place and f.cause != _REQUIRED]
+        raise SpecError(*faults)
 
     @classmethod
     def check(cls, data: Any) -> Self:
@@ -36,7 +44,7 @@ class Section(BaseModel):
         try:
             return cls.model_validate(data, context=Counter())
         except ValidationError as error:
-            raise SpecError(*_faults(error)[:10]) from None
+            raise SpecError(*_faults(error)[:MOST_FAULTS]) from None
         except OverflowError as error:  # Unlike a ValueError, it ends the validation at once.
             raise SpecError.at((), str(error)) from None
         except UnicodeEncodeError:
@@ -56,5 +64,5 @@ def _explain(details: ErrorDetails) -> list[Fault]:
     if isinstance(cause, SpecError):
         return [Fault(place + fault.place, fault.cause) for fault in cause.faults]
     if details["type"] == "missing":
-        return [Fault(place, "this is required")]
+        return [Fault(place, _REQUIRED)]
     return [Fault(place, str(cause or details["msg"].replace("Input should", "should")))]

@@ -9,9 +9,8 @@ from typing import Any
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
 
 from optsweep.core.errors import Fault
+from optsweep.spec.reading import LONGEST_LOCATED
 
-#: Parsing more than this, only to point at a line, would hold up the answer.
-LONGEST_LOCATED = 50_000
 _OFF = {"rotate": False, "finite_differences": False, "noise": 0}
 
 

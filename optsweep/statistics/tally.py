@@ -75,6 +75,13 @@ def succeeded(
     return met & ~metrics["diverged"]
 
 
+def below_minimum(total: Tally, cell: Cell) -> bool:
+    """Whether a run went below a minimum that a user stated, by however little."""
+    landscape = cell.landscape
+    stated = landscape.slack is not None and total.lowest is not None
+    return stated and total.lowest < landscape.minimum  # type: ignore[operator]
+
+
 def contradicts(value: float | None, criterion: Criterion, cell: Cell) -> bool:
     """Whether a value lies so far below a user's stated minimum that this must be wrong."""
     landscape = cell.landscape

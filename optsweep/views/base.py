@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from optsweep.analysis.queries import Judging, TableStyle
+from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, inert, latex
 from optsweep.charts import pictures
@@ -38,7 +39,7 @@ class View(Schema):
     """What a reader must know to interpret it."""
 
     @classmethod
-    def of(cls, sweep: Selection, query: Any) -> Self:
+    def of(cls, sweep: Scope, query: Any) -> Self:
         return cls.compute(query.select(sweep), query)
 
     @classmethod

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import varying
-from optsweep.analysis.queries import Paging, Query
+from optsweep.analysis.queries import Judging, Paging, Query
+from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Value
@@ -83,14 +83,24 @@ class Cells(View, Page[CellRow]):
     """Those that tell the cells apart."""
 
     @classmethod
-    def compute(cls, selection: Selection, query: CellsQuery) -> Self:
-        page = selection.only(selection.members[query.offset : query.offset + query.limit])
+    def of(cls, sweep: Scope, query: CellsQuery) -> Self:
+        """Load only the cells of the page, unless it takes all of them to find the best."""
+        rows = slice(query.offset, query.offset + query.limit)
+        if query.best_over:
+            winners = query.select(sweep)
+            page, total = winners.only(winners.members[rows]), len(winners.members)
+        else:
+            matching = sweep.where(query.where)
+            page, total = Judging.select(query, matching.part(rows)), len(matching.positions)
+        return cls.page(page, total, sweep.table.varying)
+
+    @classmethod
+    def page(cls, page: Selection, total: int, varying: list[str]) -> Self:
         notes = [*page.criterion_notes, *page.withheld_notes, page.cost_note, *page.remarks]
-        rows, total = list(cell_rows(page)), len(selection.members)
-        varied = [axis for own in varying(selection).values() for axis in own]
-        axes = dict.fromkeys(["method", "function", "m", *varied, *selection.tuned])
-        notes = list(dict.fromkeys(notes))
-        return cls(title="Cells", notes=notes, axes=list(axes), items=rows, total=total)
+        present = {axis for member in page.members for axis in member.axes}
+        axes = dict.fromkeys(["method", "function", "m", *filter(present.__contains__, varying)])
+        items, notes = list(cell_rows(page)), list(dict.fromkeys(notes))
+        return cls(title="Cells", notes=notes, axes=list(axes), items=items, total=total)
 
     def tables(self, digits: int | None = None) -> list[Table]:
         rows = [

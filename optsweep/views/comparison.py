@@ -119,8 +119,9 @@ class Comparison(SweepView):
         ]
 
         def x(field: str) -> alt.X:
-            axis = alt.Axis(format=".0%", tickCount=4, labelOverlap=False)
-            return alt.X(f"{field}:Q", title="Difference, with its 95% interval", axis=axis)
+            signed = "datum.value ? format(datum.value, '+.1~%') : 'equal'"
+            axis = alt.Axis(labelExpr=signed, tickCount=4, labelOverlap=False)
+            return alt.X(f"{field}:Q", title="First less second, with 95% interval", axis=axis)
 
         base = alt.Chart().encode(y=alt.Y("pair:N", title=None, sort=style.in_order("order")))
         findings = {"domain": ["significant", "not significant"], "range": [CATEGORIES[0], "white"]}

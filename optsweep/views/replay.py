@@ -35,6 +35,14 @@ _COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_
 class ReplayQuery(Judging):
     coordinates: int | None = Field(None, ge=2, le=limits.DIMENSION)
     """Keep only the first few coordinates of each point, which lets a larger run fit the limit."""
+    points: int | None = Field(None, ge=1, le=limits.POINTS)
+    """Keep only the first few points of each step."""
+    frames: int | None = Field(None, ge=4, le=MOST_STEPS)
+    """Keep at most this many steps, evenly spaced, and the last."""
+    step: int | None = Field(None, ge=0)
+    """The step that the chart shows. By default, the last."""
+    size: int = Field(420, ge=160, le=1200)
+    """The side of the chart's plot, in pixels."""
 
 
 class Replay(View):
@@ -42,7 +50,7 @@ class Replay(View):
 
     command, kind = "replay", "paths"
     route, position = "cells/{cell}/runs/{index}/replay", 93
-    Query, glance = ReplayQuery, {"coordinates": 2}
+    Query, glance = ReplayQuery, {"coordinates": 2, "points": 64, "frames": 4000}
 
     settings: str
     index: int
@@ -56,11 +64,15 @@ class Replay(View):
     stored_by: str
     """The version and kind of CPU that computed the stored run."""
     replayed_by: str
+    steps: list[int]
+    """Those that were kept."""
     x: list[list[list[Figure]]]
     """By step, point and coordinate."""
     values: list[list[Figure]]
     """By step and point."""
     surface: Surface
+    shown: tuple[int | None, int] = (None, 420)
+    """The step and the size of the chart."""
 
     def __repr_args__(self) -> Any:
         return [pair for pair in super().__repr_args__() if not isinstance(pair[1], list | Surface)]
@@ -74,20 +86,20 @@ class Replay(View):
                 f"this run took {steps:,} steps and {seconds:.1f} s; a replay's limits are "
                 f"{MOST_STEPS:,} and {MOST_SECONDS} s. Its stored trajectory can still be read"
             )
-        work = partial(cls._replayed, member, stored, query.coordinates)
+        work = partial(cls._replayed, member, stored, ReplayQuery.model_construct(**dict(query)))
         if not member.cell.uses_plugins:
             return work()
-        sources = catalogue.sources_for(member.cell)
+        sources = selection.sources_for(member.cell)
         return apart(
             partial(_with_plugins, member.cell, sources, work), "the replay", _PLUGIN_SECONDS
         )
 
     @classmethod
-    def _replayed(cls, member: CellResult, stored: StoredRuns, coordinates: int | None) -> Any:
+    def _replayed(cls, member: CellResult, stored: StoredRuns, query: ReplayQuery) -> Any:
         from optsweep.engine.replay import replay
 
         cell, index = member.cell, stored.runs.first
-        again = replay(cell, index, coordinates)
+        again = replay(cell, index, query.coordinates, query.points, query.frames)
         differences = compare_runs(stored.runs, _as_stored(again.runs, cell))
         real = finite(max((v for k, v in differences.items() if k not in _COUNTS), default=0.0))
         names, changed = run_names(member, index), _changed(cell) if differences else []
@@ -96,6 +108,8 @@ class Replay(View):
             differences
         )
         notes += [f"Changed since it was stored: {', '.join(changed)}"] * bool(changed)
+        if query.points == again.x.shape[1] < (cell.N or 1):
+            notes.append(f"The first {query.points} of {cell.N:,} points")
         # Checking millions of numbers that came from arrays would take longer than computing them.
         return cls.model_construct(
             **names,
@@ -107,13 +121,15 @@ class Replay(View):
             changed=changed,
             stored_by=stored.computed_by,
             replayed_by=f"optsweep {__version__} on {machine()}",
+            steps=again.steps,
+            shown=(query.step, query.size),
             x=listed(again.x),
             values=listed(again.values),
             surface=survey(cell, index, again.x, again.runs.final_x[0]),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        same = f"Exact: after {len(self.x) - 1:,} steps, every stored number is the same."
+        same = f"Exact: after {self.steps[-1]:,} steps, every stored number is the same."
         others = f"Stored by {self.stored_by}; replayed by {self.replayed_by}."
         return [Table([same if self.exact else others], [])]
 
@@ -123,12 +139,16 @@ class Replay(View):
         x, values = np.array(self.x, float), np.array(self.values, float).ravel()
         step, point = np.indices(x.shape[:2]).reshape(2, -1)
         coordinates = {f"x{k}": x[..., k].ravel() for k in range(x.shape[2])}
-        return pd.DataFrame({"step": step, "point": point, "value": values, **coordinates})
+        return pd.DataFrame(
+            {"step": np.take(self.steps, step), "point": point, "value": values, **coordinates}
+        )
 
     def chart(self, columns: int) -> Any:
         from optsweep.charts.paths import motion
 
-        return motion(self.x, self.values, self.surface, self.title, self.notes)
+        return motion(
+            self.steps, self.x, self.values, self.surface, self.title, self.notes, *self.shown
+        )
 
 
 def _with_plugins(cell: Cell, sources: Sequence[catalogue.Source], work: Callable[[], Any]) -> Any:

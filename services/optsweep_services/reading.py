@@ -1,70 +1,79 @@
-"""A sweep's stored results, as they stood at one moment."""
+"""Read a sweep's stored results, at the cost of those that are asked for."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 
+import numpy as np
+
+from optsweep.analysis.cell_result import CellResult, with_deepest
+from optsweep.analysis.scope import Scope
+from optsweep.analysis.selection import Selection
+from optsweep.catalogue import Source
 from optsweep.client.schemas import SweepSummary
-from optsweep.codec import PARTS, Part, StoredRuns, decode
-from optsweep.core import limits
-from optsweep.spec.plan import Plan
+from optsweep.codec import Part, StoredRuns, decode
+from optsweep.core.cell import Cell
+from optsweep.service_errors import NotFound
+from optsweep.spec.table import CellTable, Positions
 from optsweep_db.store import CellProgress, Store
 
 
 def read_runs(
     store: Store, spans: Mapping[str, range], parts: tuple[Part, ...]
 ) -> Iterator[StoredRuns]:
-    """Decode each cell's span of runs, a batch at a time."""
+    """Decode each cell's span of runs, a batch at a time. All of them come, or else an error."""
+    due = ((cell, span) for cell, span in spans.items() if span)
+    cell, span = next(due, ("", range(0)))
     for batch in store.batches(spans, parts):
-        runs, span = decode(batch, parts), spans[batch.cell]
-        first, stop = max(span.start, batch.first), min(span.stop, batch.stop)
-        if stop - first < len(runs):
-            runs = runs.part(slice(first - batch.first, stop - batch.first), first)
-        yield StoredRuns(batch.cell, runs, batch.machine, batch.version)
+        if batch.cell != cell or batch.first > span.start:
+            break
+        runs, stop = decode(batch, parts), min(span.stop, batch.stop)
+        if stop - span.start < len(runs):
+            runs = runs.part(slice(span.start - batch.first, stop - batch.first), span.start)
+        yield StoredRuns(cell, runs, batch.machine, batch.version)
+        cell, span = (cell, range(stop, span.stop)) if stop < span.stop else next(due, ("", span))
+    if cell:
+        raise NotFound("the sweep was deleted while it was being read")
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """Of each cell, a snapshot has exactly the runs 0 to `standings[cell.id].tally.runs - 1`."""
+class Reader:
+    """Keeps the tables of recently read sweeps, which never change."""
 
-    sweep: SweepSummary
-    plan: Plan
-    standings: dict[str, CellProgress]
-    store: Store
+    def __init__(self, store: Store, sources_for: Callable[[Cell], Sequence[Source]]) -> None:
+        self._store, self._sources_for = store, sources_for
+        self._plans = lru_cache(8)(lambda sweep: (store.spec(sweep), store.table(sweep)))
+        self._loading = threading.Lock()
 
-    def runs(
-        self, cells: Iterable[str], parts: tuple[Part, ...] = PARTS, span: range | None = None
+    def scope(self, sweep: SweepSummary) -> Scope:
+        with self._loading:  # Readers who come together share one table.
+            spec, table = self._plans(sweep.id)
+        return Scope(table, np.arange(table.size), partial(self._load, sweep, spec, table))
+
+    def _load(
+        self, sweep: SweepSummary, spec: str, table: CellTable, positions: Positions
+    ) -> Selection:
+        """Return these cells with exactly the runs that they have now."""
+        ids, deepest = table.columns["id"], self._store.deepest(sweep.id)
+        witnesses = np.flatnonzero(np.isin(ids.codes, list(map(ids.values.index, deepest))))
+        entries = table.entries(np.concatenate([positions, witnesses]))
+        some = [entry.cell.id for entry in entries] if len(entries) < table.size else None
+        standings = self._store.standings(sweep.id, some) if entries else {}
+        members = [
+            CellResult(cell.id, cell, axes, criterion, own.tally, own.wanted, own.error)
+            for cell, axes, criterion, _ in entries
+            for own in [standings[cell.id]]
+        ]
+        members, read = with_deepest(members)[: len(positions)], partial(self._runs, standings)
+        return Selection(spec, members, read, self._sources_for, dict(sweep))
+
+    def _runs(
+        self,
+        standings: Mapping[str, CellProgress],
+        cells: Iterable[str],
+        parts: tuple[Part, ...],
+        span: range | None,
     ) -> Iterator[StoredRuns]:
-        """Stream runs in the order of `cells`, then by index. `span` keeps only those indices.
-
-        Memory is bounded, and the iterator may pass from thread to thread.
-        """
+        """Memory is bounded, and the iterator may pass from thread to thread."""
         kept = slice(None) if span is None else slice(span.start, span.stop)
-        spans = {cell: range(self.standings[cell].tally.runs)[kept] for cell in cells}
-        return read_runs(self.store, spans, parts)
-
-
-class Plans:
-    """The plans of recently read sweeps, up to as many cells as the largest sweep can have."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._recent: OrderedDict[str, Plan] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, sweep: str) -> Plan:
-        return self.keep(sweep, self._recent.get(sweep) or self._store.plan(sweep))
-
-    def keep(self, sweep: str, plan: Plan) -> Plan:
-        with self._lock:
-            self._recent[sweep] = plan
-            self._recent.move_to_end(sweep)
-            while len(self._recent) > 1 and (
-                len(self._recent) > 32 or self._cells() > limits.CELLS
-            ):
-                self._recent.popitem(last=False)
-        return plan
-
-    def _cells(self) -> int:
-        return sum(len(plan.entries) for plan in self._recent.values())
+        spans = {cell: range(standings[cell].tally.runs)[kept] for cell in cells}
+        return read_runs(self._store, spans, parts)

@@ -1,27 +1,29 @@
 """The use cases, as every interface sees them."""
 
 import asyncio
+import json
 import logging
 import secrets
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from optsweep import catalogue
+from optsweep.analysis.scope import Scope
 from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, SweepInfo, SweepSummary
 from optsweep.client.settings import Settings
-from optsweep.core.apart import apart
 from optsweep.core.schema import Page
-from optsweep.engine import cost
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
-from optsweep.spec.model import AdaptiveRuns, Spec
-from optsweep.spec.plan import Plan, plan, uses_plugins
+from optsweep.spec.model import AdaptiveRuns
+from optsweep.spec.plan import Plan
 from optsweep.statistics.adaptive import runs_wanted
+from optsweep.statistics.tally import Tally
 from optsweep_db.database import Database
-from optsweep_db.store import Store
-from optsweep_services.reading import Plans, Snapshot
+from optsweep_db.store import CellProgress, Store
+from optsweep_services.planning import Planner
+from optsweep_services.reading import Reader
 from optsweep_services.scheduling.scheduler import Scheduler
 from optsweep_services.scheduling.sweep import ActiveSweep
 from optsweep_workers.node import RayNode
@@ -43,7 +45,8 @@ class Service:
         #: Set when the service is to stop. `failure` says why, unless it was asked to.
         self.stopping = threading.Event()
         self.failure: Exception | None = None
-        self._plans = Plans(self.store)
+        self.planner = Planner(settings.plugins, settings.time_limit)
+        self._reader = Reader(self.store, partial(self.planner.sources_for, refresh=True))
         self._followers: set[tuple[str, Callable[[], object]]] = set()
         self._exits = ExitStack()
         self._exits.callback(self.store.database.close)
@@ -58,11 +61,16 @@ class Service:
         """Become the writer, and with a Ray node, carry on with every unfinished sweep."""
         self.store.database.take()
         if node:
-            catalogue.load(self.settings.plugins)
+            self.planner.listing()
         self.store.discard()
         self.pool = Pool(node) if node else None
         self.scheduler = Scheduler(
-            self.store, self.pool, self.settings.time_limit, self._announce, self._give_up
+            self.store,
+            self.pool,
+            self.planner.sources_for,
+            self.settings.time_limit,
+            self._announce,
+            self._give_up,
         )
         if self.pool:
             self.pool.start(self.scheduler.wake, self._give_up)
@@ -70,18 +78,20 @@ class Service:
         self._exits.callback(self.scheduler.close)
         self.scheduler.wake()
 
-    def submit(self, spec: Spec, key: str | None = None) -> SweepInfo:
+    def submit(self, spec: Any, key: str | None = None) -> SweepInfo:
         """Accept a sweep. With a `key` that was used before, return that sweep instead."""
-        planned, runs, fresh = self._plan(spec), spec.runs, secrets.token_hex(6)
+        planned, fresh = self.planner.plan(spec), secrets.token_hex(6)
+        runs = planned.spec.runs
         wanted = runs_wanted(runs, 0, 0) if isinstance(runs, AdaptiveRuns) else runs
+        unbegun = CellProgress(wanted, 0, None, Tally())
         with self._writing() as scheduler:
             id = self.store.create(fresh, planned, wanted, key)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))
                 # It is stored, and so accepted: if the database fails now, recovery starts it.
                 with suppress(Unavailable, DiskFull), self._writing():
-                    scheduler.admit(self._activate(id, self._plans.keep(id, planned)))
-            elif self.store.spec(id) != planned.spec.model_dump(mode="json", exclude_none=True):
+                    scheduler.admit(self._activate(id, planned, defaultdict(lambda: unbegun)))
+            elif self.store.spec(id) != planned.spec.model_dump_json(exclude_none=True):
                 raise Conflict("this Idempotency-Key was used for another spec")
         return self.sweep(id)
 
@@ -95,8 +105,9 @@ class Service:
         """Carry on with a cancelled sweep, or try a failed one's cells again."""
         if self.store.summary(id).status in ("cancelled", "failed"):
             with self._writing() as scheduler:
-                catalogue.load(self.settings.plugins)
-                sweep = self._activate(id, self._plans.get(id), afresh=True)
+                self.planner.listing()
+                afresh = {c: s._replace(error=None) for c, s in self.store.standings(id).items()}
+                sweep = self._activate(id, self.store.plan(id), afresh)
                 self.store.reopen(id)
                 scheduler.admit(sweep)
         return self.sweep(id)
@@ -109,19 +120,23 @@ class Service:
             self.store.discard()
         log.info("Sweep %s: deleted", id)
 
-    def estimate(self, spec: Spec) -> Estimate:
-        planned = self._plan(spec)
-        cells = {entry.cell.id: entry.cell for entry in planned.entries}
-        stored, most = self.store.stored(cells), spec.most_runs
-        missing = [(cell, max(most - stored.get(id, 0), 0)) for id, cell in cells.items()]
-        cpu_seconds = sum(runs * cost.seconds_per_run(cell) for cell, runs in missing)
+    def estimate(self, spec: Any, patience: float | None = None) -> Estimate:
+        """`patience` is the seconds that the spec's plug-ins may take to be tried."""
+        planned = self.planner.plan(spec, patience)
+        cells, most = {entry.cell.id: entry for entry in planned.entries}, planned.spec.most_runs
+        stored, costs = self.store.stored(cells), {e.cell.shape: e.cost for e in cells.values()}
+        missing: Counter[str] = Counter()
+        for id, entry in cells.items():
+            missing[entry.cell.shape] += max(most - stored.get(id, 0), 0)
+        cpu_seconds = sum(costs[shape].seconds(runs) for shape, runs in missing.items())
+        longest = max(costs[shape].seconds(min(runs, 1)) for shape, runs in missing.items())
         return Estimate(
             cells=len(cells),
             runs=len(cells) * most,
-            runs_reused=sum(most - runs for _, runs in missing),
+            runs_reused=len(cells) * most - missing.total(),
             cpu_seconds=cpu_seconds,
-            seconds=cpu_seconds / cpus if (cpus := self.cpus()) else None,
-            bytes=sum(runs * cost.bytes_per_run(cell) for cell, runs in missing),
+            seconds=max(cpu_seconds / cpus, longest) if (cpus := self.cpus()) else None,
+            bytes=sum(runs * costs[shape].run_bytes for shape, runs in missing.items()),
             notes=planned.notes,
         )
 
@@ -130,16 +145,18 @@ class Service:
 
     def sweep(self, id: str) -> SweepInfo:
         return SweepInfo(
-            **dict(self.summary(id)), spec=self.store.spec(id), notes=self.store.notes(id)
+            **dict(self.summary(id)),
+            spec=json.loads(self.store.spec(id)),
+            notes=self.store.notes(id),
         )
 
     def sweeps(self, limit: int, offset: int) -> Page[SweepSummary]:
         page = self.store.summaries(limit, offset)
         return page.model_copy(update={"items": [self._live(sweep) for sweep in page.items]})
 
-    def snapshot(self, id: str) -> Snapshot:
-        summary, standings = self.summary(id), self.store.standings(id)
-        return Snapshot(summary, self._plans.get(id), standings, self.store)
+    def scope(self, id: str) -> Scope:
+        """All of a sweep's cells, of which none is loaded yet."""
+        return self._reader.scope(self.summary(id))
 
     async def follow(self, id: str) -> AsyncIterator[SweepSummary]:
         """Yield a sweep's progress four times a second, until the sweep or the service ends."""
@@ -156,14 +173,6 @@ class Service:
                     await asyncio.wait_for(ended.wait(), _PROGRESS_SECONDS)
         finally:
             self._followers.discard(follower)
-
-    def methods(self) -> list[catalogue.MethodInfo]:
-        catalogue.load(self.settings.plugins)
-        return catalogue.describe_methods()
-
-    def functions(self) -> list[catalogue.FunctionInfo]:
-        catalogue.load(self.settings.plugins)
-        return catalogue.describe_functions()
 
     def cluster(self) -> Cluster:
         return (self.pool and self.pool.cluster) or Cluster(cpus=0, nodes=0, dashboard_url=None)
@@ -184,20 +193,9 @@ class Service:
             ray=ray,
         )
 
-    def _plan(self, spec: Spec) -> Plan:
-        sources = catalogue.load(self.settings.plugins)  # So that an edit needs no restart.
-        if not uses_plugins(spec):
-            return plan(spec)
-        # A new process reads the plug-ins' data as it is now, and may crash in their code.
-        work = partial(_plan_with, sources, spec)
-        return apart(work, "trying the spec's plug-ins", self.settings.time_limit)
-
-    def _activate(self, id: str, planned: Plan, afresh: bool = False) -> ActiveSweep:
+    def _activate(self, id: str, plan: Plan, standings: Mapping[str, CellProgress]) -> ActiveSweep:
         """Do the slow part of taking on a sweep, in the caller's thread."""
-        standings = self.store.standings(id)
-        if afresh:
-            standings = {cell: s._replace(error=None) for cell, s in standings.items()}
-        sweep = ActiveSweep(id, planned, standings)
+        sweep = ActiveSweep(id, plan, standings, self.planner.sources_for)
         sweep.catch_up(self.store)
         return sweep
 
@@ -214,10 +212,13 @@ class Service:
         elif not (cpus := self.cpus()):
             sweep.waiting = "the cluster has no workers; add one with `optsweep worker`"
         elif own := self.scheduler.state.sweeps.get(sweep.id):
+            outlook, others = own.outlook, list(self.scheduler.state.sweeps.values())
+            sweep.progress = min(sweep.progress + outlook.runs / sweep.runs_total, 1)
             # Sharing fairly, every other sweep gets as much as this one, or all that it needs.
-            others = list(self.scheduler.state.sweeps.values())
-            ahead = sum(min(other.backlog, own.backlog) for other in others)
-            sweep.seconds_left = round(max(ahead, 0) / cpus, 1)
+            ahead = sum(min(other.unspent, own.unspent) for other in others)
+            sweep.seconds_left = round(max(ahead / cpus, outlook.longest), 1)
+            if outlook.held_up:
+                sweep.waiting, sweep.seconds_left = "other sweeps' long runs have the CPUs", None
         return sweep
 
     @contextmanager
@@ -239,8 +240,3 @@ class Service:
     def _give_up(self, error: Exception) -> None:
         self.failure = self.failure or error
         self.stopping.set()
-
-
-def _plan_with(sources: list[catalogue.Source], spec: Spec) -> Plan:
-    catalogue.load(sources)
-    return plan(spec)

@@ -7,6 +7,7 @@ import sys
 import httpx
 import pytest
 
+ON_BOTH_DATABASES = True
 OPEN = {"/healthz", "/"}
 
 
@@ -37,7 +38,7 @@ def test_schemathesis_finds_no_server_error(server, client, tmp_path):
     )
     known = {summary.id for summary in client.sweeps()}
     options = [
-        *("--checks", "not_a_server_error,response_schema_conformance"),
+        *("--url", server.url, "--checks", "not_a_server_error,response_schema_conformance"),
         *("--phases", "fuzzing", "--max-examples", "12", "--seed", "1"),
         *("--exclude-method", "DELETE", "--suppress-health-check", "all"),
         *("--header", f"Authorization: Bearer {server.token}"),

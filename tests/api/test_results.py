@@ -20,6 +20,7 @@ from optsweep.spec.plan import plan
 from tests.library.sweeps import HOSTILE
 from tests.servers import environment
 
+ON_BOTH_DATABASES = True
 SPEC = {
     "name": HOSTILE[0],
     "method": [{"name": "restart", "label": HOSTILE[0]}, {"name": "sa_peds", "label": HOSTILE[1]}],
@@ -234,7 +235,7 @@ main()
 
 def test_a_new_view_is_one_module(server, sweep, tmp_path):
     (tmp_path / "census.py").write_text(NEW_VIEW)
-    env = environment(tmp_path, db=f"sqlite:///{server.home}/optsweep.db")
+    env = environment(tmp_path, db=server.database_url)
     line = [tmp_path, "census", sweep.id, "--where", "m=3", "--save", tmp_path / "census.csv"]
     shown = subprocess.check_output([sys.executable, "-c", USE_OF_IT, *line], env=env, text=True)
     assert shown.split() == ["Census", "cells", "4", "All."]

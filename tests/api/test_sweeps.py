@@ -6,6 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from optsweep.core import limits
 
+ON_BOTH_DATABASES = True
 SPEC = {"method": "gd", "function": "ackley", "m": 2, "steps": 10, "runs": 20}
 THOUSAND = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}
 
@@ -13,7 +14,7 @@ THOUSAND = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}
 def test_a_sweep_is_followed_by_events_to_its_end(http):
     answer = http.post("/v1/sweeps", json=SPEC | {"seed": 501, "name": "a\u2028b"})
     assert answer.status_code == 202
-    with http.stream("GET", f"{answer.headers['Location']}/events") as stream:
+    with http.stream("GET", answer.url.join(f"{answer.headers['Location']}/events")) as stream:
         assert stream.headers["content-type"].startswith("text/event-stream")
         lines = stream.read().split(b"\n")
     last = json.loads([line for line in lines if line.startswith(b"data:")][-1][5:])

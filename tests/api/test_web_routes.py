@@ -7,6 +7,7 @@ import pytest
 
 from optsweep.spec.reading import read_spec
 
+ON_BOTH_DATABASES = True
 SPEC = """\
 method:
   - name: peds
@@ -47,6 +48,15 @@ def test_every_example_is_accepted(http, name):
         (SPEC.replace("ackley", "akley"), 8),
         (SPEC.replace("adam", "eve"), 10),
         (SPEC.replace("m: 2", "m: 2: 3"), 9),
+        (SPEC.replace("m: 2", "m:2"), 9),
+        (SPEC.replace("m: 2", "m 2"), 9),
+        ("runs:100  # many\n\n" + SPEC, 1),
+        (SPEC + "steps 1000\n", 11),
+        (SPEC.replace("0.2]", "0.2"), 6),
+        (SPEC.replace("0.1}", "0.1"), 3),
+        (SPEC.replace("ackley}", "ackley"), 8),
+        (SPEC.replace("m: 2", "name: 'mine"), 9),
+        ('{\n\t"m": 1,\n\t"runs": 1,\n\t"m": 2\n}', 4),
         (json.dumps({"method": "gd", "function": "ackley", "runs": 0}, indent="\t"), 4),
         ('{"\\ud800": 1}', None),
         ("method: gd", None),

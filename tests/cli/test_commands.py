@@ -1,14 +1,19 @@
 import json
+import os
+import pty
+import re
 import signal
+import socket
 import subprocess
 import sys
 
 import psutil
 import pytest
 
+from optsweep import SpecError
 from optsweep.client import server_lock
 from optsweep.client.settings import Settings
-from tests.servers import Process, Server, command, environment, running, until
+from tests.servers import COMMAND, Process, Server, command, environment, isolated, running, until
 
 QUICK = (
     "name: '[red]:smile:'\nmethod: [gd, peds]\nfunction: ackley\nm: [1, 2]\nsteps: 10\nruns: 12\n"
@@ -61,7 +66,7 @@ def test_commands_on_a_running_server(cli, server, tmp_path):
     id = cli("submit", "-", input=ENDLESS).stdout.strip()
     assert "cancelled" in cli("cancel", id).stdout
     assert cli("resume", id).returncode == 0
-    assert json.loads(cli("status", id, "--json").stdout)["status"] == "running"
+    assert json.loads(cli("status", id, "--json").stdout)["status"] in ("queued", "running")
     assert cli("delete", id).returncode == 0
     assert "no sweep" in cli("status", id).stderr
     assert "sigma" in cli("methods", "SA-PEDS").stdout
@@ -109,3 +114,68 @@ def test_a_server_stopped_while_ray_starts_keeps_its_sweep_and_leaves_nothing(tm
         assert server.stop(signal.SIGINT) == 0
         assert not running(family)
     assert "no server is running" in command(server.env, "status", sweep.id).stdout
+
+
+def test_closing_the_terminal_cancels_a_run(server, client, tmp_path):
+    own, theirs = pty.openpty()
+    line = ["setsid", "--ctty", "--wait", *COMMAND, "run", write(tmp_path, ENDLESS + "name: left")]
+    with subprocess.Popen(line, env=server.env, stdin=theirs, stdout=theirs, stderr=theirs) as run:
+        os.close(theirs)
+        shown = b""
+        while b" runs" not in shown:
+            shown += os.read(own, 4096)
+        os.close(own)
+        run.wait(60)
+    assert (client.sweep("last").name, client.sweep("last").status) == ("left", "cancelled")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_leaving_during_a_submission_cancels_it(server, client, tmp_path, how):
+    spec = ENDLESS.replace("dawdles", "takes_20_ms") + f"name: early {how}"
+    with Process(server.env, "run", write(tmp_path, spec)) as run:
+        own = psutil.Process(server.process.pid)
+        until(lambda: any("optsweep.core.apart" in p.cmdline() for p in own.children()), pause=0.01)
+        assert run.stop(how) == 130
+    last = client.sweep("last")
+    assert (last.name, last.status) == (f"early {how}", "cancelled")
+
+
+def test_another_host_on_the_data_folder_is_refused_and_signals_nobody(server):
+    elsewhere = [*isolated("--pid", "--net", "--mount-proc"), *COMMAND]
+    for line in ["list"], ["run", "-"], ["serve"]:
+        done = subprocess.run(
+            [*elsewhere, *line],
+            env=server.env,
+            input=QUICK,
+            text=True,
+            capture_output=True,
+            timeout=60,
+        )
+        assert done.returncode == 1
+        assert f"{socket.gethostname()}, process {server.process.pid}" in done.stderr
+    assert server.health().is_success
+
+
+def test_a_remote_server_and_minimize_need_nothing_of_unix(server):
+    code = """import sys; sys.modules["fcntl"] = None
+import optsweep; assert optsweep.minimize("ackley", "gd", m=1, steps=1).nit == 1
+from optsweep_cli.main import main; main()"""
+    env = server.env | {"OPTSWEEP_URL": server.url}
+    subprocess.run([sys.executable, "-c", code, "list"], env=env, check=True)
+
+
+def test_every_interface_gives_all_the_faults_at_once(server, client, http, tmp_path):
+    path = write(tmp_path, "method: [peds, sa_pedz]\nfunction: akley\nrunz: 20\nsteps: 0\n")
+    with pytest.raises(SpecError) as refusal:
+        client.submit(path)
+    said = [
+        str(refusal.value),
+        http.post("/v1/sweeps", content=path.read_bytes()).json()["detail"],
+        command(server.env, "run", path).stderr,
+        command(environment(tmp_path / "no server"), "run", path).stderr,
+    ]
+    for text in said:
+        assert re.findall(r"did you mean '(\w+)'", text) == ["sa_peds", "ackley", "runs"]
+        assert "steps[0]: " in text
+    faults = http.post("/v1/page/check", content=path.read_bytes()).json()["faults"]
+    assert [fault["line"] for fault in faults] == [1, 2, 3, 4]

@@ -156,3 +156,10 @@ def test_a_crash_at_submission_spares_the_server(client):
     with pytest.raises(OptsweepError, match=r"plug-ins crashed \(Segmentation fault\)"):
         client.submit(method="gd", function="crashes_anywhere", m=2)
     assert client.cluster().cpus
+
+
+def test_an_edited_module_is_computed_anew_with_no_restart(folder, own):
+    for centre in 1.3, 1.625:
+        (folder / "lab.py").write_text(f"CENTRE = {centre}")
+        sweep = own.submit(SEARCH, function="in_module").wait(progress=False)
+        assert np.median(sweep.runs()["final_x"].tolist()) == pytest.approx(centre, abs=1e-3)

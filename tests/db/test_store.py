@@ -1,6 +1,9 @@
 """One suite for both databases."""
 
+import itertools
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -17,6 +20,8 @@ from optsweep.statistics.tally import Tally
 from optsweep_db import tables
 from optsweep_db.database import Database, Superseded
 from optsweep_db.store import CellProgress, Store
+from optsweep_services.reading import read_runs
+from tests.servers import isolated
 
 
 @pytest.fixture
@@ -44,18 +49,28 @@ def test_the_migrations_make_the_declared_tables(store):
 
 def test_a_plan_comes_back_to_the_last_bit(store):
     grid = {"lr": [0.1 + 0.2, 1e-300, 1.0], "optimizer": ["sgd", "adam"]}
-    planned = create(store, "a", name="<b>'é😀%", grid=grid, seed=2**64 - 1)
+    methods = [{"name": "peds", "N": [2, 4], "grid": {"projector": ["mean", 2]}}, "gd", "cma_es"]
+    functions = ["ackley", {"expression": "sum(x^2)", "bounds": [[0, 1], [0, 2]], "minimum": 0}]
+    planned = create(
+        store,
+        "a",
+        method=methods,
+        function=functions,
+        steps=[1, 2],
+        name="<b>'é😀%",
+        grid=grid,
+        seed=2**64 - 1,
+    )
     back = store.plan("a")
     assert back.spec == planned.spec
-    assert [(e.cell.model_dump_json(), e.cell.id, e.cell.shape, e.axes) for e in back.entries] == [
-        (e.cell.model_dump_json(), e.cell.id, e.cell.shape, e.axes) for e in planned.entries
-    ]
+    assert back.entries == planned.entries
+    assert repr(back.entries) == repr(planned.entries)  # 1 is not 1.0, and keys have an order.
     assert store.summary("a").name == "<b>'é😀%"
 
 
 def test_a_cell_keeps_its_id_under_a_newer_engine(store, monkeypatch):
     id = create(store, "a").entries[0].cell.id
-    monkeypatch.setattr("optsweep.core.cell._hash", lambda text: "other")
+    monkeypatch.setattr("optsweep.core.cell._hash", lambda settings: "other")
     assert store.plan("a").entries[0].cell.id == id
 
 
@@ -85,16 +100,14 @@ def test_batches_come_in_order_and_only_as_asked(store):
     assert {(each.hits, each.size) for each in found} == {(b"\1" * 2**20, 2**20)}
 
 
-def test_deleting_keeps_shared_cells_and_stops_a_reader(store):
+def test_deleting_keeps_shared_cells(store):
     own, shared = (entry.cell.id for entry in create(store, "a", m=[1, 2]).entries)
     create(store, "b", m=2)
     store.save([batch(c, k, k + 8, 2**21) for k in (0, 8) for c in (own, shared)], {}, {})
-    reader = store.batches({own: range(16)})
-    next(reader)
     assert store.delete("a") == [own]
     store.discard()
     assert store.stored([own, shared]) == {shared: 16}
-    for read in (lambda: next(reader)), (lambda: store.summary("a")), (lambda: store.plan("\0")):
+    for read in (lambda: store.summary("a")), (lambda: store.plan("\0")):
         with pytest.raises(NotFound):
             read()
 
@@ -176,3 +189,72 @@ def test_the_writer_outlasts_postgres_but_yields_to_a_successor(postgres):
         second.take()
         with pytest.raises(Superseded):
             create(Store(first), "b")
+
+
+@pytest.mark.parametrize("lost", ["all", "the last cell", "the last runs"])
+def test_a_reader_gets_all_its_runs_or_an_error(store, lost, monkeypatch):
+    monkeypatch.setattr("optsweep_db.store._IDS", 1)
+    ids = [entry.cell.id for entry in create(store, "a", m=[1, 2, 3]).entries]
+    store.save([batch(cell, k, k + 8) for k in (0, 8) for cell in ids], {}, {})
+    reader = read_runs(store, dict.fromkeys(ids, range(3, 16)), ())
+    assert next(reader).runs.first == 3
+    last = tables.batches.c.cell == ids[-1]
+    which = {"all": sa.true(), "the last cell": last, "the last runs": tables.batches.c.first == 8}
+    with store.database.write() as connection:
+        connection.execute(tables.batches.delete().where(which[lost]))
+    with pytest.raises(NotFound, match="deleted while"):
+        list(reader)
+
+
+def test_deleting_takes_small_steps_and_a_cell_taken_up_meanwhile_has_no_gap(store, monkeypatch):
+    cell = create(store, "a").entries[0].cell.id
+    store.save([batch(cell, k, k + 1, 2**19) for k in range(10)], {}, {})
+    store.delete("a")
+    write, steps = store.database.write, itertools.count()
+
+    def meanwhile(freeing=False):
+        if freeing and next(steps) == 2:
+            create(store, "b")
+        return write(freeing)
+
+    monkeypatch.setattr(store.database, "write", meanwhile)
+    store.discard()
+    assert [each.first for each in store.batches({cell: range(10)})] == list(range(6))
+
+
+ON_A_FULL_DISK = """
+import shutil, subprocess, sys
+from contextlib import closing, suppress
+from pathlib import Path
+from tests.db.test_store import Database, DiskFull, Store, batch, create
+
+folder, filler = Path(sys.argv[1]), sys.argv[2]
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200M", "tmpfs", folder], check=True)
+with closing(Database(f"sqlite:///{folder}/a.db")) as database:
+    database.take()
+    store = Store(database)
+    older, newer = (create(store, id, m=m).entries[0].cell.id for id, m in [("a", 1), ("b", 2)])
+    with suppress(DiskFull):
+        for k in range(120 if filler == "another program" else 1000):
+            store.save([batch(older if k < 60 else newer, k, k + 1, 2**18)], {}, {})
+    kept = store.stored([newer])
+with suppress(OSError):
+    (folder / "filler").write_bytes(bytes(10**8))
+assert shutil.disk_usage(folder).free == 0
+with closing(Database(f"sqlite:///{folder}/a.db")) as database:
+    database.take()
+    store = Store(database)
+    store.delete("a")
+    store.discard()
+    assert store.stored([older, newer]) == kept
+    assert (folder / "a.db.reserve").exists()
+    assert shutil.disk_usage(folder).free > 40e6
+    create(store, "c")
+"""
+
+
+@pytest.mark.parametrize("filler", ["the database", "another program"])
+def test_deleting_works_on_a_disk_with_no_byte_free(tmp_path, filler):
+    subprocess.run(
+        [*isolated("--mount"), sys.executable, "-c", ON_A_FULL_DISK, tmp_path, filler], check=True
+    )

@@ -1,8 +1,11 @@
 """Sweeps held in memory, for testing the analysis without a service."""
 
+from functools import cached_property
+
 import numpy as np
 
 from optsweep.analysis.cell_result import CellResult, with_deepest
+from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.codec import StoredRuns
 from optsweep.core.cell import Job
@@ -10,38 +13,46 @@ from optsweep.exports import ExportQuery, exporter
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import plan
+from optsweep.spec.table import CellTable, encode
 from optsweep.statistics.tally import Tally, tally
 from optsweep.views import views
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "50%_a&b", "[bold]x\\y{z}'\""]
 
 
+class Held(Scope):
+    @cached_property
+    def members(self):
+        return self.selection().members
+
+
 def held(spec, make, errors=lambda axes: None, batch=7):
     """Return a sweep whose cells have the runs `make(entry)`, or none, stored in small batches."""
     planned = plan(Spec.check(spec))
-    stored = {entry.cell.id: make(entry) for entry in planned.entries}
-    members = [
-        CellResult(
-            entry.cell.id,
-            entry.cell,
-            entry.axes,
-            entry.criterion,
-            Tally() if runs is None else tally(runs, entry.criterion, entry.cell),
-            planned.spec.most_runs,
-            errors(entry.axes),
-        )
-        for entry in planned.entries
-        for runs in [stored[entry.cell.id]]
-    ]
+    table = CellTable(encode(planned))
+    entries = table.entries(everything := np.arange(table.size))
+    stored = {entry.cell.id: make(entry) for entry in entries}
+    members = with_deepest(
+        [
+            CellResult(cell.id, cell, axes, criterion, total, planned.spec.most_runs, errors(axes))
+            for cell, axes, criterion, _ in entries
+            for runs in [stored[cell.id]]
+            for total in [Tally() if runs is None else tally(runs, criterion, cell)]
+        ]
+    )
 
     def read(cells, parts, span):
         for cell in cells:
-            kept = range(len(stored[cell] or ()))[slice(span and span.stop)]
+            kept = range(len(stored[cell] or ()))[slice(span and span.start, span and span.stop)]
             for first in kept[::batch]:
                 runs = stored[cell].part(slice(first, min(first + batch, kept.stop)), first)
                 yield StoredRuns(cell, runs, "this machine", "0")
 
-    return Selection(planned.spec, with_deepest(members), read, remarks=planned.replacements)
+    def load(positions):
+        text = planned.spec.model_dump_json(exclude_none=True)
+        return Selection(text, [members[k] for k in positions], read, lambda cell: ())
+
+    return Held(table, everything, load)
 
 
 def computed(**spec):
@@ -61,7 +72,7 @@ def exported(format, sweep, **query):
 
 
 def runs_of(selection, member):
-    return Runs.joined(each.runs for each in selection.read([member.id], (), None))
+    return Runs.joined(each.runs for each in selection.selection().read([member.id], (), None))
 
 
 def invented(successes, m=2, hits=None, **metrics):

@@ -2,9 +2,9 @@
 
 import json
 import platform
+from collections import namedtuple
 
 import pytest
-from pydantic import create_model
 
 from optsweep import Count, Number, catalogue
 from optsweep.core.cell import Cell, Job
@@ -23,7 +23,7 @@ def test_numbers_change_only_with_a_revision():
 
 
 def test_an_id_depends_on_no_source_file():
-    assert cell(method="gd", m=2).id == "73c3e84be482060830224a30"
+    assert cell(method="gd", m=2).id == "708145b145a9c2f117e203ea"
 
 
 def test_a_default_has_one_id_whether_or_not_it_is_written():
@@ -34,9 +34,12 @@ def test_a_default_has_one_id_whether_or_not_it_is_written():
 
 
 def test_a_new_optional_setting_keeps_ids():
-    later, usual = create_model("Later", __base__=Cell, patience=(int, 0)), cell(m=2)
-    assert later(**dict(usual.replace())).id == usual.id
-    assert later(**dict(usual.replace()), patience=3).id != usual.id
+    fields = [*Cell._fields, "patience"]
+    base = namedtuple("Later", fields, defaults=[*Cell._field_defaults.values(), 0])
+    later = type("Later", (base,), {"replace": Cell.replace, "with_numbers": Cell.with_numbers})
+    usual = cell(m=2)
+    assert later(*usual).replace().id == usual.id
+    assert later(*usual).replace(patience=3).id != usual.id
 
 
 def test_a_method_that_gains_parameters_keeps_its_ids_and_replays_its_stored_cells():

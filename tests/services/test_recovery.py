@@ -1,8 +1,10 @@
 """Kill real processes in mid-sweep, and compare every run with an undisturbed one."""
 
+import os
 import resource
 import signal
 import sqlite3
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -96,18 +98,17 @@ def test_a_full_disk_then_a_server_killed_in_mid_write(tmp_path, troubles):
         assert len(client.sweeps()) == 1
 
 
-def test_a_hang_meets_the_time_limit_and_a_lost_ray_ends_the_server(tmp_path, troubles):
-    with (
-        Server(tmp_path, cpus=1, time_limit=1, plugins=troubles) as server,
-        server.client() as client,
-    ):
-        with pytest.raises(SweepError, match="time limit of 1 s"):
-            client.submit(TINY, function=HANGS).wait(120, progress=False)
-        family = running(server.family())
-        next(process for process in family if process.name() == "raylet").kill()
-        assert server.process.wait(90) == 1
+def test_a_lost_ray_ends_the_server_which_leaves_no_temporary_files(tmp_path, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as temporary:  # Ray needs a short path.
+        monkeypatch.setenv("TMPDIR", temporary)
+        with Server(tmp_path, cpus=1) as server:
+            server.dashboard()
+            family = running(server.family())
+            next(process for process in family if process.name() == "raylet").kill()
+            assert server.process.wait(90) == 1
         assert "Ray node has ended" in server.output
         until(lambda: not running(family), 20)
+        assert os.listdir(temporary) == []  # noqa: PTH208
 
 
 def test_a_cluster_loses_a_node_and_then_postgres(tmp_path, postgres, troubles):

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from optsweep import Spec, catalogue
+from optsweep.catalogue import registry
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
 from optsweep.spec.plan import plan
@@ -22,8 +23,12 @@ from tests.truth import assert_undisturbed
 SPEC = {"method": "gd", "function": "ackley", "m": 1, "steps": 5, "start": {"low": -1, "high": 1}}
 
 
+def sources_for(cell):
+    return registry.sources_for(cell, registry.known_sources())
+
+
 class Bench:
-    """Books whose tasks seem to take `slowness` seconds a run, so that sweeps need many."""
+    """A scheduler whose tasks seem to take `slowness` seconds a run, so that sweeps need many."""
 
     def __init__(self, store, slowness=0.01):
         self.store, self.state, self.slowness = store, SchedulerState(store), slowness
@@ -37,7 +42,7 @@ class Bench:
 
     def admit(self, id):
         self.state.save()
-        sweep = ActiveSweep(id, self.store.plan(id), self.store.standings(id))
+        sweep = ActiveSweep(id, self.store.plan(id), self.store.standings(id), sources_for)
         for demand in sweep.demands.values():
             if not demand.shape.error:
                 demand.shape.efficient = 8
@@ -46,7 +51,7 @@ class Bench:
         self.state.save()
 
     def finish(self, task):
-        results = compute(task.jobs, task.sources, 600).results
+        results = compute(task.jobs, task.sources).results
         runs = sum(job.runs for job in task.jobs)
         self.computed += runs
         self.state.settle(
@@ -179,11 +184,11 @@ def test_tasks_suit_what_a_batch_really_costs(
     planned = plan(Spec.check(SPEC | {"function": function, "runs": 60_000 if overhead else 500}))
     runs, state, lengths = planned.spec.runs, bench.state, []
     bench.store.create("a", planned, runs, None)
-    state.admit(ActiveSweep("a", planned, bench.store.standings("a")))
+    state.admit(ActiveSweep("a", planned, bench.store.standings("a"), sources_for))
     while task := state.next_task(1, idle=1):
         ((cell, _, count),) = task.jobs
         lengths.append(overhead + per_run * count)
-        results = compute(task.jobs, task.sources, 600).results
+        results = compute(task.jobs, task.sources).results
         state.settle(task, TaskResult(results, {cell.shape: lengths[-1]}))
     assert runs * per_run <= sum(lengths) <= waste * runs * per_run
     assert max(lengths) <= longest

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from optsweep.core.errors import OptsweepError
+from optsweep_workers import allowance
 
 _REQUIRED = {
     "RAY_AUTH_MODE": "token",
@@ -62,7 +63,8 @@ class RayNode:
         (self.folder / "token").write_text(token)
         #: What a process must have in its environment before it imports Ray.
         self.environment = _environment(parameters["node_ip_address"], self.folder / "token")
-        parameters |= {"num_cpus": cpus, "temp_dir": str(self.folder)}
+        parameters |= {"num_cpus": allowance.cpus() if cpus is None else cpus}
+        parameters |= {"memory": allowance.memory(), "temp_dir": str(self.folder)}
         command = [
             sys.executable,
             "-P",

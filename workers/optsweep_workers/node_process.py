@@ -30,8 +30,9 @@ def private_home(folder: Path) -> Path:
 
 def _start(parameters: dict[str, Any]) -> tuple[Any, list[Callable[[], None]]]:
     """Start a node, and return it with the steps that were put off."""
-    real_home = str(Path.home())
-    os.environ["HOME"] = str(private_home(Path(parameters["temp_dir"])))
+    real = {"HOME": str(Path.home()), "TMPDIR": os.getenv("TMPDIR", "/tmp")}
+    # Ray's processes are killed, and what they put in the temporary folder would stay for ever.
+    os.environ.update(dict.fromkeys(real, str(private_home(Path(parameters["temp_dir"])))))
 
     from ray._private.node import Node
     from ray._private.parameter import RayParams
@@ -46,11 +47,11 @@ def _start(parameters: dict[str, Any]) -> tuple[Any, list[Callable[[], None]]]:
     head = "gcs_address" not in parameters
     settings = RayParams(
         **parameters,
-        env_vars={"HOME": real_home},  # For the workers, whose kernels are cached there.
+        env_vars=real,  # For the workers, whose kernels are cached in the home folder.
         # Stating these keeps Ray from probing for accelerators, over the network for TPUs.
         resources={"TPU": 0},
         num_gpus=0,
-        object_store_memory=512 * 2**20,
+        object_store_memory=min(512 * 2**20, max(parameters["memory"] // 8, 80 * 2**20)),
         include_log_monitor=False,  # type: ignore[arg-type]
         no_monitor=True,
     )

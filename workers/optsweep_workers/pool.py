@@ -1,7 +1,10 @@
 """The service's hold on Ray: attach to a node, send tasks, and say what became of them."""
 
+import itertools
+import json
 import logging
 import os
+import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,12 +16,14 @@ from optsweep.catalogue import Source
 from optsweep.client.schemas import Cluster
 from optsweep.core.cell import Job
 from optsweep.core.errors import OptsweepError
-from optsweep_workers import task
+from optsweep_workers import worker
 from optsweep_workers.node import RayNode
+from optsweep_workers.task import TaskResult
+from optsweep_workers.worker import Progress
 
 log = logging.getLogger("optsweep")
 
-_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS = 1, 10, 5
+_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS, _LISTEN_SECONDS = 1, 10, 5, 0.25
 
 
 class Loss(NamedTuple):
@@ -37,6 +42,10 @@ class Pool:
         self._heard = 0.0
         self._attaching, self._attached = threading.Lock(), threading.Event()
         self._closing = threading.Event()
+        self._prefix, self._count = f"optsweep-{secrets.token_hex(6)}-", itertools.count()
+        self._listeners: dict[str, Callable[[Progress], None]] = {}
+        self._spare: Any = None
+        self._computing_node = ""
 
     def start(self, on_change: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
         """Attach in the background, and from then on follow the size of the cluster."""
@@ -48,8 +57,8 @@ class Pool:
                 if not self._closing.is_set():
                     on_failure(error)
 
-        # Two threads, because any call to a Ray that has died blocks for a minute.
-        for watch in partial(self._follow, on_change), self._outlive_node:
+        # Each in its own thread, because any call to a Ray that has died blocks for a minute.
+        for watch in partial(self._follow, on_change), self._listen, self._outlive_node:
             threading.Thread(target=report, args=(watch,), name="ray", daemon=True).start()
 
     def close(self) -> None:
@@ -73,23 +82,54 @@ class Pool:
         jobs: Sequence[Job],
         sources: Sequence[Source],
         time_limit: float,
-        on_end: Callable[[task.TaskResult | Loss], None],
+        on_news: Callable[[Progress | TaskResult | Loss], None],
+        spare: bool = False,
     ) -> Callable[[], None]:
-        """Start a task, and return a function that kills it. `on_end` is called in any thread."""
-        cell = jobs[0].cell
+        """Start a task, and return a function that kills it. `on_news` is called in any thread."""
+        cell, key = jobs[0].cell, f"{self._prefix}{next(self._count)}"
         function = "an expression" if cell.landscape.expression else cell.landscape.name
         # The name is also a label of Ray's metrics, so it must not take many values.
-        ref = self._compute(name=f"{cell.method} on {function}").remote(jobs, sources, time_limit)
-        ref.future().add_done_callback(lambda future: on_end(self._result(future)))
-        return lambda: self._ray.cancel(ref, force=True)
+        options = self._spare.work.options if spare else self._work
+        ref = options(name=f"{cell.method} on {function}").remote(jobs, sources, key, time_limit)
+        self._listeners[key] = on_news
 
-    def _result(self, future: Future[task.TaskResult]) -> task.TaskResult | Loss:
+        def end(future: Future[TaskResult]) -> None:
+            del self._listeners[key]
+            on_news(self._result(future))
+
+        ref.future().add_done_callback(end)
+        return self.drop_spare if spare else lambda: self._ray.cancel(ref, force=True)
+
+    def keep_spare(self) -> None:
+        """Have one more worker than there are CPUs, on a machine that computes."""
+        if self._spare is None:
+            affinity = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
+            place = affinity(self._computing_node, soft=True)
+            self._spare = self._new_spare.options(scheduling_strategy=place).remote()
+
+    def drop_spare(self) -> None:
+        if self._spare is not None:
+            self._ray.kill(self._spare)
+        self._spare = None
+
+    def _listen(self) -> None:
+        self._attached.wait()
+        from ray.experimental import internal_kv as store
+
+        while not self._closing.wait(_LISTEN_SECONDS):
+            for key in store._internal_kv_list(self._prefix) if self._listeners else ():
+                report = store._internal_kv_get(key)
+                store._internal_kv_del(key)
+                if report and (listener := self._listeners.get(key.decode())):
+                    listener(Progress(*json.loads(report)))
+
+    def _result(self, future: Future[TaskResult]) -> TaskResult | Loss:
         error, kinds = future.exception(), self._ray.exceptions
         if error is None:
             return future.result()
         if isinstance(error, kinds.OutOfMemoryError):
             return Loss("its worker ran out of memory", suspect=True)
-        if isinstance(error, kinds.WorkerCrashedError):
+        if isinstance(error, kinds.WorkerCrashedError | kinds.RayActorError):
             return Loss("its worker process died", suspect=True)
         if isinstance(
             error, kinds.NodeDiedError | kinds.ObjectLostError | kinds.LocalRayletDiedError
@@ -110,6 +150,7 @@ class Pool:
                 log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
             nodes = [node for node in self._ray.nodes() if node["Alive"]]
             cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
+            self._computing_node = max(nodes, key=lambda n: n["Resources"].get("CPU", 0))["NodeID"]
             self._heard = time.monotonic()
             before, self.cluster = (
                 self.cluster,
@@ -140,8 +181,9 @@ class Pool:
             )
             self._attached.set()
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
-        self._compute = cache(ray.remote(max_retries=0)(task.compute).options)
-        self._prepare = ray.remote(max_retries=0)(task.prepare)
+        self._work = cache(ray.remote(max_retries=0)(worker.work).options)
+        self._prepare = ray.remote(max_retries=0)(worker.prepare)
+        self._new_spare: Any = ray.remote(num_cpus=0)(worker.Spare)
 
     def _dashboard(self) -> str | None:
         address = self._ray._private.services.get_webui_url_from_internal_kv()

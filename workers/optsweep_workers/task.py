@@ -1,7 +1,5 @@
 """What a Ray task does: compute some jobs, and encode their runs for the database."""
 
-import faulthandler
-import sys
 import time
 import traceback
 from collections.abc import Sequence
@@ -13,6 +11,7 @@ from optsweep.codec import StoredBatch, encode
 from optsweep.core import provenance
 from optsweep.core.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
 from optsweep.core.errors import OptsweepError
+from optsweep.core.pulse import pulse
 
 _TRACEBACK_LENGTH = 8000
 
@@ -24,32 +23,17 @@ class TaskResult(NamedTuple):
     seconds: dict[str, float]
 
 
-def compute(
-    jobs: Sequence[Job], sources: Sequence[catalogue.Source], time_limit: float
-) -> TaskResult:
+def compute(jobs: Sequence[Job], sources: Sequence[catalogue.Source]) -> TaskResult:
     """Compute jobs. One that raises does not disturb the others.
 
     `sources` are the plug-in files that the jobs need: workers never read those from a disk.
     """
-    prepare()
-    # Ending the process is the one way to stop native code, and logs where it was stuck.
-    faulthandler.dump_traceback_later(time_limit, exit=True, file=sys.__stderr__ or 2)
     results: dict[int, list[StoredBatch] | str] = {}
     seconds: dict[str, float] = {}
-    try:
-        for positions in positions_by_shape(jobs):
-            alike = [jobs[position] for position in positions]
-            results.update(zip(positions, _isolated(alike, sources, seconds), strict=True))
-    finally:
-        faulthandler.cancel_dump_traceback_later()
+    for positions in positions_by_shape(jobs):
+        alike = [jobs[position] for position in positions]
+        results.update(zip(positions, _isolated(alike, sources, seconds), strict=True))
     return TaskResult([results[position] for position in range(len(jobs))], seconds)
-
-
-def prepare() -> None:
-    """Do the slow imports, so that a worker's first task does not wait for them."""
-    import optsweep.engine.run  # noqa: F401
-
-    provenance.machine()
 
 
 def _isolated(
@@ -58,12 +42,12 @@ def _isolated(
     """Compute jobs of one shape together, and if that raises, halve them to find the culprits."""
     from optsweep.engine.run import run, warm_up
 
-    cell = jobs[0].cell
+    cell, done = jobs[0].cell, pulse.runs
     try:
         with catalogue.faithful_to(cell, sources):
             _check_code(cell)
             warm_up([cell])
-            start = time.perf_counter()
+            start, pulse.runs = time.perf_counter(), done
             results: list[list[StoredBatch] | str] = [
                 encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
                 for job, runs in zip(jobs, run(jobs), strict=True)

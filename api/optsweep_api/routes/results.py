@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field, create_model
 
 from optsweep.analysis.queries import Judging, TableStyle
-from optsweep.analysis.selection import Selection
+from optsweep.analysis.scope import Scope
 from optsweep.charts.pictures import MEDIA_TYPES
 from optsweep.core.schema import Schema
 from optsweep.exports import FORMATS, ExportQuery, exporter
@@ -35,18 +35,18 @@ class TableOptions(TableStyle):
     """CSV has the numbers. The others have them as text, with the caption."""
 
 
-def _sweep(service: TheService, sweep: str) -> Selection:
-    return results.everything(service.snapshot(sweep))
+def _sweep(service: TheService, sweep: str) -> Scope:
+    return service.scope(sweep)
 
 
-Sweep = Annotated[Selection, Depends(_sweep)]
+Sweep = Annotated[Scope, Depends(_sweep)]
 
 
-def _cell(sweep: Sweep, cell: str) -> Selection:
+def _cell(sweep: Sweep, cell: str) -> Scope:
     return sweep.cell(cell)
 
 
-def _run(sweep: Sweep, cell: str, index: int) -> Selection:
+def _run(sweep: Sweep, cell: str, index: int) -> Scope:
     return sweep.cell(cell, index)
 
 
@@ -56,29 +56,29 @@ def _offers(*media_types: str) -> dict[str, Any]:
 
 
 def _add(view: type[View]) -> None:
-    scope = view.route[: view.route.rfind("}") + 1]
-    subject: Any = Annotated[Selection, Depends((_sweep, _cell, _run)[scope.count("{")])]
+    subject_route = view.route[: view.route.rfind("}") + 1]
+    subject: Any = Annotated[Scope, Depends((_sweep, _cell, _run)[subject_route.count("{")])]
 
     def asking(*options: type[Schema]) -> Any:
         return Annotated[
             create_model(view.Query.__name__, __base__=(view.Query, *options)), Query()
         ]
 
-    def looked_at(selection: Selection, query: Any) -> View:
-        return view.of(selection, query.model_copy(update=view.glance | _given(query, view.glance)))
+    def looked_at(scope: Scope, query: Any) -> View:
+        return view.of(scope, query.model_copy(update=view.glance | _given(query, view.glance)))
 
-    def answer(selection: subject, query: asking()) -> view:  # type: ignore[valid-type]
-        return view.of(selection, query)
+    def answer(scope: subject, query: asking()) -> view:  # type: ignore[valid-type]
+        return view.of(scope, query)
 
-    def table(selection: subject, query: asking(TableOptions)) -> Response:  # type: ignore[valid-type]
-        return _table(looked_at(selection, query), query)
+    def table(scope: subject, query: asking(TableOptions)) -> Response:  # type: ignore[valid-type]
+        return _table(looked_at(scope, query), query)
 
-    def chart(selection: subject, query: asking(ChartOptions)) -> Response:  # type: ignore[valid-type]
+    def chart(scope: subject, query: asking(ChartOptions)) -> Response:  # type: ignore[valid-type]
         options: ChartOptions = query
-        content = results.chart(looked_at(selection, query), options.format, options.columns)
+        content = results.chart(looked_at(scope, query), options.format, options.columns)
         return Response(content, media_type=MEDIA_TYPES[options.format])
 
-    below = f"/{scope}".rstrip("/")
+    below = f"/{subject_route}".rstrip("/")
     router.get(f"/{view.route}", name=view.command, description=view.__doc__)(answer)
     tables = _offers("application/json", *(exporter(f).MEDIA_TYPE for f in ("csv", "latex")))
     router.get(f"{below}/tables/{view.kind}", name=f"{view.command} table", **tables)(table)
@@ -105,9 +105,7 @@ for each in views().values():
 
 
 @router.get("/cells/{cell}")
-def get_cell(
-    one: Annotated[Selection, Depends(_cell)], query: Annotated[Judging, Query()]
-) -> CellRow:
+def get_cell(one: Annotated[Scope, Depends(_cell)], query: Annotated[Judging, Query()]) -> CellRow:
     """One cell."""
     return next(cell_rows(query.select(one)))
 

@@ -11,7 +11,7 @@ from optsweep.client.schemas import ErrorBody, Estimate, SweepInfo, SweepSummary
 from optsweep.core import limits
 from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
-from optsweep.spec.reading import read_spec
+from optsweep.spec.reading import load_spec
 from optsweep_api.dependencies import Limit, Offset, TheService
 
 router = APIRouter(tags=["sweeps"])
@@ -55,15 +55,15 @@ def submit(
     body: Body, service: TheService, response: Response, idempotency_key: Key = None
 ) -> SweepInfo:
     """Start a sweep. Runs that are stored already are reused."""
-    sweep = service.submit(read_spec(body), idempotency_key)
-    response.headers["Location"] = f"/v1/sweeps/{sweep.id}"
+    sweep = service.submit(load_spec(body), idempotency_key)
+    response.headers["Location"] = f"sweeps/{sweep.id}"  # Relative, for a proxy's path prefix.
     return sweep
 
 
 @router.post("/sweeps/estimate", openapi_extra=_TAKES_SPEC)
 def estimate(body: Body, service: TheService) -> Estimate:
     """Check a spec and say what it would take. Nothing is stored."""
-    return service.estimate(read_spec(body))
+    return service.estimate(load_spec(body))
 
 
 @router.get("/sweeps")

@@ -10,17 +10,18 @@ from optsweep.analysis.metrics import METRICS
 from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
-from optsweep.spec.reading import read_spec
+from optsweep.spec.reading import load_spec
 from optsweep.spec.writing import as_yaml, lines_of
 from optsweep.views import views
 from optsweep_api.dependencies import TheService
 from optsweep_api.routes.sweeps import Body
-from optsweep_services.results import everything
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 
 #: No one picks from a longer list.
 MOST_VALUES = 500
+#: A spec is checked at every pause in typing, so its plug-ins get only this long.
+_CHECK_SECONDS = 20
 
 
 class Remark(Schema):
@@ -60,7 +61,7 @@ def tabs() -> dict[str, Any]:
 def check(body: Body, service: TheService) -> Verdict:
     """Estimate a spec, or find its faults' lines. While it is being typed, they are no error."""
     try:
-        return Verdict(estimate=service.estimate(read_spec(body)), faults=[])
+        return Verdict(estimate=service.estimate(load_spec(body), _CHECK_SECONDS), faults=[])
     except SpecError as error:
         located = zip(lines_of(error.faults, body), error.faults, strict=True)
         remarks = [Remark(line=line, text=_sendable(fault)) for line, fault in located]
@@ -80,12 +81,11 @@ def spec(sweep: str, service: TheService) -> Response:
 @router.get("/sweeps/{sweep}/axes")
 def axes(sweep: str, service: TheService) -> list[Axis]:
     """The axes that vary, to choose from and to filter by."""
-    selection = everything(service.snapshot(sweep))
-    varying = (name for own in layout.varying(selection).values() for name in own)
-    found = []
-    for name in dict.fromkeys(["method", *varying]):
-        values = layout.axis_values(selection.members, name, layout.labels_of(selection, name))
+    table, found = service.scope(sweep).table, []
+    for name in dict.fromkeys(["method", *table.varying]):
+        column = table.axis(name)
+        values = layout.ordered(column.values if column else [])[:MOST_VALUES]
         written = zip(values, labels.ticks(values), strict=True)
         pairs = [(str(value), text) for value, text in written if value is not None]
-        found.append(Axis(name=name, values=pairs[:MOST_VALUES]))
+        found.append(Axis(name=name, values=pairs))
     return found

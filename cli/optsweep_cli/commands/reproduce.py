@@ -1,11 +1,13 @@
 """Reproduce the experiments of the two source works."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from optsweep_cli.commands.run import computing, follow
+from optsweep_cli.attending import attended, follow
+from optsweep_cli.commands.run import computing
 from optsweep_cli.terminal import print_table, say
 
 
@@ -33,8 +35,8 @@ def reproduce(
     out.mkdir(parents=True, exist_ok=True)
     with computing(next(iter(specs.values()))) as client:
         for experiment, spec in specs.items():
-            sweep = client.submit(spec)
-            follow(client, sweep)
+            with attended(partial(client.submit, spec)) as sweep:
+                follow(client, sweep)
             claims = report.write(experiment, sweep, out, format)
             print_table(("verdict", "the source", "here"), [(c.verdict, *c[:2]) for c in claims])
             say(f"Wrote {out / experiment}.md and its figures")

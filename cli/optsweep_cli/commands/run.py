@@ -1,21 +1,21 @@
 """Run or submit a spec."""
 
 import sys
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from optsweep import Client, Sweep
+from optsweep import Client
 from optsweep.core import limits
 from optsweep.core.errors import OptsweepError, SpecError
 from optsweep.service_errors import SweepError
 from optsweep.spec.model import Spec
-from optsweep.spec.reading import read_spec
+from optsweep.spec.reading import load_spec
+from optsweep_cli.attending import attended, follow
 from optsweep_cli.connection import has_server, reading, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
 
@@ -43,8 +43,7 @@ def run(
         if dry_run:
             _estimate(spec, plugin, as_json)
             return
-        with computing(spec, plugin) as client:
-            sweep = client.submit(spec)
+        with computing(spec, plugin) as client, attended(partial(client.submit, spec)) as sweep:
             from optsweep_cli.commands import results  # This passes the time while Ray starts.
 
             try:
@@ -72,63 +71,27 @@ def submit(
                 sweep.wait()
 
 
-def computing(spec: Spec, plugins: list[Path] | None = None) -> Client:
+def computing(spec: Any, plugins: list[Path] | None = None) -> Client:
     """A client of a server with workers. None is started for a spec that it would refuse."""
     settings = settings_with(plugins)
     if not has_server(settings):
-        from optsweep.catalogue import load
+        from optsweep import catalogue
+        from optsweep.spec.checking import checked
         from optsweep.spec.plan import plan, uses_plugins
 
-        load(settings.plugins)
-        if not uses_plugins(spec):  # Their code may be slow, and is tried by the server anyway.
-            plan(spec)
+        catalogue.load(settings.plugins)
+        valid = checked(spec, catalogue.methods(), catalogue.functions())
+        if not uses_plugins(valid):  # Their code may be slow, and is tried by the server anyway.
+            plan(valid)
 
     return Client() if settings.url else Client.local(plugins=settings.plugins)
 
 
-def follow(client: Client, sweep: Sweep) -> None:
-    """Show a sweep's progress until it ends, and cancel it on Ctrl-C."""
-    from optsweep.client.progress import duration
-
-    start = time.monotonic()
-    try:
-        say(f"Sweep {sweep.id}" + (f": {sweep.name}" if sweep.name else ""))
-        say("\n".join(sweep.notes))
-        with _announcing_dashboard(client):
-            sweep.wait()
-    except KeyboardInterrupt:
-        with suppress(OptsweepError):
-            sweep.cancel()
-            say("Cancelled. The finished runs are kept, and running this spec again reuses them.")
-        raise typer.Exit(130) from None
-    say(f"Done in {duration(time.monotonic() - start)}")
-
-
-@contextmanager
-def _announcing_dashboard(client: Client) -> Iterator[None]:
-    """Print the dashboard's address once it has one. Runs start before it does."""
-    ended = threading.Event()
-
-    def watch() -> None:
-        with suppress(OptsweepError):  # The wait for the sweep reports these.
-            while not (url := client.cluster().dashboard_url):
-                if ended.wait(0.5):
-                    return
-            say(f"Ray dashboard: {url} (token: optsweep token --ray)")
-
-    thread = threading.Thread(target=watch, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join(1)
-
-
-def _read(file: Path) -> Spec:
+def _read(file: Path) -> Any:
 
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
-        return read_spec(source.read(limits.SPEC_BYTES + 1))
+        content = load_spec(source.read(limits.SPEC_BYTES + 1))
+    return content if isinstance(content, dict) else Spec.check(content)
 
 
 @contextmanager
@@ -139,7 +102,7 @@ def _naming(file: Path) -> Iterator[None]:
         raise OptsweepError("\n".join(f"{file}: {fault}" for fault in error.faults)) from None
 
 
-def _estimate(spec: Spec, plugins: list[Path] | None, as_json: bool) -> None:
+def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:
     from rich.filesize import decimal
 
     from optsweep.client.progress import duration

@@ -9,7 +9,7 @@ from optsweep import Client
 from optsweep.client import server_lock
 from optsweep.client.schemas import SweepSummary
 from optsweep.client.settings import Settings
-from optsweep_cli.commands.run import follow
+from optsweep_cli.attending import attended, follow
 from optsweep_cli.connection import reading
 from optsweep_cli.terminal import AsJson, SweepId, print_table, say
 
@@ -61,9 +61,9 @@ def resume(sweep: SweepId) -> None:
     settings = Settings.load()
     lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
     with Client() if lasting else Client.local() as client:
-        resumed = client.sweep(sweep).resume()
-        if not lasting:
-            follow(client, resumed)
+        with attended(client.sweep(sweep).resume) as resumed:
+            if not lasting:
+                follow(client, resumed)
         _describe(resumed.info())
 
 
@@ -84,7 +84,7 @@ def _describe(sweep: SweepSummary) -> None:
         "name": sweep.name,
         "status": sweep.status,
         "waiting": sweep.waiting,
-        "progress": runs_so_far(sweep),
+        "progress": f"{sweep.progress:.1%}, {runs_so_far(sweep)}",
         "time left": None if sweep.seconds_left is None else duration(sweep.seconds_left),
         "cells": f"{sweep.cells_total:,}{failed}",
         "created": _local(sweep.created),

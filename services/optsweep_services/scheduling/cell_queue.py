@@ -40,6 +40,11 @@ class CellQueue(Generic[Demand]):
             return range(0)
         return range(self.started, wanted)
 
+    @property
+    def held(self) -> int:
+        """The runs that are computed, and wait for earlier ones."""
+        return sum(batch.stop - batch.first for batch, _ in self._held.values())
+
     def claim(self, runs: range) -> Job:
         """Take the start of what is `available`."""
         if not self._returned:

@@ -26,12 +26,17 @@ class Task:
     demands: list[CellDemand] = field(default_factory=list)
     sources: tuple[Source, ...] = ()
     seconds: float = 0.0
+    #: As `seconds`, but allowing for batches that are far from full.
+    length: float = 0.0
     bytes: int = 0
     closed: bool = False
 
 
-def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
-    """Claim runs for one task. It has no jobs if the sweep has nothing to start."""
+def next_task(sweep: ActiveSweep, cpus: int, idle: int, brief: bool = False) -> Task:
+    """Claim runs for one task. It has no jobs if the sweep has nothing to start.
+
+    One that must be `brief` gives up some efficiency for that, and ends before a slow shape.
+    """
     task = Task(sweep)
     # With many workers, longer tasks spare the server, and one of them is soon free anyway.
     longest = min(max(cpus / 20, 0.5), 1.0)
@@ -42,7 +47,9 @@ def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
     while sweep.waiting and not task.closed:
         shape = sweep.waiting[0]
         room = min(longest if shape.timed else _TRIAL_SECONDS, share) - used
-        least = min(shape.efficient, max(share / shape.rate, shape.efficient / 8))
+        least = min(shape.efficient, max(0 if brief else share / shape.rate, shape.efficient / 8))
+        if brief and not shape.brief:
+            break
         if task.jobs and room < min(least, shape.missing) * shape.rate + shape.overhead:
             break
         runs = min(max(room / shape.rate, least), (_TASK_BYTES - task.bytes) / shape.run_bytes)
@@ -52,6 +59,7 @@ def next_task(sweep: ActiveSweep, cpus: int, idle: int) -> Task:
         _fill(task, shape, max(1, round(runs / shape.granule)) * shape.granule)
         task.sources += tuple(source for source in shape.sources if source not in task.sources)
         used += task.seconds - before + shape.overhead
+        task.length += max(task.seconds - before, shape.overhead)
         sweep.waiting.popleft()
         if shape.waiting:
             sweep.waiting.append(shape)

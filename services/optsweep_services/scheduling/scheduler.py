@@ -10,36 +10,20 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 
 from optsweep.core.errors import SpecError
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
 from optsweep_db.store import Store
-from optsweep_services.scheduling.packing import Task
+from optsweep_services.scheduling.flights import Flights
+from optsweep_services.scheduling.shape_cost import SourcesFor
 from optsweep_services.scheduling.state import SchedulerState
 from optsweep_services.scheduling.sweep import ActiveSweep
-from optsweep_workers.pool import Loss, Pool
-from optsweep_workers.task import TaskResult
+from optsweep_workers.pool import Pool
 
 log = logging.getLogger("optsweep")
 
-#: A task that no sweep wants has this long to end by itself, which spares its worker a restart.
-_GRACE_SECONDS = 1.0
 #: At shutdown, running tasks have this long to deliver.
 _DRAIN_SECONDS = 2.0
-#: A task is hung only after this many times its expected length, whatever the time limit.
-_OVERRUN = 100
-
-
-@dataclass
-class _Flight:
-    task: Task
-    kill: Callable[[], None]
-    sent: float
-    time_limit: float
-    #: When to kill it, if it is no longer wanted.
-    doom: float | None = None
 
 
 class Scheduler:
@@ -49,17 +33,18 @@ class Scheduler:
         self,
         store: Store,
         pool: Pool | None,
+        sources_for: SourcesFor,
         time_limit: float,
         on_end: Callable[[str], None],
         on_failure: Callable[[Exception], None],
     ) -> None:
         self.state = SchedulerState(store)
-        self.flights: dict[int, _Flight] = {}
         #: Why results cannot be stored just now.
         self.trouble: str | None = None
-        self._store, self._pool, self._time_limit = store, pool, time_limit
+        self._store, self._pool, self._sources_for = store, pool, sources_for
         self._on_end, self._on_failure = on_end, on_failure
         self._calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self.flights = Flights(self.state, time_limit, self._calls.put)
         self._recovered = pool is None
         self._stop_at: float | None = None
         self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
@@ -122,26 +107,22 @@ class Scheduler:
 
     def _run(self) -> None:
         try:
-            while self._stop_at is None or (self._busy() and time.monotonic() < self._stop_at):
+            while self._stop_at is None or (
+                self.flights.wanted and time.monotonic() < self._stop_at
+            ):
                 self._step()
         except Exception as error:
             self._on_failure(error)
 
-    def _busy(self) -> bool:
-        return any(flight.doom is None for flight in self.flights.values())
-
     def _step(self) -> None:
-        doomed = any(flight.doom is not None for flight in self.flights.values())
         try:
-            self._calls.get(timeout=0.25 if doomed or self._stop_at else 1)()
+            self._calls.get(timeout=0.2 if self.flights or self._stop_at else 1)()
             for _ in range(self._calls.qsize()):
                 self._calls.get()()
         except queue.Empty:
             pass
         self._dispatch()
-        for key, flight in list(self.flights.items()):
-            if flight.doom is not None and time.monotonic() > flight.doom:
-                self.flights.pop(key).kill()
+        self.flights.withdraw_unwanted()
         try:
             self._save()
             if self.trouble or not self.flights:
@@ -161,7 +142,8 @@ class Scheduler:
     def _save(self) -> None:
         for sweep in self.state.save():
             self._on_end(sweep)
-        self._withdraw_unwanted()
+        self.flights.withdraw_unwanted()
+        self.flights.survey()
 
     def _recover(self) -> None:
         """What is left to do is what the database lacks: this is also the normal start."""
@@ -178,7 +160,8 @@ class Scheduler:
 
     def _continue(self, id: str) -> None:
         try:
-            self.state.admit(ActiveSweep(id, self._store.plan(id), self._store.standings(id)))
+            plan, standings = self._store.plan(id), self._store.standings(id)
+            self.state.admit(ActiveSweep(id, plan, standings, self._sources_for))
         except SpecError as error:  # Else one such sweep would keep the server from starting.
             reason = f"this version of optsweep refuses its spec: {error}"
             self._store.save(
@@ -187,39 +170,10 @@ class Scheduler:
 
     def _dismiss(self, sweep: str) -> None:
         self.state.dismiss(sweep)
-        self._withdraw_unwanted()
+        self.flights.withdraw_unwanted()
         self._on_end(sweep)
-
-    def _withdraw_unwanted(self) -> None:
-        for flight in self.flights.values():
-            if flight.doom is None and not self.state.wanted(flight.task):
-                flight.doom = time.monotonic() + _GRACE_SECONDS
-                self.state.withdraw(flight.task)
 
     def _dispatch(self) -> None:
         pool = self._pool
-        if not (pool and pool.cluster and pool.cluster.cpus) or self.trouble or self._stop_at:
-            return
-        cpus = pool.cluster.cpus
-        # A few more tasks than CPUs, so that a worker finds its next one waiting.
-        while len(self.flights) < cpus + 1 + cpus // 8:
-            if not (task := self.state.next_task(cpus, idle=max(cpus - len(self.flights), 0))):
-                return
-            limit = max(self._time_limit, _OVERRUN * task.seconds)
-            kill = pool.send(task.jobs, task.sources, limit, partial(self._report, task))
-            self.flights[id(task)] = _Flight(task, kill, time.monotonic(), limit)
-
-    def _report(self, task: Task, result: TaskResult | Loss) -> None:
-        self._calls.put(partial(self._land, task, result))
-
-    def _land(self, task: Task, result: TaskResult | Loss) -> None:
-        flight = self.flights.pop(id(task), None)
-        if flight is None or flight.doom is not None:
-            return
-        if isinstance(result, TaskResult):
-            self.state.settle(task, result)
-        elif result.suspect and time.monotonic() - flight.sent >= flight.time_limit:
-            reason = f"it passed the time limit of {flight.time_limit:.0f} s (OPTSWEEP_TIME_LIMIT)"
-            self.state.lose(task, Loss(reason, suspect=True), final=True)
-        else:
-            self.state.lose(task, result, final=False)
+        if pool and pool.cluster and pool.cluster.cpus and not (self.trouble or self._stop_at):
+            self.flights.dispatch(pool, pool.cluster.cpus)

@@ -1,10 +1,14 @@
 """What cells of one shape cost, and so how many of their runs belong in a task."""
 
-from optsweep import catalogue
-from optsweep.core.cell import Cell
-from optsweep.engine import cost
-from optsweep.functions.formula import Formula
+from collections.abc import Callable
 
+from optsweep.catalogue import PluginError, Source
+from optsweep.core.cell import Cell
+from optsweep.spec.plan import PlannedCell
+
+SourcesFor = Callable[[Cell], tuple[Source, ...]]
+
+_BRIEF_SECONDS = 2.5
 #: Batches of unknown code grow by this factor, while that cuts a run's time to this share.
 _GROWTH, _WORTHWHILE = 4, 0.85
 
@@ -17,27 +21,28 @@ class ShapeCost:
     `efficient` runs, however long that makes it, until the sweep is about to end.
     """
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, entry: PlannedCell, runs: int, sources_for: SourcesFor) -> None:
+        """`runs` is about how many there are to compute."""
         self.error: str | None = None
         try:
-            self.sources = catalogue.sources_for(cell)
-        except catalogue.PluginError as error:  # Its code has gone since the sweep was submitted.
-            self.error, self.rate = str(error), 0.0
-            return
-        self.granule = cost.granule(cell)
-        self.run_bytes = cost.bytes_per_run(cell)
+            self.sources = sources_for(entry.cell)
+        except PluginError as error:  # Its code has gone since the sweep was submitted.
+            self.error = str(error)
+        self.granule, self._block, self.run_bytes, self.overhead, _, self.known = entry.cost
         #: Seconds per run: a guess until it is `timed`.
-        self.rate = cost.seconds_per_run(cell)
+        self.rate = entry.cost.seconds(runs) / max(runs, self.granule)
         self.timed = False
-        calls = cost.evaluations_per_run(cell) * cell.landscape.m / cost.numbers_per_run(cell)
-        #: Roughly the seconds that a batch takes however few runs it has.
-        self.overhead = 5e-4 + 3e-5 * max(cell.steps, calls)
-        #: Whether the guesses mean anything: other people's Python may take any time at all.
-        self.known = not self.sources and isinstance(catalogue.function_of(cell.landscape), Formula)
-        self._block = cost.block(cell)
+        #: Whether a task of it was meant to be brief, and was not.
+        self.overran = False
         self.efficient = self._block if self.known else self.granule
         self._growing = not self.known
         self._best_rate, self._best_size = float("inf"), self.granule
+
+    @property
+    def brief(self) -> bool:
+        """Whether a task of it can be soon over."""
+        runs = max(self.efficient / 8, self.granule)
+        return not self.overran and max(self.overhead, runs * self.rate) <= _BRIEF_SECONDS
 
     def time(self, runs: int, seconds: float) -> None:
         """Learn from a task."""

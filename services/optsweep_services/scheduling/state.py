@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable
 
 from optsweep.client.schemas import UNFINISHED
 from optsweep.codec import StoredBatch, decode
@@ -59,11 +60,13 @@ class SchedulerState:
     def forget(self, cells: set[str]) -> None:
         self._unsaved = [batch for batch in self._unsaved if batch.cell not in cells]
 
-    def next_task(self, cpus: int, idle: int = 0) -> Task | None:
+    def next_task(
+        self, cpus: int, idle: int = 0, brief_of: Iterable[ActiveSweep] | None = None
+    ) -> Task | None:
         """Cut a task for the sweep that has had the least CPU time while it was waiting."""
-        while ready := [sweep for sweep in self.sweeps.values() if sweep.waiting]:
-            sweep = min(ready, key=lambda sweep: sweep.clock)
-            if (task := next_task(sweep, cpus, idle)).jobs:
+        among = self.sweeps.values() if brief_of is None else brief_of
+        for sweep in sorted(among, key=lambda sweep: sweep.clock):
+            if (task := _first_task(sweep, cpus, idle, brief_of is not None)).jobs:
                 self._clock = max(self._clock, sweep.clock)
                 sweep.clock = self._clock + task.seconds
                 sweep.flying += task.seconds
@@ -99,6 +102,15 @@ class SchedulerState:
                 times = "" if final else f", {_KILLS} times in a row"
                 self._fail(queue, task.jobs[0].first, loss.reason + times)
         self.withdraw(task)
+
+    def revise(self, task: Task, seconds: float) -> None:
+        """Replace the guesses behind a task, now that its length can be foreseen."""
+        shape, *others = {demand.shape for demand in task.demands}
+        if not (others or shape.timed):
+            rate = seconds / max(sum(job.runs for job in task.jobs), shape.granule)
+            task.sweep.backlog += shape.missing * (rate - shape.rate)
+            task.sweep.flying += seconds - task.seconds
+            shape.rate, task.seconds = rate, seconds
 
     def settle(self, task: Task, outcome: TaskResult) -> None:
         payer, spent = task.sweep, sum(outcome.seconds.values())
@@ -168,3 +180,11 @@ class SchedulerState:
         if not queue.demands and self._queues.get(queue.cell.id) is queue:
             del self._queues[queue.cell.id]
             queue.retire()
+
+
+def _first_task(sweep: ActiveSweep, cpus: int, idle: int, brief: bool) -> Task:
+    """Demands that have nothing to start leave the queue, so this may take a few tries."""
+    task = next_task(sweep, cpus, idle, brief)
+    while not task.jobs and (sweep.has_brief_work if brief else sweep.waiting):
+        task = next_task(sweep, cpus, idle, brief)
+    return task

@@ -1,19 +1,21 @@
 """An unfinished sweep in memory: what it has of each cell, and what it still wants."""
 
+import json
 import time
 from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from optsweep.core.cell import Cell
 from optsweep.runs import Runs
 from optsweep.spec.model import AdaptiveRuns
 from optsweep.spec.plan import Plan, PlannedCell
 from optsweep.statistics.adaptive import runs_wanted
-from optsweep.statistics.tally import tally
+from optsweep.statistics.tally import below_minimum, tally
 from optsweep_db.store import CellProgress, Store
 from optsweep_services.reading import read_runs
 from optsweep_services.scheduling.cell_queue import CellQueue
-from optsweep_services.scheduling.shape_cost import ShapeCost
+from optsweep_services.scheduling.shape_cost import ShapeCost, SourcesFor
 
 
 class CellDemand:
@@ -65,16 +67,31 @@ class CellDemand:
 class ShapeQueue(ShapeCost):
     """The demands of one sweep on cells of one shape, which take turns."""
 
-    def __init__(self, cell: Cell) -> None:
-        super().__init__(cell)
+    def __init__(self, entry: PlannedCell, runs: int, sources_for: SourcesFor) -> None:
+        super().__init__(entry, runs, sources_for)
         self.missing = 0
         self.waiting: deque[CellDemand] = deque()
+
+
+@dataclass
+class Outlook:
+    """What a sweep has under way, beyond what is stored."""
+
+    #: Runs, each by the share of it that is done, and the CPU seconds that those stand for.
+    runs: float = 0.0
+    spent: float = 0.0
+    #: The seconds until the last of its present tasks ends.
+    longest: float = 0.0
+    #: Whether it has to wait for other sweeps' long tasks to end.
+    held_up: bool = False
 
 
 class ActiveSweep:
     """Totals are kept up as demands change, so that no step takes longer with more cells."""
 
-    def __init__(self, id: str, plan: Plan, standings: dict[str, CellProgress]) -> None:
+    def __init__(
+        self, id: str, plan: Plan, standings: Mapping[str, CellProgress], sources_for: SourcesFor
+    ) -> None:
         self.id = id
         self.spec = plan.spec
         self.waiting: deque[ShapeQueue] = deque()
@@ -88,11 +105,17 @@ class ActiveSweep:
         self._error: str | None = None
         self.demands: dict[str, CellDemand] = {}
         self.shapes: dict[str, ShapeQueue] = {}
+        self.outlook = Outlook()
+        #: For each family of landscapes, the cell that went furthest below its stated minimum.
+        self._deepest: dict[str, tuple[float, str]] = {}
+        sizes = Counter(entry.cell.shape for entry in plan.entries)
         for entry in _interleaved(plan):
             cell = entry.cell
             demand = self.demands[cell.id] = CellDemand(self, entry, standings[cell.id])
             if cell.shape not in self.shapes:
-                self.shapes[cell.shape] = ShapeQueue(cell)
+                self.shapes[cell.shape] = ShapeQueue(
+                    entry, sizes[cell.shape] * self.spec.most_runs, sources_for
+                )
             demand.shape = self.shapes[cell.shape]
             self.count(demand, +1)
         self.changed.clear()
@@ -121,7 +144,19 @@ class ActiveSweep:
         self._failed += sign * bool(demand.error)
         if demand.error and not self._error:
             self._error = f"{demand.cell.method} at m = {demand.cell.landscape.m}: {demand.error}"
+        if below_minimum(demand.tally, demand.cell):
+            family, low = demand.cell.landscape.family, (demand.tally.lowest or 0, demand.cell.id)
+            self._deepest[family] = min(self._deepest.get(family, low), low)
         self.changed[demand.cell.id] = demand
+
+    @property
+    def has_brief_work(self) -> bool:
+        return bool(self.waiting) and self.waiting[0].brief
+
+    @property
+    def unspent(self) -> float:
+        """The CPU seconds that it still needs."""
+        return max(self.backlog - self.outlook.spent, 0)
 
     def time(self, shape: "ShapeQueue", runs: int, seconds: float) -> None:
         before = shape.rate
@@ -140,6 +175,7 @@ class ActiveSweep:
             "runs_reused": self._reused,
             "cells_failed": self._failed,
             "error": self._error,
+            "deepest": json.dumps([cell for _, cell in self._deepest.values()]),
             "finished": None if self.open else time.time(),
         }
 

@@ -41,7 +41,7 @@ def test_a_particle_that_merely_starts_near_the_optimum_is_no_success(method):
 
 def test_cbo_returns_its_consensus_point():
     case = cell(method="cbo", function="rastrigin", m=2, N=9, steps=3, grid={"alpha": 0.1})
-    runs, x, values = replay(case, 0)
+    runs, x, values, _ = replay(case, 0)
     weights = np.exp(-0.1 * values[-2])
     np.testing.assert_allclose(runs.final_x[0], weights @ x[-2] / weights.sum())
     assert runs.metrics["lowest_value"] == values[-1].min() != runs.metrics["final_value"]

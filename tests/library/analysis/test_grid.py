@@ -156,7 +156,7 @@ def test_the_best_cell_is_chosen_on_even_runs_and_judged_on_odd_ones():
     assert (square.chosen, square.value, square.runs) == ({"lr": 0.1}, 0.1, 10)
     assert found.tuned == ["lr"]
     assert "Tuned" in found.notes[-2]
-    assert found.notes[-1] == "Winners: lr = 0.1 for gd on ackley, m = 2"
+    assert found.notes[-1] == "Winner: lr = 0.1 for gd on ackley, m = 2"
 
 
 def test_tuning_among_equal_cells_does_not_flatter():

@@ -16,8 +16,11 @@ def second_run(**spec):
 
 
 def replay(sweep, stored):
-    kept = dataclasses.replace(sweep, read=lambda cells, *_: [StoredRuns(*cells, stored, "", "")])
-    return view("replay", kept.cell(sweep.members[0].id, 2))
+    def load(positions):
+        read = lambda cells, *_: [StoredRuns(*cells, stored, "", "")]  # noqa: E731
+        return dataclasses.replace(sweep.load(positions), read=read)
+
+    return view("replay", dataclasses.replace(sweep, load=load).cell(sweep.members[0].id, 2))
 
 
 def test_a_replay_is_exact_and_passes_through_the_stored_checkpoints():
@@ -67,3 +70,14 @@ def test_a_diverged_run_replays_and_draws(m, tmp_path):
     assert 1e3 < max(abs(move[axis] or 0) for move in moves for axis in "xy") < 1e7
     again.save(tmp_path / "run.svg")
     assert "minimizer" in (tmp_path / "run.svg").read_text()
+
+
+@pytest.mark.parametrize("stop", [{}, {"budget": 4 * 700 + 1}, {"stop": {"gap": 15}}])
+def test_a_thinned_replay_is_part_of_the_whole_and_has_its_ends(stop):
+    sweep, _ = second_run(m=2, steps=1000, **stop)
+    run = sweep.cell(sweep.members[0].id, 2)
+    whole, thin = view("replay", run), view("replay", run, frames=50, points=3)
+    assert thin.exact
+    assert (thin.steps[0], thin.steps[-1]) == (0, whole.steps[-1])
+    assert min(len(whole.steps), 25) <= len(thin.steps) <= 50
+    assert thin.x == [whole.x[step][:3] for step in thin.steps]

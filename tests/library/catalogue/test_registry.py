@@ -51,7 +51,7 @@ def test_a_process_without_the_file_runs_what_it_is_sent(write):
     catalogue.load([path])
     fine = cell(method="jump", function="level", m=1, steps=1)
     raising = cell(method="jump", function="level", m=1, steps=1, start={"point": 4})
-    (source,) = catalogue.sources_for(fine)
+    (source,) = registry.sources_for(fine, registry.known_sources())
     path.write_text("this is no longer the plug-in\n" * 20)
     worker = """if True:
         import pickle, sys
@@ -77,7 +77,7 @@ def test_after_a_restart_a_cell_says_what_became_of_its_code(write):
     registry._versions.clear()
     catalogue.load([])
     with pytest.raises(PluginError, match="level comes from a plug-in that is not loaded"):
-        catalogue.sources_for(case)
+        registry.sources_for(case, registry.known_sources())
     with pytest.raises(SpecError, match="unknown function"):
         cell(method="cbo", function="level", m=1)
     catalogue.load([write(LEVEL.format(2))])
@@ -97,7 +97,7 @@ def test_may_extend_a_built_in_and_use_the_catalogue_while_it_loads(write, capsy
     """)
     catalogue.load([path, path])
     assert "sigma" in catalogue.methods()["quick"].parameters()
-    assert catalogue.sources_for(cell(method="sa_peds", m=1)) == ()
+    assert registry.sources_for(cell(method="sa_peds", m=1), registry.known_sources()) == ()
     assert capsys.readouterr() == ("", "1\n")
 
 

@@ -73,12 +73,22 @@ def test_wait_times_out_and_shows_progress(client, capsys):
     assert "20/20 runs" in capsys.readouterr().err
 
 
-def test_a_proxy_never_sees_a_local_request(server, monkeypatch):
+@pytest.mark.parametrize(
+    "setting", ["ALL_PROXY=socks5://127.0.0.1:1", "NO_PROXY=fd00::/8", "SSL_CERT_FILE=/gone"]
+)
+def test_loopback_ignores_proxies_and_certificates(server, monkeypatch, setting):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     for name in "no_proxy", "NO_PROXY":
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv(*setting.split("="))
     with server.client() as client:
         assert client.cluster().cpus == 2
+
+
+def test_a_setting_that_is_needed_and_unusable_is_named(monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "/gone")
+    with pytest.raises(OptsweepError, match="certificate settings"):
+        Client(f"https://127.0.0.1:{free_port()}", "token").sweeps()
 
 
 def test_local_uses_the_running_server_and_leaves_it(server):

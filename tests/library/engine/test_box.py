@@ -45,7 +45,7 @@ def test_no_call_lies_outside_a_random_box(method):
         calls.clear()
         with catalogue.including(pulled):
             case = cell(method=method, function=function, N=6, steps=12, grid=small(method))
-            runs, paths, _ = replay(case, trial)
+            runs, paths, *_ = replay(case, trial)
             survey(case, trial, paths, runs.final_x[0])
         called = np.vstack(calls)
         assert ((low <= called) & (called <= high)).all()
@@ -122,7 +122,7 @@ def test_starts_results_and_distances_are_in_the_users_units():
     }
     start = {"low": [100, 4, 0.5], "high": [200, 4, 0.6]}
     case = cell(method="restart", function=function, steps=1, start=start, grid={"lr": 0.0001**3})
-    runs, paths, _ = replay(case, 0)
+    runs, paths, *_ = replay(case, 0)
     assert ((start["low"] <= paths[0]) & (paths[0] <= start["high"])).all()
     np.testing.assert_allclose(minimizer_of(case.landscape, 0, 0), [700, 4, 1.5])
     offset = np.abs(runs.final_x[0] - [700, 4, 1.5])

@@ -56,7 +56,7 @@ def test_a_target_is_hit_at_the_cost_of_the_first_point_that_reaches_it():
 def test_a_population_returns_its_lowest_particle_and_keeps_the_nearest():
     case = cell(method="restart", function="rastrigin", m=3, N=9, steps=3)
     for index in range(6):
-        runs, x, _ = replay(case, index)
+        runs, x, *_ = replay(case, index)
         values = values_at(case.landscape, 0, index, x[-1])
         offsets = x[-1] - minimizer_of(case.landscape, 0, index)
         assert runs.metrics["final_value"] == values.min()

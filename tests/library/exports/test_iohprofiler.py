@@ -53,3 +53,14 @@ def test_its_ert_equals_ours_when_failures_spend_the_whole_budget(tmp_path, weig
         assert ert == pytest.approx(ours.ert or np.inf)
         partly_reached += 0 < ours.ert_reached < 40
     assert partly_reached >= 5
+
+
+def test_bbob_has_cocos_numbers_and_other_functions_keep_theirs(tmp_path):
+    def numbers(folder, *functions):
+        sweep = computed(method="cbo", function=list(functions), m=2, steps=2, runs=2, seed=7)
+        table = load(sweep, tmp_path / folder).overview.to_pandas()
+        return table.groupby("function_name")[["function_id", "instance"]].min().T.to_dict("list")
+
+    found = numbers("a", "bbob_f15", "bbob_f21", "ackley")
+    assert (found["bbob_f15"], found["bbob_f21"]) == ([15, 7001], [21, 7001])
+    assert numbers("b", "ackley", "levy")["ackley"] == found["ackley"]

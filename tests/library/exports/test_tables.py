@@ -102,3 +102,14 @@ def test_latex_escapes_labels_and_states_its_terms():
     assert r"distance $\le$ 0.5 at the returned point. No run diverged. 2 runs a cell" in text
     assert escape(r"[\input{x}]") == r"{[}\textbackslash{}input\{x\}{]}"
     assert text.isascii()
+
+
+def test_latex_has_real_minus_signs_the_digits_asked_for_and_the_best_in_bold():
+    def runs(entry):
+        return invented([1] * 9, final_value=-16.505384 * entry.axes["lr"] + np.arange(9) * 1e-4)
+
+    sweep = held({"method": "gd", "function": "ackley", "m": 2, "grid": {"lr": [1, 2]}}, runs)
+    text = exported("latex", sweep, metric="final_value").decode()
+    assert r"$-$16.51 to $-$16.5" in text
+    text = exported("latex", sweep, metric="final_value", digits=6, bold=True).decode()
+    assert r"$-$16.5050 & \textbf{\boldmath $-$33.0104} \\" in text

@@ -152,7 +152,7 @@ BIG_PROJECTOR = json.dumps(
         ("", "empty"),
         ("[1]", "expected a mapping"),
         ("method: gd", "function: this is required"),
-        ("method: [gd\nm: 2", "line 2"),
+        ("method: [gd\nm: 2", "line 1"),
         (b"name: caf\xe9", "UTF-8"),
         (BASE + "m: 3", "line 4.*duplicate key 'm'"),
         ('{"m": 1, "m": 2}', "duplicate key 'm'"),

@@ -16,6 +16,7 @@ export function link(path, query = "") {
 
 export function go(path, query) {
   location.hash = link(path, query);
+  dispatchEvent(new Event("hashchange")); // At once, since a click on a link may be under way.
 }
 
 /** Build the current page again, from nothing. */
@@ -38,7 +39,7 @@ export function changed(query, changes) {
 
 /** Link to another page of the same sweep. All that was chosen comes along, to be there on return. */
 export const within = (path, changes) =>
-  link(path, changed(here().query, { offset: null, ...changes }));
+  link(path, changed(here().query, { offset: null, nth: null, ...changes }));
 
 /** Link to the current page with some parameters changed. */
 export const vary = (changes) => link(here().path, changed(here().query, changes));

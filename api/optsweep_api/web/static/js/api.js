@@ -1,6 +1,6 @@
 // Requests to the REST API.
 
-import { signOut, storedToken } from "./session.js";
+import { dropToken, storedToken } from "./session.js";
 
 /** An error to show to the user. Its status is 0 if the server could not be reached. */
 export class ApiError extends Error {
@@ -10,17 +10,26 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(path, { query, ...options } = {}) {
+async function send(path, { query, headers, token = storedToken(), ...options }) {
   const url = `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
-  const headers = { Authorization: `Bearer ${storedToken()}` };
-  const response = await fetch(url, { ...options, headers }).catch((error) => {
-    throw options.signal?.aborted ? error : new ApiError(0, "The server cannot be reached.");
-  });
+  headers = { ...headers, Authorization: `Bearer ${token}` };
+  const response = await fetch(url, { ...options, headers, cache: "no-store" });
   if (response.ok) return response;
-  if (response.status === 401) signOut();
+  if (response.status === 401 && token === storedToken()) dropToken();
   const problem = await response.json().catch(() => ({}));
+  if (!problem.detail && [502, 503, 504].includes(response.status)) throw new Error("From a proxy");
   throw new ApiError(response.status, problem.detail ?? `The server answered ${response.status}.`);
 }
 
-export const json = async (path, options) => (await request(path, options)).json();
-export const text = async (path, options) => (await request(path, options)).text();
+/** Make a request, and `read` all of its answer. */
+export async function request(path, options = {}, read = (response) => response.text()) {
+  try {
+    return await read(await send(path, options));
+  } catch (error) {
+    const left = options.signal?.aborted && options.signal.reason.name !== "TimeoutError";
+    if (error instanceof ApiError || left) throw error;
+    throw new ApiError(0, "The server cannot be reached.");
+  }
+}
+
+export const json = (path, options) => request(path, options, (response) => response.json());

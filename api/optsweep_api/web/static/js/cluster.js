@@ -3,23 +3,15 @@
 import { json } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted } from "./format.js";
-import { every, isOutage } from "./live.js";
+import { every } from "./live.js";
 
 const place = document.getElementById("cluster");
-const offline = document.getElementById("offline");
 let shown = null;
 
 export function watchCluster(signal) {
-  const look = async () => {
-    try {
-      show(await json("cluster", { signal }));
-      offline.hidden = true;
-    } catch (error) {
-      if (isOutage(error)) offline.hidden = false;
-    }
-  };
-  look();
-  every(3000, signal, look);
+  const look = async (signal) => show(await json("cluster", { signal }));
+  look(signal).catch(() => {}); // The polls that follow report it.
+  every(2000, signal, look, "cluster");
 }
 
 function show(cluster) {

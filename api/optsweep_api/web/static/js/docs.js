@@ -1,11 +1,17 @@
-// The API's documentation, signed in with the page's token if there is one.
+// The API's documentation. Its calls carry the page's token, which it never holds or shows.
 
-import { storedToken } from "./session.js";
+import { onSessionChange, storedToken } from "./session.js";
 
-const swagger = SwaggerUIBundle({
+SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#swagger",
   defaultModelsExpandDepth: 0,
   validatorUrl: null, // The default is a service on the internet.
-  onComplete: () => storedToken() && swagger.preauthorizeApiKey("HTTPBearer", storedToken()),
+  showMutatedRequest: false,
+  requestInterceptor: (request) => {
+    const token = storedToken() && { Authorization: `Bearer ${storedToken()}` };
+    return { ...request, headers: { ...token, ...request.headers } };
+  },
 });
+
+onSessionChange(() => location.reload()); // Earlier answers go too.

@@ -3,6 +3,7 @@
 import { changed } from "./address.js";
 import { request } from "./api.js";
 import { el, fill } from "./dom.js";
+import { failure } from "./outage.js";
 import { dropdown, notice } from "./widgets.js";
 
 const FILES = { png: "PNG", svg: "SVG", pdf: "PDF", csv: "CSV", latex: "LaTeX" };
@@ -22,15 +23,14 @@ export const filesOf = (path, { kind, drawn = true }, query) =>
       };
     });
 
-/** A menu with a row for each [title, files]. A file is {label, path, query(), name?}. */
+/** A menu with a row for each [title, files] of `rows()`. A file is {label, path, query(), name?}. */
 export function downloads(rows) {
   const status = el("div");
   const button = (title, file) => {
     const onclick = async ({ target }) => {
       target.ariaBusy = true;
       fill(status, notice("info", "Preparing the file…"));
-      const failure = await save(file).catch((error) => notice("error", error.message));
-      fill(status, failure);
+      fill(status, await save(file).catch(failure));
       target.ariaBusy = false;
     };
     return el("button", { onclick, "aria-label": `${title} as ${file.label}` }, file.label);
@@ -41,13 +41,19 @@ export function downloads(rows) {
       el("span", title),
       files.map((file) => button(title, file)),
     );
-  return dropdown("Download", rows.filter(Boolean).map(row), status);
+  const list = el("div");
+  const menu = dropdown("Download", list, status);
+  menu.lastChild.addEventListener("beforetoggle", () =>
+    fill(list, rows().filter(Boolean).map(row)),
+  );
+  return menu;
 }
 
 async function save({ path, query, name }) {
-  const response = await request(path, { query: query() });
+  const read = async (response) => [response, await response.blob()];
+  const [response, content] = await request(path, { query: query() }, read);
   const given = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/)[1];
-  const href = URL.createObjectURL(await response.blob());
+  const href = URL.createObjectURL(content);
   el("a", { href, download: given ?? name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -2,28 +2,54 @@
 
 import { ApiError } from "./api.js";
 import { el, refill } from "./dom.js";
+import { isOutage, report } from "./outage.js";
 import { notice } from "./widgets.js";
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Whether an error will pass once the server or its database is back. */
-export const isOutage = (error) =>
-  error instanceof ApiError && [0, 502, 503].includes(error.status);
+/** A poll that has no answer after this many milliseconds has failed. */
+const PATIENCE = 6000;
+
+export const patiently = (signal) => AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]);
 
 /**
- * Repeat some work until the signal aborts. Slow work is repeated less often and a hidden tab
- * does none, so that watching takes little from the workers.
+ * Repeat some work until the signal aborts, with a banner while it fails. Slow work is repeated less
+ * often and a hidden tab does none, so that watching takes little from the workers.
  */
-export async function every(ms, signal, work) {
+export async function every(ms, signal, work, name = Symbol()) {
   let took = 0;
   while ((await pause(Math.max(ms, 3 * took)), !signal.aborted)) {
+    if (document.hidden) continue;
     const began = performance.now();
     try {
-      if (!document.hidden) await work();
+      await work(patiently(signal));
+      took = performance.now() - began;
+      report(name);
     } catch (error) {
-      if (!signal.aborted && !isOutage(error)) throw error;
+      took = 0;
+      if (error instanceof ApiError) report(name, error);
+      else if (!signal.aborted) throw error;
     }
-    took = performance.now() - began;
+  }
+  if (typeof name === "symbol") report(name);
+}
+
+/** Make a request again and again while there is an outage. */
+export async function untilAnswered(signal, request) {
+  const name = Symbol();
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      try {
+        return await request();
+      } catch (error) {
+        if (!isOutage(error)) throw error;
+        report(name, error);
+        await pause(1500);
+      }
+    }
+  } finally {
+    report(name);
   }
 }
 
@@ -38,6 +64,10 @@ export class Region {
   constructor(signal, render) {
     this.signal = signal;
     this.render = render;
+    // A request that was made during an outage may never be answered.
+    addEventListener("back", () => setTimeout(() => this.#loading && this.#load(), 1000), {
+      signal,
+    });
   }
 
   /** Load again because the user asked for something else. */
@@ -61,9 +91,8 @@ export class Region {
     this.#loading?.abort();
     const attempt = (this.#loading = new AbortController());
     const signal = AbortSignal.any([this.signal, attempt.signal]);
-    const content = await this.render(signal).catch((error) => {
+    const content = await untilAnswered(signal, () => this.render(signal)).catch((error) => {
       if (signal.aborted) return null;
-      if (isOutage(error)) this.#version = null;
       if (!(error instanceof ApiError)) reportError(error);
       return notice("error", error.message);
     });

@@ -7,17 +7,27 @@ const KEY = "optsweep.token";
 
 export const storedToken = () => localStorage.getItem(KEY);
 
-/** Keep a token only if the server takes it, so that a bad link signs no one out. */
-export async function signIn(token) {
-  if (!/^[!-~]+$/.test(token)) return false;
-  const response = await fetch("v1/cluster", { headers: { Authorization: `Bearer ${token}` } });
-  if (response.ok) localStorage.setItem(KEY, token);
-  return response.ok;
-}
+export const keepToken = (token) => localStorage.setItem(KEY, token);
 
-export function signOut() {
+export function dropToken() {
   localStorage.removeItem(KEY);
   reopen();
+}
+
+/** Forget the token and the drafts, in every tab. */
+export function signOut() {
+  for (const key of Object.keys(localStorage)) {
+    if (key.startsWith("optsweep.")) localStorage.removeItem(key);
+  }
+  reopen();
+}
+
+export const draftKey = (copied) => `optsweep.draft.${copied}`;
+
+/** Call back when another tab has signed in or out, also while this page was put away for Back. */
+export function onSessionChange(callback) {
+  addEventListener("storage", ({ key }) => [KEY, null].includes(key) && callback());
+  addEventListener("pageshow", ({ persisted }) => persisted && callback());
 }
 
 /** Take the token of a sign-in link out of the address bar and the tab's history. */

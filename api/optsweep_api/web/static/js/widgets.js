@@ -52,12 +52,13 @@ export const facts = (...triples) =>
       ),
   );
 
-/** Links of which one is current, from [text, address, isCurrent] triples. */
-export const tabs = (label, triples) =>
-  el(
-    "nav.tabs",
-    { "aria-label": label },
-    triples.map(([text, href, current]) =>
-      el("a", { href, "aria-current": current && "page", "data-key": text }, text),
-    ),
-  );
+/** Links of which one is current. They are updated in place, so that no click on one is lost. */
+export function tabs(label, texts) {
+  const links = texts.map((text) => el("a", text));
+  const update = (addresses, current) =>
+    links.forEach((link, k) => {
+      link.href = addresses[k];
+      link.ariaCurrent = k === current ? "page" : null;
+    });
+  return [el("nav.tabs", { "aria-label": label }, links), update];
+}

@@ -8,7 +8,7 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 /** With more cells than this, drawing on a canvas is much quicker than making SVG. */
 const MOST_SVG_CELLS = 4000;
 /** A chart may shrink to this share of its size, and past that it scrolls. */
-const LEAST_SCALE = 0.6;
+const LEAST_SCALE = 0.82;
 /** A row of panels may be this much too wide, since shrinking a little beats a panel less. */
 const SLACK = 1.18;
 

@@ -35,5 +35,6 @@ export async function player(definition, signal) {
   }
 
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) play();
-  return [el("div.player", button, slider), element];
+  const content = [el("div.player", button, slider), element];
+  return { content, step: () => `${view.signal("step")}` };
 }

@@ -4,6 +4,7 @@ import { link } from "../address.js";
 import { json, request } from "../api.js";
 import { el } from "../dom.js";
 import { sweepName } from "../format.js";
+import { draftKey } from "../session.js";
 import { isUnfinished } from "./progress.js";
 
 /** Return the buttons, and a function that shows those that suit the sweep's status. */
@@ -16,7 +17,8 @@ export function actions(sweep, onChange, onError) {
   };
   const cancel = button("button", "Cancel", post("cancel"));
   const resume = button("button.primary", "Resume", post("resume"));
-  const copy = el("a.button", { href: link("new", { from: sweep.id }) }, "Edit a copy");
+  const onclick = () => localStorage.removeItem(draftKey(sweep.id));
+  const copy = el("a.button", { href: link("new", { from: sweep.id }), onclick }, "Edit a copy");
   const remove = button("button.danger", "Delete", async () => {
     if (!(await confirmed(sweep))) return;
     await request(`sweeps/${sweep.id}`, { method: "DELETE" });

@@ -2,7 +2,7 @@
 
 import { json } from "../api.js";
 import { el } from "../dom.js";
-import { axisValue, settings } from "../format.js";
+import { axisValue, count } from "../format.js";
 import { Region } from "../live.js";
 
 export function catalogue(signal) {
@@ -34,8 +34,23 @@ const parameter = ({ name, meaning, options, default: given }) => [
   el("dd", options ? `${meaning} (${options.join(", ")})` : meaning),
 ];
 
-const aboutFunction = ({ formula, bounds, params }) => [
-  formula && el("p", el("code", formula)),
-  el("p.muted", `Box ${JSON.stringify(bounds).replaceAll(",", ", ")}`),
-  Object.keys(params).length > 0 && el("p.muted", settings(params)),
-];
+const listed = (value) => JSON.stringify(value).replaceAll(",", ", ");
+
+function aboutFunction({ formula, dimensions: [least, most], params, ...known }) {
+  const valued = ([name, value]) =>
+    Array.isArray(value)
+      ? `${name}: ${listed(value.length > 1 ? value : value[0])}, or one for each coordinate`
+      : `${name}: ${value}`;
+  const facts = {
+    m: least === most ? least : `${least} to ${count(most)}`,
+    bounds: listed(known.bounds) + (known.confined ? ", never called outside" : ""),
+    gradient: known.has_gradient ? "yes" : "none; needs finite_differences",
+    minimum: known.minimum ?? "unknown",
+    minimizer: known.minimizer === null ? "not known, or not one" : listed(known.minimizer),
+    shift: known.shift,
+    success: known.success,
+    params: Object.entries(params).map(valued).join("; ") || "none",
+  };
+  const rows = Object.entries(facts).map(([name, text]) => [el("dt", name), el("dd", `${text}`)]);
+  return [formula && el("p", el("code", formula)), el("dl.pairs", rows)];
+}

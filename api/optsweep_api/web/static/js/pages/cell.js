@@ -3,7 +3,7 @@
 import { JUDGING, changed, here, link, only, vary, within } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
-import { el, refill } from "../dom.js";
+import { el } from "../dom.js";
 import { downloads, filesOf } from "../download.js";
 import * as write from "../format.js";
 import { Region } from "../live.js";
@@ -50,16 +50,24 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     const query = changed(only([...JUDGING, "outcome"]), paging());
     const page = await json(`${path}/tables/runs`, { query, signal });
     if (!page.total) return el("p.empty", "There are no such runs.");
-    return written(page, (index) => within(`${path}/runs/${index}`));
+    const indices = page.tables[0].rows.map(([index]) => index);
+    const nth = (index) => query.has("outcome") && `${paging().offset + indices.indexOf(index)}`;
+    return written(page, (index) => within(`${path}/runs/${index}`, { nth: nth(index) }));
   });
 
-  const bar = el("div.bar");
+  const [navigation, showTabs] = tabs(
+    "Runs",
+    OUTCOMES.map(([text]) => text),
+  );
+  const bar = el("div.bar", navigation, el("span.muted.wide", "Choose a run to play it"));
   const runsCard = el("section.card", bar, runs.element);
   let judging = null;
   function showQuery() {
-    const asked = here().query.get("outcome");
-    const tab = ([text, outcome]) => [text, vary({ outcome, offset: null }), outcome === asked];
-    refill(bar, tabs("Runs", OUTCOMES.map(tab)), el("span.muted.wide", "Choose a run to play it"));
+    const addresses = OUTCOMES.map(([, outcome]) => vary({ outcome, offset: null }));
+    showTabs(
+      addresses,
+      OUTCOMES.findIndex(([, outcome]) => outcome === here().query.get("outcome")),
+    );
     runs.refresh();
     if (judging !== (judging = String(only(JUDGING)))) overview.refresh();
   }
@@ -70,8 +78,13 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
   ];
   const files = CHARTS.map(([title, kind]) => [title, filesOf(sweepPath, { kind }, ofCell)]);
   show(
-    el("div.top", heading(trail, write.cellName(cell)), !cell.error && downloads(files)),
+    el("div.top", heading(trail, write.cellName(cell)), !cell.error && downloads(() => files)),
     el("p.summary", settings(cell)),
+    here().query.has("best_over") &&
+      el(
+        "p.summary",
+        "These are all its runs. Under Best over, the sweep's views have the odd ones.",
+      ),
     el("section.card", overview.element),
     runsCard,
   );

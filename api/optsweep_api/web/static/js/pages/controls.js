@@ -107,20 +107,22 @@ function checklist(label, name, options, whenNone) {
   return { element: el("div.field", el("span", label), list), sync };
 }
 
-/** A spec that states no limit leaves each function its own, which has no single number. */
-function criterion(own) {
-  const ownKind = CRITERIA.find((name) => name in own) ?? "";
+/**
+ * A spec that states no limit leaves each function its own, which has no single number. Nor has the
+ * ECDF one, unless it is given.
+ */
+function criterion(spec) {
+  let [own, ownKind] = [{}, ""];
   const apply = () => {
-    const isOwn = kind.value === ownKind && (!ownKind || Number(limit.value) === own[ownKind]);
     limit.hidden = !kind.value;
     if (!ownKind && kind.value && !limit.value) return limit.focus();
     const cleared = Object.fromEntries(CRITERIA.map((name) => [name, null]));
     const norm = kind.value === "distance" && here().query.get("norm");
-    set({ ...cleared, norm, [kind.value]: !isOwn && limit.value });
-    sync(here());
+    set({ ...cleared, norm, ...(kind.value && { [kind.value]: limit.value }) });
+    if (!limit.value) show(here().query);
   };
   const kind = select({ "aria-label": "Criterion", onchange: apply }, [
-    ...(ownKind ? [] : [["", "Default"]]),
+    ["", ""],
     ...CRITERIA.map((name) => [name, `${name} ≤`]),
   ]);
   const limit = el("input", {
@@ -129,7 +131,13 @@ function criterion(own) {
     "aria-label": "Limit",
     onchange: apply,
   });
-  const sync = ({ query }) => {
+  const sync = ({ kind: view, query }) => {
+    own = view === "ecdf" ? {} : spec;
+    ownKind = CRITERIA.find((name) => name in own) ?? "";
+    kind.firstChild.textContent = view === "ecdf" ? "All targets" : "Default";
+    show(query);
+  };
+  const show = (query) => {
     kind.value = CRITERIA.find((name) => query.has(name)) ?? ownKind;
     limit.value = query.get(kind.value) ?? own[ownKind] ?? "";
     limit.hidden = !kind.value;

@@ -1,15 +1,16 @@
 // A new sweep: its spec is checked and estimated while it is typed.
 
 import { go, here, link } from "../address.js";
-import { json, text } from "../api.js";
+import { json, request } from "../api.js";
 import { el, fill } from "../dom.js";
 import { bytes, count, duration } from "../format.js";
 import { Region, pause } from "../live.js";
+import { isOutage } from "../outage.js";
+import { draftKey } from "../session.js";
 import { facts, heading, notice, select } from "../widgets.js";
 import { catalogue } from "./catalogue.js";
 import { textEditor } from "./text-editor.js";
 
-const DRAFT = "optsweep.draft";
 const EXAMPLES = [
   ["", "Load an example…"],
   ["grid", "Three methods, N by m"],
@@ -21,11 +22,13 @@ const example = async (name) => (await fetch(`static/examples/${name}.yaml`)).te
 
 export async function editorPage({ show, signal }) {
   const from = here().query.get("from");
-  const draftKey = `${DRAFT}.${from}`;
+  // Sending the same text again, after an answer was lost, must not make a second sweep.
+  let submission = null;
   const start = () =>
-    from ? text(`page/sweeps/${encodeURIComponent(from)}/spec`, { signal }) : example("grid");
-  const editor = textEditor(sessionStorage.getItem(draftKey) ?? (await start()), () => {
-    sessionStorage.setItem(draftKey, editor.text());
+    from ? request(`page/sweeps/${encodeURIComponent(from)}/spec`, { signal }) : example("grid");
+  const editor = textEditor(localStorage.getItem(draftKey(from)) ?? (await start()), () => {
+    localStorage.setItem(draftKey(from), editor.text());
+    submission = null;
     fill(refusal);
     verdict.refresh();
   });
@@ -57,10 +60,17 @@ export async function editorPage({ show, signal }) {
     if (submit.disabled) return;
     submit.disabled = true;
     try {
-      const sweep = await json("sweeps", { method: "POST", body: editor.text() });
+      submission ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+      const headers = { "Idempotency-Key": submission };
+      const sweep = await json("sweeps", { method: "POST", body: editor.text(), headers });
+      localStorage.removeItem(draftKey(from));
       go(`sweeps/${sweep.id}`);
     } catch (error) {
-      fill(refusal, notice("error", el("strong", "Not submitted"), error.message));
+      const unsure = "It may have been submitted. Running it again makes no second sweep";
+      fill(
+        refusal,
+        notice("error", el("strong", isOutage(error) ? unsure : "Not submitted"), error.message),
+      );
       submit.disabled = false;
     }
   }

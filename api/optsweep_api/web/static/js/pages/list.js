@@ -21,12 +21,12 @@ const COLUMNS = [
 export async function listPage({ show, signal }) {
   const card = el("section.card");
   let shown = null;
-  const update = async () => {
+  const update = async (signal) => {
     const page = await json("sweeps", { query: paging(), signal });
     if (card.matches(":active") || shown === (shown = JSON.stringify(page))) return;
     refill(card, page.total ? table(page, COLUMNS, ({ id }) => link(`sweeps/${id}`)) : welcome());
   };
-  await update();
+  await update(signal);
   const start = el("a.button.primary", { href: link("new") }, "New sweep");
   show(el("div.top", heading([], "Sweeps"), start), card);
   every(1000, signal, update);

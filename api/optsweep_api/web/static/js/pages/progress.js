@@ -14,12 +14,13 @@ export const resultsVersion = (sweep) => `${sweep.runs_done} ${sweep.cells_faile
 
 /** Keep a sweep up to date in place. One that has ended may yet be resumed or deleted. */
 export function track(sweep, signal, onChange = () => {}) {
-  let ticks = 0;
-  every(400, signal, async () => {
-    if (!isUnfinished(sweep) && ++ticks % 10) return;
+  let idle = 0;
+  every(400, signal, async (signal) => {
+    if (!isUnfinished(sweep) && ++idle < 10) return;
     try {
       const before = JSON.stringify(sweep);
       Object.assign(sweep, await json(`sweeps/${sweep.id}`, { signal }));
+      idle = 0;
       if (JSON.stringify(sweep) !== before) onChange();
     } catch (error) {
       if (error.status !== 404) throw error;
@@ -28,8 +29,8 @@ export function track(sweep, signal, onChange = () => {}) {
   });
 }
 
-export const progressBar = ({ status, runs_done: value, runs_total: max }) =>
-  el(`progress.${status}`, { value, max, "aria-label": "Runs done" });
+export const progressBar = ({ status, progress: value }) =>
+  el(`progress.${status}`, { value, "aria-label": "Progress" });
 
 export function progress(sweep) {
   const { runs_done: done, runs_total: total, runs_reused: reused, seconds_left: left } = sweep;

@@ -1,13 +1,13 @@
 // One run: its particles played over the function, and what was stored of it.
 
-import { JUDGING, changed, link, only, within } from "../address.js";
+import { JUDGING, changed, here, link, only, within } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
 import { player } from "../charts/player.js";
 import { el } from "../dom.js";
 import { downloads, filesOf } from "../download.js";
 import { cellName, sweepName } from "../format.js";
-import { firstRow } from "../table.js";
+import { firstRow, paging } from "../table.js";
 import { Region } from "../live.js";
 import { badge, facts, heading } from "../widgets.js";
 import { settings } from "./cell.js";
@@ -17,39 +17,50 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
   const sweepPath = `sweeps/${sweepId}`;
   const cellPath = `${sweepPath}/cells/${cellId}`;
   const path = `${cellPath}/runs/${index}`;
-  const [sweep, cell, run] = await Promise.all([
+  // Among the runs of one outcome, `nth` is this one's place.
+  const outcome = here().query.has("nth") && here().query.get("outcome");
+  const nth = Number(outcome ? here().query.get("nth") : index);
+  const [first, list] = [Math.max(nth - 1, 0), `${cellPath}/tables/runs`];
+  const [sweep, cell, run, around] = await Promise.all([
     json(sweepPath, { signal }),
     json(cellPath, { query, signal }),
-    json(`${cellPath}/tables/runs`, {
-      query: changed(query, { offset: index, limit: 1 }),
-      signal,
-    }).then(firstRow),
+    json(list, { query: changed(query, { offset: index, limit: 1 }), signal }).then(firstRow),
+    json(list, { query: changed(query, { outcome, offset: first, limit: 3 }), signal }),
     json(path, { signal }), // It says why, if there is no such run.
   ]);
 
-  const paths = new Region(signal, async (signal) =>
-    player(await define(`${path}/charts/paths`, query, signal), signal),
-  );
+  let step = () => null;
+  const paths = new Region(signal, async (signal) => {
+    const size = Math.max(Math.min(paths.element.clientWidth - 100, 420), 160);
+    const definition = await define(`${path}/charts/paths`, changed(query, { size }), signal);
+    const played = await player(definition, signal);
+    step = played.step;
+    return played.content;
+  });
   const trajectory = new Region(signal, async (signal) => {
-    const chart = await draw(await define(`${path}/charts/trajectory`, query, signal), signal);
+    const asked = changed(query, { columns: trajectory.element.clientWidth < 600 ? 1 : 2 });
+    const chart = await draw(await define(`${path}/charts/trajectory`, asked, signal), signal);
     return chart.element;
   });
 
   const trail = [
     ["Sweeps", link("")],
     [sweepName(sweep), within(sweepPath, { outcome: null })],
-    [cellName(cell), within(cellPath)],
+    [cellName(cell), within(cellPath, { offset: nth - (nth % paging().limit) })],
   ];
-  const neighbour = (text, to) =>
-    to >= 0 && to < cell.runs && el("a.button", { href: within(`${cellPath}/runs/${to}`) }, text);
-  const files = [
-    ["Paths", "paths"],
-    ["Trajectory", "trajectory"],
-  ].map(([title, kind]) => [title, filesOf(path, { kind }, () => query)]);
+  const neighbour = (text, place) => {
+    const [to] = around.tables[0].rows[place - first] ?? [];
+    const href = within(`${cellPath}/runs/${to}`, { nth: outcome && `${place}` });
+    return to && el("a.button", { href }, text);
+  };
+  const files = () => [
+    ["Paths", filesOf(path, { kind: "paths" }, () => changed(query, { step: step() }))],
+    ["Trajectory", filesOf(path, { kind: "trajectory" }, () => query)],
+  ];
   const buttons = el(
     "div.actions",
-    neighbour("Previous run", Number(index) - 1),
-    neighbour("Next run", Number(index) + 1),
+    neighbour("Previous run", nth - 1),
+    neighbour("Next run", nth + 1),
     downloads(files),
   );
   show(

@@ -1,23 +1,30 @@
 // How to get a token, for a browser that has none that works.
 
 import { reopen } from "../address.js";
+import { request } from "../api.js";
 import { el, fill } from "../dom.js";
-import { signIn } from "../session.js";
+import { patiently, untilAnswered } from "../live.js";
+import { keepToken } from "../session.js";
 import { field, heading, notice } from "../widgets.js";
 
 const refusal = () => notice("error", "The server did not accept that token.");
 
-export function signInPage({ show }, refused) {
+/** Keep a token only if the server takes it, so that a bad link signs no one out. */
+export async function signIn(token, signal) {
+  const ask = () => request("cluster", { token, signal: patiently(signal) }).then(() => true);
+  const taken = /^[!-~]+$/.test(token) && (await untilAnswered(signal, ask).catch(() => false));
+  if (taken) keepToken(token);
+  return taken;
+}
+
+export function signInPage({ show, signal }, refused) {
   const input = el("input", { type: "password", required: true, autocomplete: "off" });
   const answer = el("div", refused && refusal());
   const onsubmit = async (event) => {
     event.preventDefault();
-    try {
-      if (await signIn(input.value.trim())) reopen();
-      else fill(answer, refusal());
-    } catch {
-      fill(answer, notice("error", "The server cannot be reached."));
-    }
+    fill(answer);
+    if (await signIn(input.value.trim(), signal)) reopen();
+    else fill(answer, refusal());
   };
   show(
     el(

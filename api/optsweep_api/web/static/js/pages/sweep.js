@@ -1,14 +1,15 @@
 // One sweep: its progress, and the views of its results, which fill in while it runs.
 
 import { JUDGING, changed, here, link, only, within } from "../address.js";
-import { json, text } from "../api.js";
+import { json, request } from "../api.js";
 import { define, drawToFit, loadVega } from "../charts/chart.js";
-import { el, fill, refill } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { downloads, filesOf } from "../download.js";
 import { sweepName } from "../format.js";
 import { Region } from "../live.js";
+import { failure } from "../outage.js";
 import { paging, written } from "../table.js";
-import { heading, notice, tabs } from "../widgets.js";
+import { heading, tabs } from "../widgets.js";
 import { actions } from "./actions.js";
 import { controls } from "./controls.js";
 import { progress, resultsVersion, track } from "./progress.js";
@@ -24,9 +25,15 @@ export async function sweepPage({ show, signal }, id) {
     [path, `page/${path}/axes`, "page/views"].map((route) => json(route, { signal })),
   );
   const views = [...declared.views, SPEC];
-  const [state, trouble, navigation] = [el("div.state"), el("div"), el("div.bar")];
-  const [buttons, updateButtons] = actions(sweep, showState, (error) =>
-    fill(trouble, notice("error", error.message)),
+  const [state, trouble] = [el("div.state"), el("div")];
+  const [navigation, showTabs] = tabs(
+    "Views",
+    views.map(({ tab }) => tab),
+  );
+  const [buttons, updateButtons] = actions(
+    sweep,
+    () => (fill(trouble), showState()),
+    (error) => fill(trouble, failure(error)),
   );
   const [form, syncForm] = controls(declared, axes, sweep.spec.success ?? {});
   const results = new Region(signal, render).follow(() => `${resultsVersion(sweep)} ${innerWidth}`);
@@ -35,7 +42,6 @@ export async function sweepPage({ show, signal }, id) {
 
   function showState() {
     fill(state, progress(sweep));
-    fill(trouble);
     updateButtons();
   }
 
@@ -48,7 +54,7 @@ export async function sweepPage({ show, signal }, id) {
 
   async function render(signal) {
     const { kind, drawn, query } = currentView();
-    if (kind === "spec") return el("pre.spec", await text(`page/${path}/spec`, { signal }));
+    if (kind === "spec") return el("pre.spec", await request(`page/${path}/spec`, { signal }));
     if (!drawn) {
       const page = { query: changed(query, paging()), signal };
       return written(await json(`${path}/tables/${kind}`, page), cellAddress, 1);
@@ -63,19 +69,20 @@ export async function sweepPage({ show, signal }, id) {
     return [chart.element, opens && el("p.hint", "Choose a cell to see its curves and runs.")];
   }
 
+  function files() {
+    const view = currentView();
+    const shown = () => changed(view.query, view.drawn ? { columns } : paging());
+    const own = view.kind !== "spec" && ["This view", filesOf(path, view, shown)];
+    return [own, ...exportsOf(path, view)];
+  }
+
   function showView() {
     const view = currentView();
-    const tab = ({ kind, tab }, place) => [
-      tab,
-      within(path, { view: place > 0 && kind }),
-      kind === view.kind,
-    ];
-    const shown = () => changed(view.query, view.drawn ? { columns } : paging());
-    const files = [
-      view.kind !== "spec" && ["This view", filesOf(path, view, shown)],
-      ...exportsOf(path, view),
-    ];
-    refill(navigation, tabs("Views", views.map(tab)), downloads(files));
+    const addresses = views.map(({ kind }, place) => within(path, { view: place > 0 && kind }));
+    showTabs(
+      addresses,
+      views.findIndex(({ kind }) => kind === view.kind),
+    );
     syncForm(view);
     fittedTo = null;
     results.refresh();
@@ -86,7 +93,7 @@ export async function sweepPage({ show, signal }, id) {
     el("div.top", heading([["Sweeps", link("")]], sweepName(sweep)), buttons),
     state,
     trouble,
-    el("section.card", navigation, form, results.element),
+    el("section.card", el("div.bar", navigation, downloads(files)), form, results.element),
   );
   showView();
   track(sweep, signal, showState);

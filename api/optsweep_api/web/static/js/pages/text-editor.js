@@ -8,10 +8,10 @@ export function textEditor(initial, onChange) {
     "aria-label": "Spec",
     spellcheck: "false",
     autocapitalize: "off",
-    oninput: () => (mirror(), onChange()),
+    oninput: () => replacing || (mirror(), onChange()),
   });
   const lines = () => area.value.split("\n");
-  let faulty = [];
+  let [faulty, replacing] = [[], false];
 
   function mirror() {
     const line = (text, k) => el("div", { class: faulty.includes(k + 1) && "faulty" }, text);
@@ -29,7 +29,11 @@ export function textEditor(initial, onChange) {
     replace(text) {
       area.focus();
       area.select();
-      document.execCommand("insertText", false, text);
+      // As text, the browser would insert it line by line, and lay out the page after each.
+      replacing = true;
+      document.execCommand("insertHTML", false, el("div", text).innerHTML);
+      replacing = false;
+      area.oninput();
     },
 
     mark(numbers) {

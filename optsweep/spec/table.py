@@ -1,0 +1,115 @@
+"""A sweep's cells by column, as they are stored. Any few can be had without building the rest.
+
+In JSON, a column has its distinct `values`, and `codes` says which of them each cell has. Those are
+left out if there is one value, or one for each cell.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pydantic_core
+from numpy.typing import NDArray
+
+from optsweep.core.cell import Cell, Landscape, ResolvedStart
+from optsweep.core.criterion import Criterion
+from optsweep.engine.cost import Cost
+from optsweep.spec.plan import Plan, PlannedCell
+
+Positions = NDArray[np.intp]
+
+_FIXED_AXES = ("method", "function", "m", "N")
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "landscape": Landscape.model_validate,
+    "start": ResolvedStart.model_validate,
+    "criterion": Criterion.model_validate,
+    "cost": lambda fields: Cost(*fields),
+    "data": lambda files: list(map(tuple, files)),
+    "defaults": tuple,
+}
+
+
+class Column:
+    def __init__(self, size: int, values: list[Any], codes: Sequence[int] | None = None) -> None:
+        self.values = values
+        implied = np.broadcast_to(0, size) if len(values) == 1 else np.arange(size)
+        self.codes = implied if codes is None else np.array(codes, np.int32)
+        self._read: dict[int, Any] = {}
+
+    def at(self, positions: Positions, reader: Callable[[Any], Any] | None = None) -> list[Any]:
+        codes = self.codes[positions].tolist()
+        if reader:
+            self._read |= {k: reader(self.values[k]) for k in set(codes).difference(self._read)}
+        return list(map((self._read if reader else self.values).__getitem__, codes))
+
+
+class CellTable:
+    """The columns are the fields of a `Cell` and a `PlannedCell`, `param.NAME` and `axis.NAME`.
+
+    Of the mappings `params` and `axes`, those columns hold only the keys.
+    """
+
+    def __init__(self, text: str) -> None:
+        stored = pydantic_core.from_json(text, cache_strings=False)
+        self.size: int = stored["size"]
+        self.remarks: list[str] = stored["remarks"]
+        self.columns = {name: Column(self.size, **c) for name, c in stored["columns"].items()}
+
+    def axis(self, name: str) -> Column | None:
+        """The cells' values on an axis, set or by default. None where a method lacks it."""
+        return self.columns.get(f"axis.{name}") or self.columns.get(f"param.{name}")
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The axes that the spec sets to several values for some method."""
+        methods, layouts = self.columns["axis.method"].codes, self.columns["axes"]
+        found: dict[str, None] = {}
+        for own in np.split(np.argsort(methods), np.cumsum(np.bincount(methods))[:-1]):
+            used = np.flatnonzero(np.bincount(layouts.codes[own]))
+            for name in dict.fromkeys(name for code in used for name in layouts.values[code]):
+                if (column := self.axis(name)) and np.ptp(column.codes[own]):
+                    found[name] = None
+        return list(found)
+
+    def entries(self, positions: Positions) -> list[PlannedCell]:
+        found = {name: c.at(positions, _READERS.get(name)) for name, c in self.columns.items()}
+        for kind, mapping in ("param", "params"), ("axis", "axes"):
+            own = {n.partition(".")[2]: v for n, v in found.items() if n.startswith("param.")}
+            own |= {n.partition(".")[2]: v for n, v in found.items() if n.startswith(f"{kind}.")}
+            found[mapping] = [
+                {name: own[name][k] for name in names} for k, names in enumerate(found[mapping])
+            ]
+        usual = {name: [value] * len(positions) for name, value in Cell._field_defaults.items()}
+        cells = map(Cell, *itemgetter(*Cell._fields)(usual | found))
+        return list(map(PlannedCell, cells, found["axes"], found["criterion"], found["cost"]))
+
+
+def encode(plan: Plan) -> str:
+    cells, axes, criteria, costs = zip(*plan.entries, strict=True)
+    columns: dict[str, Any] = dict(zip(Cell._fields, zip(*cells, strict=True), strict=True))
+    params = columns["params"]
+    columns |= {"params": list(map(tuple, params)), "axes": list(map(tuple, axes))}
+    for name in dict.fromkeys(name for names in dict.fromkeys(columns["params"]) for name in names):
+        columns[f"param.{name}"] = [each.get(name) for each in params]
+    columns |= {f"axis.{name}": [each.get(name) for each in axes] for name in _FIXED_AXES}
+    columns["axis.steps"] = [a.get("steps", c.steps) for a, c in zip(axes, cells, strict=True)]
+    columns |= {"criterion": criteria, "cost": costs}
+    coded = {name: _coded(items) for name, items in columns.items()}
+    whole = {"size": len(cells), "remarks": plan.replacements, "columns": coded}
+    return pydantic_core.to_json(whole).decode()
+
+
+def _coded(items: Sequence[Any]) -> dict[str, Any]:
+    if isinstance(items[0], str | tuple) and len(set(map(type, items))) == 1:
+        keys, distinct = items, {item: item for item in dict.fromkeys(items)}
+    else:  # As keys, 1, 1.0 and True would be one value, and lists could be none.
+        objects = dict(zip(map(id, items), items, strict=True))
+        texts = {place: repr(item) for place, item in objects.items()}
+        distinct = dict(zip(texts.values(), objects.values(), strict=True))
+        keys = list(map(texts.__getitem__, map(id, items))) if len(distinct) > 1 else ()
+    if len(distinct) in (1, len(items)):
+        return {"values": list(distinct.values())}
+    code_of = {key: code for code, key in enumerate(distinct)}
+    return {"values": list(distinct.values()), "codes": list(map(code_of.__getitem__, keys))}

@@ -1,0 +1,97 @@
+"""A worker process's care of itself: it reports progress, and ends if it hangs or has leaked."""
+
+import faulthandler
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+from optsweep.catalogue import Source
+from optsweep.core import provenance
+from optsweep.core.cell import Job
+from optsweep.core.pulse import pulse
+from optsweep_workers.task import TaskResult, compute
+
+#: The usual task has ended before its first report.
+_FIRST_REPORT_SECONDS, _LOOK_SECONDS = 0.7, 0.25
+_IDLE_SECONDS, _IDLE_BYTES = 5, 500 * 10**6
+
+_retirement: threading.Timer | None = None
+
+
+class Progress(NamedTuple):
+    """The share of a task that is done, and the seconds that this took."""
+
+    share: float
+    seconds: float
+
+
+def work(jobs: Sequence[Job], sources: Sequence[Source], key: str, patience: float) -> TaskResult:
+    """Compute a task. While it advances, its `Progress` is put under `key` in Ray's store."""
+    global _retirement
+    if _retirement:
+        _retirement.cancel()
+    prepare()
+    pulse.runs, ended = 0, threading.Event()
+    runs = sum(job.runs for job in jobs)
+    watcher = threading.Thread(target=_watch, args=(ended, runs, key, patience), daemon=True)
+    _expect_news(patience)
+    watcher.start()
+    try:
+        return compute(jobs, sources)
+    finally:
+        ended.set()
+        watcher.join()
+        faulthandler.cancel_dump_traceback_later()
+        if psutil.Process().memory_info().rss > _IDLE_BYTES:
+            _retirement = threading.Timer(_IDLE_SECONDS, os._exit, [0])
+            _retirement.start()
+
+
+def prepare() -> None:
+    """Do the slow imports, so that a worker's first task does not wait for them."""
+    import optsweep.engine.run  # noqa: F401
+
+    provenance.machine()
+
+
+class Spare:
+    """A worker that takes none of Ray's CPUs, and so never waits for one."""
+
+    def __init__(self) -> None:
+        from optsweep.single_run import minimize
+
+        minimize("ackley", "sa_peds", m=1, steps=1)  # The first kernels are the slow ones to load.
+
+    def work(self, *task: object) -> TaskResult:
+        result = work(*task)  # type: ignore[arg-type]
+        if _retirement:  # It is ended anyway when it is no longer needed.
+            _retirement.cancel()
+        return result
+
+
+def _watch(ended: threading.Event, runs: int, key: str, patience: float) -> None:
+    from ray.experimental.internal_kv import _internal_kv_put
+
+    began, seen = time.monotonic(), pulse.beats
+    computing_since = began
+    while not ended.wait(_LOOK_SECONDS):
+        if seen != (seen := pulse.beats) or pulse.compiling:
+            _expect_news(patience)
+            now = time.monotonic()
+            computing_since = now if pulse.compiling else computing_since
+            if now - began > _FIRST_REPORT_SECONDS:
+                share = 0 if pulse.compiling else min(pulse.runs / runs, 1)
+                with suppress(Exception):  # A report that is lost is no reason to stop watching.
+                    _internal_kv_put(key, json.dumps([share, now - computing_since]))
+
+
+def _expect_news(seconds: float) -> None:
+    # Ending the process is the one way to stop native code, and logs where it was stuck.
+    faulthandler.dump_traceback_later(seconds + _LOOK_SECONDS, exit=True, file=sys.__stderr__ or 2)
