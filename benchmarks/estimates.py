@@ -19,7 +19,7 @@ from optsweep import catalogue
 from optsweep.codec import decode
 from optsweep.core.cell import Job
 from optsweep.engine import timing
-from optsweep.engine.cost import cost_of
+from optsweep.engine.cost import Sizes
 from optsweep_workers.task import compute
 
 
@@ -37,7 +37,7 @@ def timed(method):
     """Each case's cell, runs and seconds. Runs that diverge are scaled to their full length."""
     cases = []
     for cell in map(only_cell, specs(method)):
-        for runs in {8, max(cost_of(cell).block, 8)}:
+        for runs in {8, max(Sizes(cell).block, 8)}:
             (batches,), seconds = compute([Job(cell, 0, runs)], ())
             steps = np.mean([decode(batch).metrics["steps"].mean() for batch in batches])
             cases.append((cell, runs, seconds[cell.shape] * cell.steps / steps))
@@ -45,7 +45,7 @@ def timed(method):
 
 
 def ratios(method):
-    return np.array([cost_of(cell).seconds(runs) / took for cell, runs, took in timed(method)])
+    return np.array([Sizes(cell).cost().seconds(runs) / took for cell, runs, took in timed(method)])
 
 
 def methods():

@@ -24,13 +24,14 @@ def only_cell(spec):
 def numpy_seconds_per_step(spec, numbers=32768, recorded=False):
     """Time the baseline on a batch of about this many numbers, which should fit the cache."""
     cell, rng = only_cell(spec), np.random.default_rng(0)
-    runs, m = max(1, numbers // cost.numbers_per_run(cell)), cell.landscape.m
+    sizes, m = cost.Sizes(cell), cell.landscape.m
+    runs = max(1, numbers // (sizes.points * m))
     baseline = importlib.import_module(f"benchmarks.reference.{cell.method}")
     population = catalogue.method_of(cell).population
     began = time.perf_counter()
     f = FUNCTIONS[cell.landscape.name](cell.landscape, runs, rng)
     if recorded:
-        f = Recorded(f, cost.evaluations_per_run(cell), cell.checkpoints, population)
+        f = Recorded(f, sizes.evaluations, cell.checkpoints, population)
     x = rng.uniform(cell.start.low, cell.start.high, (runs, 1, m))
     if population:
         shape = (runs, cell.N, m)
@@ -56,7 +57,7 @@ def service_seconds_per_step(client, spec, seconds):
         return elapsed, *means
 
     sweep_seconds(client, **spec | {"steps": 1}, runs=1)  # Kernels are compiled beforehand.
-    runs = cost.block(only_cell(spec)) * CORES
+    runs = cost.Sizes(only_cell(spec)).block * CORES
     elapsed, steps, run_seconds = timed(runs)
     if (times := round(seconds * CORES / (runs * run_seconds))) > 1:
         runs *= times

@@ -167,7 +167,7 @@ def _costs(method: type[Algorithm], m: int) -> str | None:
     if metrics["gradients"].any() != method.uses_gradient:
         return f"set uses_gradient = {not method.uses_gradient}, as that is what it does"
     spent = (metrics["evaluations"] + metrics["gradients"])[metrics["steps"] == cell.steps]
-    if (spent < cost.evaluations_per_run(cell)).any():
+    if (spent < cost.Sizes(cell).evaluations).any():
         return (
             f"a step takes {spent.min() / cell.steps:.3g} evaluations at N = {cell.N}, fewer than "
             "its step_cost says, so it would leave part of a budget unspent"

@@ -95,10 +95,12 @@ def known_sources() -> Sources:
 
 def sources_for(cell: Cell, known: Sources) -> tuple[Source, ...]:
     """Return the files that a worker needs for this cell, or raise a `PluginError`."""
-    for key in _needs(cell):
+    sources: dict[Source | None, None] = {}
+    for key in _needs(cell) if cell.uses_plugins else ():
         if key not in known:
             raise _missing(key, known)
-    return tuple(dict.fromkeys(source for key in _needs(cell) if (source := known[key])))
+        sources[known[key]] = None
+    return tuple(filter(None, sources))
 
 
 def has(cell: Cell) -> bool:

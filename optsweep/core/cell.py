@@ -75,12 +75,14 @@ class Landscape(Frozen):
     def identity(self) -> str:
         left_out = {"params", "defaults", "slack", "rival"}
         chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
-        return _hash(self.model_dump(exclude_defaults=True, exclude=left_out) | {"params": chosen})
+        return _hash_of(
+            self.model_dump(exclude_defaults=True, exclude=left_out) | {"params": chosen}
+        )
 
     @cached_property
     def family(self) -> str:
         """Equal for landscapes that must have the same minimum."""
-        return _hash(self.model_dump(exclude={"shift", "rotate", "noise", "finite_differences"}))
+        return _hash_of(self.model_dump(exclude={"shift", "rotate", "noise", "finite_differences"}))
 
     @property
     def from_plugin(self) -> bool:
@@ -122,7 +124,7 @@ class ResolvedStart(Frozen):
 
     @cached_property
     def identity(self) -> str:
-        return _hash(self.model_dump(exclude_defaults=True))
+        return _hash_of(self.model_dump(exclude_defaults=True))
 
 
 class Cell(NamedTuple):
@@ -162,12 +164,15 @@ class Cell(NamedTuple):
 
         They leave out all defaults, so that a setting that is added later changes neither.
         """
-        cell, usual = self._replace(**changes, shape="", id=""), self._field_defaults
-        settings = {k: v for k, v in cell._asdict().items() if k not in usual or v != usual[k]}
-        chosen = {k: v for k, v in cell.params.items() if k not in settings.get("defaults", ())}
-        settings |= {"landscape": cell.landscape.identity, "start": cell.start.identity}
-        settings["params"] = {k: v for k, v in chosen.items() if type(v) is not float}
-        shape = _hash(settings | {"defaults": None})
+        cell, usual = self._replace(**changes), self._field_defaults
+        chosen = [p for p in cell.params.items() if p[0] not in cell.defaults]
+        settings = cell._asdict() | {
+            "landscape": cell.landscape.identity,
+            "start": cell.start.identity,
+            "params": sorted(pair for pair in chosen if type(pair[1]) is not float),
+            **{name: usual[name] for name in ("defaults", "shape", "id")},
+        }
+        shape = _hash(sorted([p for p in settings.items() if p[1] != usual.get(p[0], ...)]))
         return cell._replace(shape=shape).with_numbers(cell.params, cell.defaults)
 
     def with_numbers(self, params: dict[str, Value], defaults: tuple[str, ...]) -> "Cell":
@@ -175,8 +180,7 @@ class Cell(NamedTuple):
         numbers = sorted(
             [p for p in params.items() if type(p[1]) is float and p[0] not in defaults]
         )
-        id = hashlib.blake2b(f"{self.shape} {numbers}".encode(), digest_size=12).hexdigest()
-        return self._replace(params=params, defaults=defaults, id=id)
+        return self._replace(params=params, defaults=defaults, id=_hash([self.shape, numbers]))
 
     @property
     def from_plugin(self) -> bool:
@@ -187,9 +191,12 @@ class Cell(NamedTuple):
         return self.from_plugin or self.landscape.from_plugin
 
 
-def _hash(settings: dict[str, Any]) -> str:
-    text = json.dumps(settings, sort_keys=True, separators=(",", ":"))
-    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+def _hash(plain: object) -> str:
+    return hashlib.blake2b(repr(plain).encode(), digest_size=12).hexdigest()
+
+
+def _hash_of(settings: dict[str, Any]) -> str:
+    return _hash(json.dumps(settings, sort_keys=True))
 
 
 class Job(NamedTuple):

@@ -1,11 +1,11 @@
 """What a run is expected to take, in time, memory and storage."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optsweep import catalogue
 from optsweep.core.arrays import LANES
 from optsweep.core.cell import Cell, ResolvedStart
-from optsweep.engine.defaults import completed, facts
+from optsweep.engine.defaults import facts
 from optsweep.engine.timing import seconds_of
 from optsweep.formula.parse import calculate
 from optsweep.functions.formula import Formula
@@ -17,48 +17,8 @@ BATCH_NUMBERS = 2**17
 _BATCH_BYTES = 2**26
 
 
-def _sizes(cell: Cell) -> dict[str, float]:
-    params = completed(cell).params
-    counts = {name: value for name, value in params.items() if isinstance(value, int)}
-    return facts(cell.landscape) | {"N": cell.N or 1} | counts
-
-
-def granule(cell: Cell) -> int:
-    """Runs are computed in groups of this many, and fewer cost the same."""
-    return 1 if catalogue.method_of(cell).whole_run else LANES
-
-
-def block(cell: Cell) -> int:
-    """The runs in a full batch. With far fewer, Python's overhead on each step shows."""
-    if granule(cell) == 1:
-        return 1
-    rotation = cell.landscape.m**2 // 4 * cell.landscape.rotate  # One array among about four.
-    in_cache = BATCH_NUMBERS // (LANES * (numbers_per_run(cell) + rotation + 2))
-    return LANES * max(1, min(in_cache, _BATCH_BYTES // working_bytes(cell)))
-
-
-def numbers_per_run(cell: Cell) -> int:
-    """The size of the largest array that a run works on."""
-    return int(calculate(catalogue.method_of(cell).points_held, _sizes(cell))) * cell.landscape.m
-
-
-def evaluations_per_run(cell: Cell) -> int:
-    """What a run spends if nothing stops it early."""
-    method = catalogue.method_of(cell)
-    if not issubclass(method, Method):
-        return cell.budget or cell.steps
-    price = cell.landscape.gradient_cost if method.uses_gradient else 1
-    spent = int(calculate(method.step_cost, _sizes(cell))) * price * cell.steps
-    return min(spent, cell.budget or spent)
-
-
-def start_cost(method: type[Algorithm], start: ResolvedStart) -> int:
-    """A method that ends at its best point pays for a stated start, so as never to end above it."""
-    return method.ends_at_best and start.point is not None
-
-
 class Cost(NamedTuple):
-    """What the runs of one shape take.
+    """What the scheduler needs to know of one shape.
 
     Attributes:
         batch_seconds: for the Python of each step, however few runs a batch has.
@@ -77,24 +37,42 @@ class Cost(NamedTuple):
         return -(-runs // self.block) * self.batch_seconds + computed * self.run_seconds
 
 
-def cost_of(cell: Cell) -> Cost:
-    function, held = (
-        catalogue.function_of(cell.landscape),
-        numbers_per_run(cell) // cell.landscape.m,
-    )
-    method = catalogue.method_of(cell)
-    times = seconds_of(cell, method, function, held, evaluations_per_run(cell))
-    known = isinstance(function, Formula) and not cell.from_plugin
-    return Cost(granule(cell), block(cell), bytes_per_run(cell), *times, known)
+class Sizes:
+    """The sizes of a cell's runs.
+
+    Attributes:
+        granule: runs are computed in groups of this many, and fewer cost the same.
+        points: those in the largest array that a run works on.
+        evaluations: what a run spends if nothing stops it early.
+        run_bytes: its results before compression.
+        working_bytes: the smallest batch: some arrays of points, the rotations and the results.
+        block: the runs in a full batch. With far fewer, Python's overhead on each step shows.
+    """
+
+    def __init__(self, cell: Cell) -> None:
+        self._cell, self._method = cell, (method := catalogue.method_of(cell))
+        m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
+        known: dict[str, Any] = {**facts(cell.landscape), "N": cell.N or 1, **cell.params}
+        self.points = int(calculate(method.points_held, known))
+        self.granule, self.evaluations = 1, cell.budget or cell.steps
+        if issubclass(method, Method):
+            price = cell.landscape.gradient_cost if method.uses_gradient else 1
+            spent = int(calculate(method.step_cost, known)) * price * cell.steps
+            self.granule, self.evaluations = LANES, min(spent, cell.budget or spent)
+        trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
+        self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
+        self.working_bytes = self.granule * (80 * self.points * m + 32 * matrix + self.run_bytes)
+        in_cache = BATCH_NUMBERS // (LANES * (self.points * m + matrix // 4 + 2))
+        groups = max(1, min(in_cache, _BATCH_BYTES // self.working_bytes))
+        self.block = 1 if method.whole_run else LANES * groups
+
+    def cost(self) -> Cost:
+        cell, function = self._cell, catalogue.function_of(self._cell.landscape)
+        times = seconds_of(cell, self._method, function, self.points, self.evaluations)
+        known = isinstance(function, Formula) and not cell.from_plugin
+        return Cost(self.granule, self.block, self.run_bytes, *times, known)
 
 
-def bytes_per_run(cell: Cell) -> int:
-    """The size of a run's results before compression."""
-    trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
-    return METRICS.itemsize + 8 * (cell.landscape.m + len(TARGETS) + trajectory)
-
-
-def working_bytes(cell: Cell) -> int:
-    """The memory of the smallest batch: some arrays of points, the rotations and the results."""
-    numbers = 10 * numbers_per_run(cell) + 4 * cell.landscape.m**2 * cell.landscape.rotate
-    return granule(cell) * (8 * numbers + bytes_per_run(cell))
+def start_cost(method: type[Algorithm], start: ResolvedStart) -> int:
+    """A method that ends at its best point pays for a stated start, so as never to end above it."""
+    return method.ends_at_best and start.point is not None

@@ -65,7 +65,7 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
 def _batches(cell: Cell, runs: int) -> list[slice]:
     """Cut runs into nearly equal batches of whole groups of lanes."""
     groups = -(-runs // LANES)
-    count = -(-runs // cost.block(cell))
+    count = -(-runs // cost.Sizes(cell).block)
     edges = [LANES * (groups * k // count) for k in range(count + 1)]
     return list(itertools.starmap(slice, itertools.pairwise(edges)))
 

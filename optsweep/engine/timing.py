@@ -3,7 +3,9 @@
 `python -m benchmarks.estimates` holds this against measurements, and with `fit` prints the table.
 """
 
-from functools import lru_cache
+import time
+import timeit
+from functools import cache, lru_cache
 
 from optsweep.core.cell import Cell
 from optsweep.formula.derive import gradient
@@ -14,7 +16,27 @@ from optsweep.protocol.method import Algorithm
 
 #: A method's own work for each call of the function: µs of Python, and then for each point that it
 #: holds, ns, and ns for each coordinate. A solver is taken to make a call for each evaluation.
-METHODS: dict[str, tuple[float, float, float]] = {}
+METHODS: dict[str, tuple[float, float, float]] = {
+    "annealing": (18, 1, 0.9),
+    "cbgd": (17, 0.95, 1.2),
+    "cbgd_auto": (81, 8.2, 1.2),
+    "cbgd_feedback": (120, 0, 9.6),
+    "cbo": (13, 0.83, 1),
+    "entropy_sgd": (11, 2.2, 0.75),
+    "exact_descent": (99, 7.1, 0),
+    "gd": (6.2, 0, 0),
+    "lbgd": (11, 0, 1),
+    "peds": (11, 0, 0.3),
+    "restart": (7.2, 0.2, 0.12),
+    "sa_peds": (14, 0, 0.6),
+    "sa_peds_auto": (73, 4.1, 2.3),
+    "sa_peds_is": (36, 0.47, 1.1),
+    "tempering": (25, 2.3, 1),
+    "basin_hopping": (45, 110, 14),
+    "cma_es": (33, 0.22, 0.14),
+    "differential_evolution": (5.8, 0, 0.06),
+    "dual_annealing": (26, 4.7, 0),
+}
 _OTHER_METHOD, _OTHER_SOLVER = (40, 5, 3), (100, 0, 0)
 
 #: Nanoseconds for an operation of a formula. Any other goes through the C library, lane by lane.
@@ -43,13 +65,21 @@ def seconds_of(
     if isinstance(function, Formula):
         once, each = _formula(function.graph, method.uses_gradient)
     each += 0.3 * cell.landscape.confined
-    # A product for each run reads the whole matrix, however few the points.
-    turns = (calls + cell.checkpoints + evaluations / 8) * (1 + method.uses_gradient)
-    rotations = rotated * (turns * m * (m * 0.25 + 8) + m**2 * (20 + m / 25))
+    # A product reads each run's whole matrix, however few the points.
+    turns = (calls + evaluations / 4) * (1 + method.uses_gradient) + cell.checkpoints
+    rotations = rotated * m**2 * (turns * (0.1 if m < 48 else 0.22) + 20 + m / 25)
     looks = cell.checkpoints * (held if getattr(method, "population", False) else 1)
-    recording = 1500 + 40 * cell.checkpoints + 10 * m
+    recording = 500 + 60 * cell.checkpoints + 10 * m
     run = own + (evaluations + looks) * (once + m * each) + rotations + recording
-    return 1e-6 * (500 + 25 * cell.checkpoints + calls * (python + 8 * rotated)), 1e-9 * run
+    batch = 500 + 25 * cell.checkpoints + calls * (python + 8 * rotated)
+    return 1e-6 * batch * _slowness(), 1e-9 * run * _slowness()
+
+
+@cache
+def _slowness() -> float:
+    """This machine's time for a little work, over that of the one that the table comes from."""
+    times = timeit.repeat("sorted(map(str, range(5000)))", timer=time.thread_time, number=1)
+    return min(max(min(times) / 325e-6, 0.5), 4)
 
 
 @lru_cache(maxsize=256)

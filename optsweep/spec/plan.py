@@ -12,7 +12,7 @@ from optsweep.core import limits
 from optsweep.core.cell import PLUGIN, Cell, Value
 from optsweep.core.criterion import Criterion, criteria_in_words
 from optsweep.core.errors import Place, SpecError
-from optsweep.engine.cost import Cost, bytes_per_run, cost_of, evaluations_per_run, working_bytes
+from optsweep.engine.cost import Cost, Sizes
 from optsweep.spec.criteria import criterion_for, default_criterion
 from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
 from optsweep.spec.methods import ResolvedMethod, resolve_methods
@@ -129,22 +129,18 @@ def _entries(
             if identify and cell.from_plugin:
                 cell = cell.replace(data=trials.data_of(cell))
             if cell.shape not in costs:
-                _check_size(cell)
-                costs[cell.shape] = cost_of(cell)
+                costs[cell.shape] = _checked_cost(cell)
             yield PlannedCell(cell, fixed | axes, criterion, costs[cell.shape])
 
 
-def _check_size(cell: Cell) -> None:
+def _checked_cost(cell: Cell) -> Cost:
+    """Refuse a run that is too large."""
     _limit(("N",), cell.N or 1, limits.POINTS, "points")
-    _limit(
-        ("steps",),
-        max(evaluations_per_run(cell), cell.steps),
-        limits.EVALUATIONS,
-        "evaluations a run",
-    )
-    megabytes = working_bytes(cell) // 10**6
-    _limit(("m",), megabytes, limits.RUN_BYTES // 10**6, f"MB of memory at m = {cell.landscape.m}")
-    _limit(("record",), bytes_per_run(cell) // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")
+    sizes, memory = Sizes(cell), f"MB of memory at m = {cell.landscape.m}"
+    _limit(("steps",), max(sizes.evaluations, cell.steps), limits.EVALUATIONS, "evaluations a run")
+    _limit(("m",), sizes.working_bytes // 10**6, limits.RUN_BYTES // 10**6, memory)
+    _limit(("record",), sizes.run_bytes // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")
+    return sizes.cost()
 
 
 def _limit(place: Place, count: int, most: int, what: str) -> None:

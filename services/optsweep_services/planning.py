@@ -1,7 +1,9 @@
 """Plan specs and list the catalogue. Plug-ins are only ever imported by a child process."""
 
+import gc
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -19,6 +21,16 @@ from optsweep.spec.plan import Plan, plan
 
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Make many objects that stay. Searching them for cycles on the way would double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Listing(NamedTuple):
@@ -44,7 +56,7 @@ class Planner:
         spec = checked(content, (each.name for each in methods), (each.name for each in functions))
         named = {(kind, letters(name)) for kind, _, name in names_in(content)}
         if named.isdisjoint((kind, letters(name)) for kind, name, _ in theirs):
-            with catalogue.without_plugins():
+            with catalogue.without_plugins(), in_bulk():
                 return plan(spec)
         # A new process reads the plug-ins' data as it is now.
         limit = min(seconds or self._time_limit, self._time_limit)

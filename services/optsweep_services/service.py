@@ -22,7 +22,7 @@ from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import Tally
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
-from optsweep_services.planning import Planner
+from optsweep_services.planning import Planner, in_bulk
 from optsweep_services.reading import Reader
 from optsweep_services.scheduling.scheduler import Scheduler
 from optsweep_services.scheduling.sweep import ActiveSweep
@@ -84,7 +84,7 @@ class Service:
         runs = planned.spec.runs
         wanted = runs_wanted(runs, 0, 0) if isinstance(runs, AdaptiveRuns) else runs
         unbegun = CellProgress(wanted, 0, None, Tally())
-        with self._writing() as scheduler:
+        with self._writing() as scheduler, in_bulk():
             id = self.store.create(fresh, planned, wanted, key)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))

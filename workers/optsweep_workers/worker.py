@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 from optsweep.catalogue import Source
 from optsweep.core import provenance
+from optsweep.core.arrays import LANES
 from optsweep.core.cell import Job
 from optsweep.core.pulse import pulse
 from optsweep_workers.task import TaskResult, compute
@@ -65,9 +67,10 @@ class Spare:
     """A worker that takes none of Ray's CPUs, and so never waits for one."""
 
     def __init__(self) -> None:
-        from optsweep.single_run import minimize
+        from optsweep import kernels
 
-        minimize("ackley", "sa_peds", m=1, steps=1)  # The first kernels are the slow ones to load.
+        prepare()
+        kernels.dot(np.zeros((LANES, 1, 1)), 0.0)  # The first kernel is the slow one to load.
 
     def work(self, *task: object) -> TaskResult:
         result = work(*task)  # type: ignore[arg-type]

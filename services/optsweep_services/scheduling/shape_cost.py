@@ -8,7 +8,6 @@ from optsweep.spec.plan import PlannedCell
 
 SourcesFor = Callable[[Cell], tuple[Source, ...]]
 
-_BRIEF_SECONDS = 2.5
 #: Batches of unknown code grow by this factor, while that cuts a run's time to this share.
 _GROWTH, _WORTHWHILE = 4, 0.85
 
@@ -37,12 +36,6 @@ class ShapeCost:
         self.efficient = self._block if self.known else self.granule
         self._growing = not self.known
         self._best_rate, self._best_size = float("inf"), self.granule
-
-    @property
-    def brief(self) -> bool:
-        """Whether a task of it can be soon over."""
-        runs = max(self.efficient / 8, self.granule)
-        return not self.overran and max(self.overhead, runs * self.rate) <= _BRIEF_SECONDS
 
     def time(self, runs: int, seconds: float) -> None:
         """Learn from a task."""

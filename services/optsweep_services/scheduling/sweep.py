@@ -17,6 +17,8 @@ from optsweep_services.reading import read_runs
 from optsweep_services.scheduling.cell_queue import CellQueue
 from optsweep_services.scheduling.shape_cost import ShapeCost, SourcesFor
 
+_BRIEF_SECONDS = 2.5
+
 
 class CellDemand:
     """One sweep's claim on one cell."""
@@ -71,6 +73,12 @@ class ShapeQueue(ShapeCost):
         super().__init__(entry, runs, sources_for)
         self.missing = 0
         self.waiting: deque[CellDemand] = deque()
+
+    @property
+    def brief(self) -> bool:
+        """Whether a task of it can be soon over."""
+        runs = max(min(self.efficient / 8, self.missing), self.granule)
+        return not self.overran and max(self.overhead, runs * self.rate) <= _BRIEF_SECONDS
 
 
 @dataclass
