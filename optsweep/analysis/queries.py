@@ -16,7 +16,8 @@ from optsweep.spec.model import Success
 
 def one_of(titles: dict[str, str]) -> Any:
     """The type of a choice among names, which the page shows by their titles."""
-    return Annotated[Literal[*titles], Field(json_schema_extra={"titles": dict(titles)})]
+    pairs: Any = list(map(list, titles.items()))  # A schema's mappings lose their order.
+    return Annotated[Literal[*titles], Field(json_schema_extra={"titles": pairs})]
 
 
 def _weight(value: Any) -> float | str:

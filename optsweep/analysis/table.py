@@ -56,9 +56,10 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def latex(title: str, notes: Sequence[str], tables: Iterable[Table], bold: bool = False) -> str:
-    """Write tables for `booktabs`, with the best of each row in `bold` if asked."""
-    parts = ["% Written by optsweep. Needs \\usepackage{booktabs}."]
+def latex(title: str, notes: Sequence[str], tables: Sequence[Table], bold: bool = False) -> str:
+    """Write tables, with the best of each row in `bold` if asked."""
+    packages = "booktabs" if all(table.over for table in tables) else "booktabs,graphicx"
+    parts = [f"% Written by optsweep. Needs \\usepackage{{{packages}}}."]
     parts += ["\n".join(_latex(title, notes, table, bold)) for table in tables]
     return "\n\n".join(parts) + "\n"
 
@@ -69,6 +70,9 @@ def _latex(title: str, notes: Sequence[str], table: Table, bold: bool) -> Iterat
     yield r"\begin{table}[htbp]"
     yield r"  \centering"
     yield rf"  \caption[{{{escape(title)}}}]{{{escape(caption)}.}}"
+    yield r"  \smallskip"
+    if not table.over:  # A list has many columns.
+        yield r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield rf"  \begin{{tabular}}{{{'l' * table.names}{'r' * figures}}}"
     yield r"    \toprule"
     if table.over:
@@ -87,9 +91,11 @@ def _latex(title: str, notes: Sequence[str], table: Table, bold: bool) -> Iterat
                     rf"\textbf{{\boldmath {text}}}" if tile.best else text
                     for tile, text in zip(tiles, texts, strict=True)
                 ]
-            yield rf"    {' & '.join(texts)} \\" + "[-0.9ex]" * (k + 1 < depth)
+            yield rf"    {' & '.join(texts)} \\" + (
+                "[-0.9ex]" if k + 1 < depth else "[0.6ex]" * (k > 0)
+            )
     yield r"    \bottomrule"
-    yield r"  \end{tabular}"
+    yield r"  \end{tabular}" + "}" * (not table.over)
     yield r"\end{table}"
 
 

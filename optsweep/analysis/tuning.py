@@ -1,18 +1,20 @@
 """The best cell along a parameter. Judging it on the runs that chose it would flatter it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
-from optsweep.analysis.layout import arrange
+from optsweep.analysis.layout import PanelCells, arrange
 from optsweep.analysis.metrics import METRICS, Metric
 from optsweep.analysis.selection import Selection
+from optsweep.core.cell import Axes, Value
 from optsweep.core.errors import SpecError
 
-_MOST_NAMED = 24
+WINNER = "Winner for"
+_MOST_NAMED = 16
 
 
 def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Selection:
@@ -43,15 +45,26 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
     notes = [
         f"Tuned: the best {' and '.join(tuned)} by {aim} on the even runs, judged on the odd runs"
     ]
-    places: dict[str, list[str]] = defaultdict(list)
+    remarks = [*selection.remarks, *notes, *_in_words(groups, winners, tuned)]
+    return replace(selection, members=winners, tuned=tuned, parity=1, remarks=remarks)
+
+
+def _in_words(groups: list[PanelCells], winners: list[CellResult], tuned: list[str]) -> list[str]:
+    """Name each method's usual winner, and where another won."""
+    methods: dict[Value, list[tuple[str, Axes]]] = defaultdict(list)
     for group, winner in zip(groups, winners, strict=True):
         if setting := describe({axis: winner.at(axis) for axis in tuned}):
-            places[setting].append(group.title)
-    if sum(map(len, places.values())) <= _MOST_NAMED:
-        notes += [f"Winner: {setting} for {'; '.join(own)}" for setting, own in places.items()]
-    else:
-        counts = [f"{setting} ({len(own):,})" for setting, own in places.items()]
-        most = "; ".join(counts[:_MOST_NAMED]) + "; and others" * (len(counts) > _MOST_NAMED)
-        notes.append(f"Winners, with their numbers of cells, which the list of cells names: {most}")
-    remarks = [*selection.remarks, *notes]
-    return replace(selection, members=winners, tuned=tuned, parity=1, remarks=remarks)
+            methods[winner.axes["method"]].append((setting, group.place))
+    notes = []
+    for method, found in methods.items():
+        ((usual, _),) = Counter(setting for setting, _ in found).most_common(1)
+        same = {k for k, v in found[0][1].items() if all(p.get(k) == v for _, p in found)}
+        others = [
+            f"{setting} at {describe({k: v for k, v in place.items() if k not in same})}"
+            for setting, place in found
+            if setting != usual
+        ]
+        if len(others) > _MOST_NAMED:
+            others[_MOST_NAMED:] = [f"{len(others) - _MOST_NAMED:,} more in the list of cells"]
+        notes.append(f"{WINNER} {method}: {usual}" + f", but {'; '.join(others)}" * bool(others))
+    return notes

@@ -108,7 +108,7 @@ def _pixel_safe(number: float) -> float | None:
 
 def _marker(chart: alt.Chart, kind: str, size: int) -> alt.Chart:
     shapes, fills = zip(*MARKERS.values(), strict=True)
-    legend = alt.Legend(title=None, orient="bottom")
+    legend = alt.Legend(title=None, orient="bottom", direction="vertical")
     points = chart.mark_point(size=size, stroke="black", strokeWidth=0.8, opacity=1, clip=True)
     return points.transform_calculate(kind=repr(kind)).encode(
         shape=alt.Shape("kind:N", scale={"domain": [*MARKERS], "range": [*shapes]}, legend=legend),
@@ -168,7 +168,9 @@ def contours(surface: Surface, size: int = SIZE) -> alt.Chart:
         for name, level in names.items()
     ]
     scale = alt.Scale(domain=list(names), scheme=alt.SchemeParams("blues", extent=[0.0, 0.85]))
-    place: dict[str, Any] = {"orient": "bottom", "columns": 3} if size < SIZE else {}
+    place: dict[str, Any] = (
+        {"orient": "bottom", "columns": 2 if size < 300 else 4} if size < SIZE else {}
+    )
     legend = alt.Legend(symbolType="square", **place)
     return (
         alt.Chart(

@@ -31,7 +31,7 @@ def unchecked() -> Iterator[None]:
         yield
 
 
-def styled(chart: Any) -> alt.TopLevelMixin:
+def styled(chart: Any, narrow: bool = False) -> alt.TopLevelMixin:
     text = {"labelFontSize": 12, "titleFontSize": 13, "titleFontWeight": "normal"}
     return chart.configure(
         background="white",
@@ -39,7 +39,7 @@ def styled(chart: Any) -> alt.TopLevelMixin:
         view={"stroke": None},
         title={"anchor": "start", "fontSize": 16, "subtitleFontSize": 12, "offset": 14},
         axis={**text, "gridColor": "#ececec", "labelLimit": 240},
-        legend={**text, "labelLimit": 260},
+        legend={**text, "labelLimit": 260} | ({"orient": "top", "columns": 3} if narrow else {}),
         header={"labelFontSize": 13, "labelFontWeight": "bold", "labelPadding": 6},
     )
 
@@ -75,7 +75,8 @@ def panelled(
     panel = alt.layer(*layers).properties(**{"width": WIDTH, "height": HEIGHT} | size)
     chart = panel.facet(facet, data=alt.NamedData("rows"), columns=columns, spacing=24)
     chart.datasets = {"rows": rows}
-    return chart.properties(title=heading(title, notes)).resolve_axis(x="independent")
+    wrapped = heading(title, notes, 40 if columns == 1 else 70)
+    return chart.properties(title=wrapped).resolve_axis(x="independent")
 
 
 def in_order(field: str) -> alt.EncodingSortField:

@@ -67,7 +67,7 @@ class View(Schema):
         from optsweep.charts.style import styled, unchecked
 
         with unchecked():
-            return styled(self.chart(columns))
+            return styled(self.chart(columns), narrow=columns == 1)
 
     def text(self, format: str, style: TableStyle) -> str:
         """Write the answer as `csv` or `latex`."""

@@ -13,6 +13,7 @@ from optsweep.analysis.panels import Panel, Square, panels
 from optsweep.analysis.queries import GridQuery, MetricName
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, Tile, beside, frame
+from optsweep.analysis.tuning import WINNER
 from optsweep.charts.colours import BLANK, VIRIDIS, Shading, ink
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure
@@ -78,7 +79,11 @@ class Grid(SweepView):
             lines = [square.text(metric, digits), square.interval(metric, digits)]
             lines += [labels.describe(square.chosen)] * bool(self.tuned)
             colour = None if square.blank else shading.colour(square.value)
-            return Tile(lines, colour, not square.blank and square.value == best)
+            # Figures that are written alike are equally the best.
+            is_best = not square.blank and lines[0] == square._replace(value=best).text(
+                metric, digits
+            )
+            return Tile(lines, colour, is_best)
 
         for panel in self.panels:
             rows, by_row = [], itertools.groupby(panel.squares(), key=lambda square: square.row)
@@ -99,7 +104,8 @@ class Grid(SweepView):
             precision = f"; 95% intervals are at most {100 * max(widths):.1f} points wide"
         blanks = {square.blank for square in squares}
         meanings = [f"{labels.BLANKS[b]}: {text}" for b, text in _MEANINGS.items() if b in blanks]
-        return [*self.notes, self._runs_behind() + precision, *meanings]
+        notes = [note for note in self.notes if not note.startswith(WINNER)]  # The tiles have them.
+        return [*notes, self._runs_behind() + precision, *meanings]
 
     def to_pandas(self) -> Frame:
         rows = [

@@ -56,9 +56,10 @@ def test_each_views_downloads_agree_with_its_chart(page, sweep, view, tuning):
 
     title, notes = chart["title"]["text"][0], " ".join(chart["title"]["subtitle"])
     assert f"\\caption[{{{title}}}]" in (latex := download(page, "This view as LaTeX"))
-    assert ("Winner: N = " in notes) == ("Winner: N = " in latex) == bool(tuning)
+    assert ("Winner for restart: N = " in notes) == ("Tuned: " in latex) == bool(tuning)
     saved = texts(download(page, "This view as SVG"))
-    assert set(texts(page.locator("svg.marks").evaluate("svg => svg.outerHTML"))) >= set(saved[-2:])
+    seen = texts(page.locator("svg.marks").evaluate("svg => svg.outerHTML"))
+    assert sorted(saved) == sorted(seen)
 
     if "cell" in table:
         cells = pd.read_csv(io.StringIO(download(page, "Cells as CSV")))

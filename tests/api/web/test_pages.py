@@ -88,6 +88,7 @@ def test_views_have_addresses_and_follow_the_controls(page, http, small):
     expect_rates(page, strict)
     expect(page.get_by_label("Columns")).to_have_value("")
 
+    expect(page.get_by_label("Metric")).to_have_value("success_rate")
     page.get_by_label("Metric").select_option("final_gap")
     for view, shown in {
         "Curves": "Median final gap",

@@ -156,7 +156,16 @@ def test_the_best_cell_is_chosen_on_even_runs_and_judged_on_odd_ones():
     assert (square.chosen, square.value, square.runs) == ({"lr": 0.1}, 0.1, 10)
     assert found.tuned == ["lr"]
     assert "Tuned" in found.notes[-2]
-    assert found.notes[-1] == "Winner: lr = 0.1 for gd on ackley, m = 2"
+    assert found.notes[-1] == "Winner for gd: lr = 0.1"
+
+
+def test_a_caption_names_the_usual_winner_and_the_exceptions():
+    def runs(entry):
+        return invented([(entry.axes["lr"] == 2) == (entry.axes["m"] == 3)] * 4)
+
+    spec = SLIDES | {"method": "gd", "m": [1, 2, 3], "grid": {"lr": [1, 2]}}
+    found = view("curves", held(spec, runs), best_over="lr")
+    assert found.notes[-1] == "Winner for gd: lr = 1, but lr = 2 at m = 3"
 
 
 def test_tuning_among_equal_cells_does_not_flatter():

@@ -37,10 +37,8 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     const row = firstRow(await json(`${sweepPath}/tables/cells`, { query: ofCell(), signal }));
     const possible = CHARTS.filter(([, kind]) => kind !== "ecdf" || cell.ert_target !== null);
     const drawn = (cell.withheld ? [] : possible).map(async ([, kind]) => {
-      const chart = await draw(
-        await define(`${sweepPath}/charts/${kind}`, ofCell(), signal),
-        signal,
-      );
+      const query = changed(ofCell(), { columns: innerWidth < 600 && 1 });
+      const chart = await draw(await define(`${sweepPath}/charts/${kind}`, query, signal), signal);
       return chart.element;
     });
     const warning = cell.withheld && el("div.padded", notice("error", cell.withheld));

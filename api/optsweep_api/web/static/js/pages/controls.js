@@ -24,9 +24,7 @@ export function controls({ views, priced }, axes, ownCriterion) {
   const keys = new Map(
     views.flatMap((view) => view.controls.map((key) => [key.name, key.options])),
   );
-  const choices = [...keys].map(([name, own]) =>
-    choice(name, own ? Object.entries(own) : automatic),
-  );
+  const choices = [...keys].map(([name, own]) => choice(name, own ?? automatic));
   const tunable = names.filter(([name]) => !UNTUNABLE.includes(name));
   const filters = axes.filter(({ values }) => values.length > 1);
   const cells = [
