@@ -6,6 +6,7 @@ These count evaluations, so a busy machine does not change them. The runs stay i
 and a second call computes nothing.
 """
 
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -54,19 +55,18 @@ def cma_es(client):
         sweeps |= {(name, m): sweep for name in names}
     table(
         "ERT (95% interval); successes",
-        *("function", "m", "`sa_peds_auto`", "`cma_es`", "ratio", "ratio at weight m"),
+        *("function", "m", "`sa_peds_auto`", "`cma_es`", "bounded", "ratio", "ratio at weight m"),
     )
     ratios = {}
     for name, m in sorted(sweeps, key=lambda problem: (problem[0] not in FUNNELS, problem)):
-        (ours, our_text), (priced, _), (theirs, their_text) = (
-            charged_ert(sweeps[name, m], name, m, method, weight)
-            for method, weight in [("sa_peds_auto", 1), ("sa_peds_auto", m), ("cma_es", 1)]
-        )
-        ratios[name, m] = ours / theirs, priced / theirs
-        row(name, m, our_text, their_text, *(f"{ratio:.3g}" for ratio in ratios[name, m]))
+        ert = partial(charged_ert, sweeps[name, m], name, m)
+        methods = "sa_peds_auto", "cma_es", "bounded cma_es"
+        (ours, *theirs), texts = zip(*(ert(method, 1) for method in methods), strict=True)
+        ratios[name, m] = ours / min(theirs), ert("sa_peds_auto", m)[0] / min(theirs)
+        row(name, m, *texts, *(f"{ratio:.3g}" for ratio in ratios[name, m]))
     funnels = [ratio for (name, _), ratio in ratios.items() if name in FUNNELS]
     means = [f"{geometric_mean(column):.3g}" for column in zip(*funnels, strict=True)]
-    row(f"geometric mean of the first {len(funnels)}", "", "", "", *means)
+    row(f"geometric mean of the first {len(funnels)}", "", "", "", "", *means)
 
 
 def cbgd(client):

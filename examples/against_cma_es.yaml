@@ -1,6 +1,6 @@
 # The budget is 20,000·m. benchmarks/self_tuning.py repeats this at m = 32 and 64.
 name: sa_peds_auto against cma_es
-method: [sa_peds_auto, cma_es]
+method: [sa_peds_auto, cma_es, {name: cma_es, label: bounded cma_es, grid: {bounded: true}}]
 function:
   - {name: ackley, rotate: true}
   - {name: rastrigin, rotate: true}
