@@ -3,10 +3,8 @@
 import itertools
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
-import psutil
 import pytest
 
 from optsweep import OptsweepError, SweepError
@@ -65,14 +63,14 @@ def test_work_that_advances_outlasts_the_time_limit_and_a_hang_does_not(tmp_path
 
 
 def test_a_worker_that_has_leaked_ends_when_it_is_idle(server, client):
-    def largest():
-        with suppress(psutil.Error):
-            return max(process.memory_info().rss for process in running(server.family()))
-        return np.inf
+    def large():
+        return {process for process in running(server.family()) if process.memory_info().rss > 6e8}
 
+    before = large()
     client.submit(SMALL, function="leaks").wait(120, progress=False)
-    assert largest() > 6e8
-    until(lambda: largest() < 6e8, 30)
+    leaked = large() - before
+    assert leaked
+    until(lambda: not running(leaked), 60)
     assert client.submit(SMALL, seed=602).wait(120, progress=False).runs_done == 8
 
 

@@ -38,7 +38,8 @@ def download(page, name):
 
 
 def texts(svg):
-    return ["".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")]
+    """Lines are joined by spaces, since a caption breaks by the width that it has."""
+    return [" ".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 @pytest.mark.parametrize("tuning", ["", "&best_over=N"])
