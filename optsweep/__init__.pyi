@@ -13,6 +13,7 @@ from .protocol.parameters import Flag as Flag
 from .protocol.parameters import Number as Number
 from .protocol.parameters import Parameter as Parameter
 from .protocol.python_function import function as function
+from .protocol.search import Search as Search
 from .protocol.solver import Solver as Solver
 from .service_errors import SweepError as SweepError
 from .single_run import minimize as minimize

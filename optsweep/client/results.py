@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from optsweep.client.transport import Transport
+    from optsweep.views.coco import Coco
     from optsweep.views.comparison import Comparison
     from optsweep.views.convergence import Convergence
     from optsweep.views.curves import Curves
@@ -91,6 +92,10 @@ class Results:
     def ecdf(self, by: str | None = None, **query: Any) -> "Ecdf":
         """Return runtime distributions over all 51 targets, or over that of `gap`."""
         return self.view("ecdf", by=by, **query)
+
+    def coco(self, by: str | None = None, **query: Any) -> "Coco":
+        """Return those with simulated restarts, against cost / m, for each of BBOB's groups."""
+        return self.view("coco", by=by, **query)
 
     def convergence(
         self, by: str | None = None, quantity: str = "best_gap", **query: Any

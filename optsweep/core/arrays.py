@@ -7,6 +7,7 @@ across lanes: a run's arithmetic is the same whatever shares its batch, in the k
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,16 @@ ALIGNMENT = 64
 _DOUBLE = np.dtype(np.float64)
 
 
-def full(shape: tuple[int, int, int], values: ArrayLike) -> Array:
-    """Make an array whose runs are its fastest axis, out of values that broadcast to it."""
+def _empty(shape: tuple[int, ...]) -> Array:
     runs, _, m = shape
     memory = np.empty(8 * math.prod(shape) + ALIGNMENT, np.uint8)
     start = -memory.ctypes.data % ALIGNMENT
-    array: Array = np.ndarray(shape, _DOUBLE, memory, start, (8, 8 * runs * m, 8 * runs))
+    return np.ndarray(shape, _DOUBLE, memory, start, (8, 8 * runs * m, 8 * runs))
+
+
+def full(shape: tuple[int, int, int], values: ArrayLike) -> Array:
+    """Make an array whose runs are its fastest axis, out of values that broadcast to it."""
+    array = _empty(shape)
     array[...] = values
     return array
 
@@ -46,13 +51,26 @@ def operand(array: Any) -> Array:
         and not len(array) % LANES
     ):
         return array
-    if type(array) is float:
-        (lanes := np.empty((LANES, 1, 1))).fill(array)
-        return lanes[:1]
+    if type(array) is float or type(array) is int:
+        return _number(array, math.copysign(1, array))
     runs, points, m = (1, 1, 1, *np.shape(array))[-3:]
     if runs > 1 and runs % LANES:
         raise ValueError(f"an array has a row for each run of the batch, not {runs} rows")
     return full((max(runs, LANES), points, m), array)[:runs]
+
+
+@lru_cache(maxsize=256)
+def _number(number: float, sign: float) -> Array:
+    """The sign tells the two zeros apart."""
+    (lanes := np.empty((LANES, 1, 1))).fill(number)
+    return lanes[:1]
+
+
+def writable(array: Array) -> Array:
+    """Refuse an array that a kernel could write only to a copy of."""
+    if operand(array) is not array or not array.flags.writeable:
+        raise ValueError("out takes arrays that came from a kernel, or slices of them")
+    return array
 
 
 def run_kernel(kernel: Callable[..., Any], name: str, arrays: tuple[Any, ...]) -> Any:
@@ -64,6 +82,15 @@ def run_kernel(kernel: Callable[..., Any], name: str, arrays: tuple[Any, ...]) -
         raise ValueError(f"{name} of {shapes}: {error}") from None
 
 
+def in_lanes(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Fill up whole groups of lanes with copies of the last."""
+    return rows.take(np.arange(-(-len(rows) // LANES) * LANES), mode="clip")
+
+
 def take(array: NDArray[Any], runs: NDArray[np.intp]) -> NDArray[Any]:
     """Select runs, and keep them the fastest axis."""
-    return np.moveaxis(np.take(np.moveaxis(array, 0, -1), runs, axis=-1), -1, 0)
+    if array.ndim != 3 or array.dtype != _DOUBLE:
+        return array.T.take(runs, axis=-1).T
+    taken = _empty((len(runs), *array.shape[1:]))
+    array.transpose(1, 2, 0).take(runs, axis=2, out=taken.transpose(1, 2, 0), mode="clip")
+    return taken

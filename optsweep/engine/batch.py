@@ -7,21 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep import kernels
-from optsweep.core.arrays import LANES, Array, Mask, full
+from optsweep.core.arrays import LANES, Array, Mask, full, in_lanes
 from optsweep.core.cell import Cell
 from optsweep.core.pulse import pulse
 from optsweep.engine.cost import start_cost
 from optsweep.engine.counting import CountedProblem
 from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
-from optsweep.engine.recorder import Recorder, checkpoint_steps
+from optsweep.engine.recorder import Recorder
+from optsweep.engine.snapshots import checkpoint_steps
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Indivisible, Method, State
 from optsweep.protocol.noise import Noise, Purpose
 from optsweep.runs import Runs
 
-#: Called at the start and after each step with the first run's points (points, m) and values.
-Watcher = Callable[[Array, Array], object]
+#: Called at the start and after each step, with the first run's steps, points and values.
+Watcher = Callable[[int, Array, Array], object]
 
 
 def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
@@ -36,6 +37,13 @@ def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
         x = noise.uniform(box.inward(start.low), box.inward(start.high))
         x = noise.normal(x, box.inward_move(start.spread), count=count) if count else x
     return instances.project(x)
+
+
+def first_run(problem: CountedProblem, x: Array) -> tuple[Array, Array]:
+    """Return the first lane's points in the user's units, and their true values."""
+    instances, wanted = problem.instances, (np.arange(len(x)) == 0)[:, None, None]
+    values = instances.evaluate(x, False, wanted).true
+    return instances.outward(instances.project(x))[0], values[0, :, 0]
 
 
 class Batch:
@@ -55,13 +63,13 @@ class Batch:
     ) -> None:
         self._began = time.thread_time()
         self.cell, self._kind, self._running = cell, method, len(indices)
-        lanes = np.minimum(np.arange(_whole_groups(len(indices))), len(indices) - 1)
-        runs = indices[lanes]
-        self._set_numbers(numbers, lanes)
-        instances = Instances(function, cell.landscape, cell.seed, runs)
-        self.ledger = Ledger(cell, len(indices), len(lanes), method.ends_at_best, instances.noisy)
+        lanes = in_lanes(np.arange(len(indices)))
+        self._runs, self._numbers = indices[lanes], numbers
+        self._set_numbers(lanes)
+        instances = Instances(function, cell.landscape, cell.seed, indices[lanes])
+        self.ledger = Ledger(cell, method, len(indices), instances.noisy)
         self.problem = CountedProblem(cell, instances, self.ledger)
-        self.noise = Noise(cell.seed, runs, cell.landscape.free, Purpose.METHOD)
+        self.noise = Noise(cell.seed, self._runs, cell.landscape.free, Purpose.METHOD)
         self._start = start_points(cell, instances, cell.N if method.population else None)
         self.recorder = Recorder(cell, instances, self.ledger, self._start.shape[1])
         # Runs that stop early would leave most evenly spaced checkpoints unused.
@@ -77,13 +85,12 @@ class Batch:
         self._review(state, state)
         while self._running:
             if watch:
-                watch(*self._first_run(state))
+                watch(state.t, *first_run(self.problem, state.x))
             if state.t in slots:
                 instances, result = self.problem.instances, _result(state)
                 x = state.x if result is None else result
                 self.recorder.checkpoint(slots[state.t], state.t, instances, x, _ess(state))
-            if self._running <= 0.8 * len(state.x) and self._running <= len(state.x) - LANES:
-                state = self._drop_idle_lanes(state)
+            state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 1)
             before, state = state, self.method.step(state, self.problem, self.noise)
             if state.x.shape != before.x.shape:
@@ -95,14 +102,8 @@ class Batch:
             pulse.beats += 1
             pulse.runs = all_done - self._running * (1 - state.t / self.cell.steps)
         if watch:
-            watch(*self._first_run(state))
+            watch(state.t, *first_run(self.problem, state.x))
         return self.recorder.results(time.thread_time() - self._began)
-
-    def _first_run(self, state: State) -> tuple[Array, Array]:
-        wanted = (self.ledger.rows == 0)[:, None, None]
-        instances = self.problem.instances
-        values = instances.evaluate(state.x, False, wanted).true
-        return instances.outward(state.x)[0], values[0, :, 0]
 
     def _review(self, before: State, state: State) -> None:
         """End the runs that should end with this step."""
@@ -161,24 +162,26 @@ class Batch:
         self._running -= len(lanes)
 
     def _drop_idle_lanes(self, state: State) -> State:
-        lanes = np.argsort(~self.ledger.active, kind="stable")[: _whole_groups(self._running)]
+        """That is, if enough of them are idle."""
+        if self._running > min(0.8 * len(state.x), len(state.x) - LANES):
+            return state
+        lanes = np.flatnonzero(self.ledger.active)
         try:
-            state = state.take(lanes)
+            state = state.take(in_lanes(lanes))
         except Indivisible:  # Idle lanes only cost time.
             return state
-        self._set_numbers(self._numbers, lanes)
-        self.ledger.keep(lanes)
-        self.problem.keep(lanes)
-        self.noise.runs = self.noise.runs[lanes]
+        self._select(self.ledger.rows[lanes])
         return state
 
-    def _set_numbers(self, numbers: dict[str, Array], lanes: NDArray[np.intp]) -> None:
-        self._numbers = {name: values[lanes].reshape(-1, 1, 1) for name, values in numbers.items()}
-        self.method = self._kind(self.cell.N, **(self.cell.params | self._numbers))
+    def _select(self, rows: NDArray[np.intp]) -> None:
+        """Go on with these of the runs that the batch began with."""
+        self.problem.select(rows)
+        self._set_numbers(self.ledger.rows)
+        self.noise.runs, self._running = self._runs[self.ledger.rows], len(rows)
 
-
-def _whole_groups(runs: int) -> int:
-    return -(-runs // LANES) * LANES
+    def _set_numbers(self, rows: NDArray[np.intp]) -> None:
+        numbers = {name: values[rows].reshape(-1, 1, 1) for name, values in self._numbers.items()}
+        self.method = self._kind(self.cell.N, **(self.cell.params | numbers))
 
 
 def _result(state: State) -> Array | None:

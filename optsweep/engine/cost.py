@@ -54,17 +54,19 @@ class Sizes:
         m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
         known: dict[str, Any] = {**facts(cell.landscape), "N": cell.N or 1, **cell.params}
         self.points = int(calculate(method.points_held, known))
-        self.granule, self.evaluations = 1, cell.budget or cell.steps
-        if issubclass(method, Method):
+        self.granule = LANES if issubclass(method, Method) else 1
+        self.evaluations = cell.budget or cell.steps
+        if issubclass(method, Method) and not method.whole_run:
             price = cell.landscape.gradient_cost if method.uses_gradient else 1
             spent = int(calculate(method.step_cost, known)) * price * cell.steps
-            self.granule, self.evaluations = LANES, min(spent, cell.budget or spent)
+            self.evaluations = min(spent, cell.budget or spent)
         trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
         self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
-        self.working_bytes = self.granule * (80 * self.points * m + 32 * matrix + self.run_bytes)
+        held = 10 * self.points * m + 4 * matrix + method.whole_run * cell.checkpoints * m
+        self.working_bytes = self.granule * (8 * held + self.run_bytes)
         in_cache = BATCH_NUMBERS // (LANES * (self.points * m + matrix // 4 + 2))
         groups = max(1, min(in_cache, _BATCH_BYTES // self.working_bytes))
-        self.block = 1 if method.whole_run else LANES * groups
+        self.block = LANES * groups if issubclass(method, Method) else 1
 
     def cost(self) -> Cost:
         cell, function = self._cell, catalogue.function_of(self._cell.landscape)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.core.arrays import Array, Mask, operand, take
+from optsweep.core.arrays import Array, Mask, operand
 from optsweep.core.cell import Cell
 from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
@@ -16,9 +16,11 @@ class CountedProblem(Problem):
         self.landscape, self.instances, self.ledger = cell.landscape, instances, ledger
         self.m, (self.low, self.high) = cell.landscape.free, cell.landscape.ends
         self.budget, self.steps, self.minimum = cell.budget, cell.steps, cell.landscape.minimum
+        self.start = instances.box.inward(cell.start.low), instances.box.inward(cell.start.high)
         self.gradient_cost = cell.landscape.gradient_cost
         self._eigenvalues = instances.function.hessian_in(cell.landscape)
         self.quadratic = self._eigenvalues is not None
+        self._by_row = instances
         self._survivors: Mask | None = None
 
     def value(self, x: Array, where: Mask | None = None) -> Array:
@@ -33,7 +35,7 @@ class CountedProblem(Problem):
 
     @property
     def spent(self) -> Array:
-        return self.ledger.spent.sum(axis=1).reshape(-1, 1, 1)
+        return np.add(*self.ledger.spent.T).reshape(-1, 1, 1)
 
     @property
     def best(self) -> Array:
@@ -55,21 +57,20 @@ class CountedProblem(Problem):
     def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
         """Charge these lanes only for their `surviving` points, (lanes, points), from now on."""
         if self._survivors is None:
-            self._survivors = np.ones((len(self.ledger.rows), surviving.shape[1], 1), bool)
-        self._survivors[lanes, :, 0] = surviving
+            self._survivors = np.ones((len(self._by_row.runs), surviving.shape[1], 1), bool)
+        self._survivors[self.ledger.rows[lanes], :, 0] = surviving
 
-    def keep(self, lanes: NDArray[np.intp]) -> None:
-        """Go on with some of the runs."""
-        self.instances = self.instances.take(lanes)
-        if self._survivors is not None:
-            self._survivors = take(self._survivors, lanes)
+    def select(self, rows: NDArray[np.intp]) -> None:
+        """Go on with these of the runs that the batch began with."""
+        self.ledger.select(rows)
+        self.instances = self._by_row.take(self.ledger.rows)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
         if x.ndim != 3 or x.shape[::2] != (len(self.ledger.rows), self.m):
             expected = f"({len(self.ledger.rows)}, points, {self.m})"
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
         if self._survivors is not None:
-            where = self._survivors if where is None else where & self._survivors
+            where = self._survivors[self.ledger.rows] & (True if where is None else where)
         x, paid = operand(x), self.ledger.approve(x.shape[1], where)
         instances, noise = self.instances, None
         if instances.noisy:

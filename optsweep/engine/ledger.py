@@ -7,9 +7,13 @@ from numpy.typing import NDArray
 
 from optsweep import kernels
 from optsweep.core import limits
-from optsweep.core.arrays import Array, Mask, take
+from optsweep.core.arrays import Array, Mask, in_lanes, take
 from optsweep.core.cell import Cell
+from optsweep.engine.snapshots import Snapshots
+from optsweep.protocol.method import Algorithm
 from optsweep.runs import targets_of
+
+_BY_LANE = "spent", "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached"
 
 
 class Ledger:
@@ -18,49 +22,59 @@ class Ledger:
     Attributes:
         rows: the place of each lane's run among those that the batch began with.
         spent: (lanes, 2), function and gradient evaluations.
+        asked: the points in all calls so far, whichever lanes paid for them.
         best, best_x: the lowest true value, and if asked for or needed to stop, its point.
         hits: (2, targets, rows), `spent` when each target was first reached.
-        broke: the lanes that asked for more than their budget had left.
+        snapshots: of runs whose length is measured in evaluations, and else None.
+        broke: the lanes whose budget has run out.
         arrived: the lanes that evaluated a point within the gap that stops a run.
         suspect: the lanes that met a value that is not finite, and so may have diverged.
         news: whether any lane is in one of those three.
     """
 
-    def __init__(self, cell: Cell, runs: int, lanes: int, keep_best: bool, noisy: bool) -> None:
+    def __init__(self, cell: Cell, method: type[Algorithm], runs: int, noisy: bool) -> None:
+        lanes = len(in_lanes(np.arange(runs)))
         self.rows = np.arange(lanes)
         self.active = self.rows < runs
         self.spent = np.zeros((2, lanes)).T
         self.best, self._best_seen = np.full((2, lanes), np.inf)
-        self._seen_apart = noisy and keep_best
-        keep_best = keep_best or cell.stop_gap is not None
+        self._seen_apart = noisy and method.ends_at_best
+        keep_best = method.ends_at_best or cell.stop_gap is not None
         self.best_x = np.full((lanes, cell.landscape.free * keep_best), np.nan, order="F")
         self._best_seen_x = self.best_x.copy("F")
         self._minimum, gaps = targets_of(cell)
         self._goals = np.append(gaps, np.nan)  # No value meets the last.
         self.hits = np.zeros((2, len(gaps), lanes), np.uint32)
+        self.snapshots = Snapshots(cell, runs) if method.whole_run else None
         self.clear_news()
 
         self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, gaps[0])
+        self._by_row, self._used = {name: getattr(self, name) for name in _BY_LANE}, runs
         self._budget = cell.budget or limits.EVALUATIONS
         #: What every active lane can certainly still pay.
-        self._affordable = self._budget
+        self._affordable, self.asked = self._budget, 0
         self._stop_gap = -np.inf if cell.stop_gap is None else cell.stop_gap
 
     def approve(self, points: int, where: Mask | None) -> Mask:
-        """Before a call, stop the lanes that cannot pay for it, and mark the points to pay for."""
+        """Before a call, stop the lanes that cannot pay for it, and mark the points to pay for.
+
+        A run that is measured in evaluations pays for as many points as it can.
+        """
         paid = self.active[:, None, None]
         if where is not None:
             paid = np.logical_and(paid, where, order="F")
             if paid.shape[1:] not in ((1, 1), (points, 1)):
                 raise ValueError(f"where must broadcast to (runs, points, 1), not {where.shape}")
-        self._affordable -= points
-        if self._affordable < 0:
+        self._affordable, self.asked = self._affordable - points, self.asked + points
+        if self._affordable <= 0:
             cost = paid.sum(axis=(1, 2)) * (points // paid.shape[1])
-            left = self._budget - self.spent.sum(axis=1) - cost
-            if (broke := left < 0).any():
+            left = self._budget - self.spent[:, 0] - self.spent[:, 1] - cost
+            if (broke := self.active & (left <= 0 if self.snapshots else left < 0)).any():
+                paid = np.broadcast_to(paid, (len(paid), points, 1)).copy("F")
+                share = (left + cost)[broke, None, None] if self.snapshots else 0
+                paid[broke] &= paid[broke].cumsum(axis=1) <= share
                 self.broke |= broke
-                self.active[broke] = paid[broke] = False
-                self.news = True
+                self.active[broke], self.news = False, True
             self._affordable = int(left.min(where=self.active, initial=self._budget))
         return paid
 
@@ -71,8 +85,20 @@ class Ledger:
             return self._best_seen, self._best_seen_x
         return self.best, self.best_x
 
+    def stops(self, value: Any) -> Any:
+        """Whether a value is within the gap that stops a run."""
+        return value - self._minimum <= self._stop_gap
+
+    @property
+    def result(self) -> Array:
+        """Where each run ends that ends at its best: the point that stopped it, if one did."""
+        return np.where(self.stops(self.best)[:, None], self.best_x, self.best_seen[1])
+
     def charge(self, x: Array, values: Array, seen: Array, gradient: bool, paid: Mask) -> None:
         """After the call, count it, and note its best values and the targets that they reach."""
+        if self.snapshots:
+            call = x, values, seen, paid, int(gradient)
+            self.snapshots.take(self.rows, *call, self.spent, self.best, *self.best_seen)
         if self._seen_apart:
             seen = np.where(paid & np.isfinite(seen), seen, np.inf)[:, :, 0]
             lanes = np.flatnonzero(seen.min(axis=1, initial=np.inf) < self._best_seen)
@@ -84,11 +110,14 @@ class Ledger:
         if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums):
             self.active[self.arrived], self.news = False, True
 
-    def keep(self, lanes: NDArray[np.intp]) -> None:
-        """Go on with some of the lanes."""
-        found = "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached"
-        for name in ("rows", "active", "spent", *found):
-            setattr(self, name, take(getattr(self, name), lanes))
+    def select(self, rows: NDArray[np.intp]) -> None:
+        """Put the present runs aside, and go on with these."""
+        before, self.rows = self.rows[: self._used], in_lanes(rows)
+        for name, by_row in self._by_row.items():
+            by_row[before] = getattr(self, name)[: self._used]
+            setattr(self, name, take(by_row, self.rows))
+        self._used, self._affordable = len(rows), 0
+        self.active = np.arange(len(self.rows)) < len(rows)
         self.clear_news()
 
     def clear_news(self) -> None:

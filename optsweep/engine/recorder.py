@@ -16,14 +16,6 @@ from optsweep.protocol.noise import Purpose
 from optsweep.runs import CHECKPOINT, DISTANCES, METRICS, Runs
 
 
-def checkpoint_steps(cell: Cell, geometric: bool) -> NDArray[np.int64]:
-    """The steps at which runs are recorded, from 0 to the last, each once."""
-    spare = cell.steps - (cell.checkpoints - 1)
-    share = np.linspace(0, 1, cell.checkpoints)
-    extra = (spare + 1.0) ** share - 1 if geometric else spare * share
-    return np.arange(cell.checkpoints) + np.rint(extra).astype(np.int64)
-
-
 class Recorder:
     """Collects the checkpoints and the ends of a batch, by the rows of its ledger."""
 
@@ -49,14 +41,31 @@ class Recorder:
             *(operand(float(step)), ledger.spent, ledger.best, operand(self._by_lane(ess))),
         )
 
+    def end_at_best(self, start: Array) -> None:
+        """Record every run from the ledger's snapshots, and end it at its best point."""
+        ledger, lanes = self._ledger, len(start)
+        assert ledger.snapshots
+        for slot, (count, wanted, spent, best, x) in enumerate(ledger.snapshots.read()):
+            x = np.where(np.isfinite(best)[:, None, None], x, start)
+            kernels.observe(
+                *(self._trajectory[:, slot], np.arange(lanes), wanted),
+                *_look(self._instances, x, wanted, spent),
+                *(operand(count), spent, best, operand(np.nan)),
+            )
+        ledger.select(rows := np.flatnonzero(self._used))
+        steps = ledger.spent.sum(axis=1)[rows, None, None]
+        # A run that asked for nothing stays at its start. One that met no finite value diverged.
+        x = np.where(steps > 0, ledger.result[rows, None], start[rows])
+        self.end(rows, np.searchsorted(ledger.snapshots.counts, steps.ravel()), steps, x)
+
     def end(
         self,
         lanes: NDArray[np.intp],
-        slot: int,
-        step: int,
+        slot: ArrayLike,
+        step: ArrayLike,
         x: Array,
-        result: Array | None,
-        ess: ArrayLike,
+        result: Array | None = None,
+        ess: ArrayLike = np.nan,
     ) -> None:
         """Note that these lanes end, at the points `x`, with one row for each of them."""
         ledger = self._ledger

@@ -31,29 +31,29 @@ def replay(
     frames: int | None = None,
 ) -> Trace:
     """Recompute a run. Keep all, or the first coordinates and points of up to `frames` steps."""
-    kept: dict[int, tuple[Array, Array]] = {}
+    kept: dict[int, tuple[int, Array, Array]] = {}
     seen, stride = 0, 1
     # Only a run that may stop early gets the chance to do so before it is refused.
     certain = cell.stop_gap is None and cell.stop_move is None and cell.budget is None
 
-    def watch(x: Array, f: Array) -> None:
+    def watch(step: int, x: Array, f: Array) -> None:
         nonlocal seen, stride
-        kept[seen] = x[:points, :coordinates].copy(), f[:points].copy()
+        kept[seen] = step, x[:points, :coordinates].copy(), f[:points].copy()
         if (seen - 2) % stride:  # Either of the last two may turn out to be the run's end.
             kept.pop(seen - 2, None)
         if frames and len(kept) > frames:
             stride *= 2
-            for step in [step for step in kept if step % stride and step < seen - 1]:
-                del kept[step]
+            for frame in [frame for frame in kept if frame % stride and frame < seen - 1]:
+                del kept[frame]
         seen += 1
         count = min(cell.steps + 1, frames or math.inf) if certain else len(kept)
-        if (numbers := count * kept[0][0].size) > limits.REPLAY_NUMBERS:
+        if (numbers := count * kept[0][1].size) > limits.REPLAY_NUMBERS:
             raise OptsweepError(
                 f"this replay has at least {numbers:,} numbers (steps × points × coordinates); the "
                 f"limit is {limits.REPLAY_NUMBERS:,}. Ask for fewer coordinates, points or frames"
             )
 
     (runs,) = run_alike([Job(cell, index, 1)], catalogue.function_of(cell.landscape), watch)
-    steps = [step for step in kept if step <= runs.metrics["steps"][0]]
-    x, values = zip(*map(kept.__getitem__, steps), strict=True)
-    return Trace(runs, np.array(x), np.array(values), steps)
+    played = (frame for frame in kept.values() if frame[0] <= runs.metrics["steps"][0])
+    steps, x, values = zip(*played, strict=True)
+    return Trace(runs, np.array(x), np.array(values), list(steps))

@@ -14,9 +14,11 @@ from optsweep.core.cell import Cell, Job, positions_by_shape
 from optsweep.engine import cost
 from optsweep.engine.batch import Batch, Watcher
 from optsweep.engine.defaults import completed
+from optsweep.engine.searches import Searches
 from optsweep.engine.solve import solve
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Method
+from optsweep.protocol.search import Search
 from optsweep.runs import Runs
 
 _COMPILED_FOR = {"name", "version", "expression", "rotate", "confined", "bounds"}
@@ -49,7 +51,7 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
     }
 
     def batch(rows: slice) -> Batch:
-        return Batch(
+        return (Searches if issubclass(method, Search) else Batch)(
             cell, method, function, indices[rows], {k: n[rows] for k, n in numbers.items()}
         )
 
@@ -91,5 +93,8 @@ def warm_up(cells: Iterable[Cell]) -> None:
         choices = [value for value in cell.params.values() if isinstance(value, str)]
         function = cell.landscape.model_dump_json(include=_COMPILED_FOR)
         if (kind := (cell.method, function, *choices)) not in _warmed:
-            run([Job(cell.replace(steps=1, checkpoints=2), 0, 1)])
+            length = {"steps": 1}
+            if catalogue.method_of(cell).whole_run:
+                length["steps"] = length["budget"] = min(cost.Sizes(cell).points + 2, cell.steps)
+            run([Job(cell.replace(checkpoints=2, **length), 0, 1)])
             _warmed.add(kind)

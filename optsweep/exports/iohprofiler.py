@@ -24,7 +24,7 @@ from optsweep.catalogue import built_in
 from optsweep.core.errors import OptsweepError
 from optsweep.exports import ExportQuery
 from optsweep.exports.parts.spool import Spool
-from optsweep.functions.bbob import Bbob, instance_of
+from optsweep.functions.bbob import Bbob, instances_of
 from optsweep.runs import CHECKPOINT, Runs, targets_of
 
 SUFFIX, MEDIA_TYPE = ".zip", "application/zip"
@@ -79,7 +79,7 @@ def _instances(member: CellResult, indices: NDArray[np.int64]) -> list[int]:
     """Readers hold an instance in 16 bits."""
     landscape, numbers = member.cell.landscape, (indices + 1).tolist()
     if isinstance(built_in().functions.get(landscape.name), Bbob):
-        numbers = [instance_of(landscape, member.cell.seed, index) for index in indices.tolist()]
+        numbers = instances_of(landscape, member.cell.seed, indices).tolist()
     return [(number - 1) % 65535 + 1 for number in numbers]
 
 

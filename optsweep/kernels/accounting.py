@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from optsweep.core.arrays import LANES, Array, Mask
 from optsweep.kernels.compiling import kernel, operation
 from optsweep.kernels.lanes import absolute, fma, lane_bits, reals, select, sqrt
-from optsweep.kernels.memory import load, new, store
+from optsweep.kernels.memory import load, new, put, store
 
 Counts = NDArray[np.int64]
 
@@ -76,6 +76,54 @@ def charge(
                     arrived[lane] = news = True
         store(spent, (r, kind), load(spent, (r, kind)) + count)
     return news
+
+
+@kernel
+def snapshot(
+    out: Array,
+    taken: Counts,
+    counts: Array,
+    rows: Counts,
+    x: Array,
+    values: Array,
+    seen: Array,
+    paid: Mask,
+    kind: int,
+    spent: Array,
+    best: Array,
+    best_seen: Array,
+    best_seen_x: Array,
+) -> None:
+    """Before a call is charged, note how a run stands at each of the `counts` that it passes.
+
+    `out` is by row and count: both kinds of evaluation, the best value, and the best point seen.
+    """
+    points, masked = values.shape[1], paid.shape[1] > 1
+    for lane, row in enumerate(rows):
+        before = spent[lane, 0] + spent[lane, 1]
+        if before + points < counts[taken[row]]:
+            continue
+        cost, low, low_seen, winner = 0, best[lane], best_seen[lane], -1
+        for p in range(points):
+            if not paid[lane, p * masked, 0]:
+                continue
+            cost += 1
+            if -math.inf < values[lane, p, 0] < low:
+                low = values[lane, p, 0]
+            if -math.inf < seen[lane, p, 0] < low_seen:
+                low_seen, winner = seen[lane, p, 0], p
+            k = taken[row]
+            if before + cost == counts[k]:
+                put(out, (row, k, kind), spent[lane, kind] + cost)
+                put(out, (row, k, 1 - kind), spent[lane, 1 - kind])
+                put(out, (row, k, 2), low)
+                for j in range(x.shape[2]):
+                    put(
+                        out,
+                        (row, k, 3 + j),
+                        best_seen_x[lane, j] if winner < 0 else x[lane, winner, j],
+                    )
+                taken[row] += 1
 
 
 @kernel

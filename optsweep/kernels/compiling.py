@@ -95,7 +95,7 @@ def _widened(kind: types.Type) -> types.Type:
         return types.int64
     if not isinstance(kind, types.Array):
         return kind
-    # Batches come from users' code too, and may be read-only. Only `store` writes to them.
+    # Batches come from users' code too, and may be read-only. Only `memory` writes to them.
     return kind.copy(layout="A", readonly=kind.ndim == 3 and kind.dtype == types.float64)
 
 

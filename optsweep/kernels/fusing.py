@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from optsweep.core.arrays import operand, run_kernel
+from optsweep.core.arrays import run_kernel, writable
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,9 +31,6 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
             from optsweep.kernels.compiling import load_generated
 
             kernel = kernels[counts] = load_generated(trace(function, *counts)).evaluate
-        for array in out:
-            if operand(array) is not array or not array.flags.writeable:
-                raise ValueError("out takes arrays that came from a kernel, or slices of them")
-        return run_kernel(kernel, function.__name__, arrays + out)
+        return run_kernel(kernel, function.__name__, (*arrays, *map(writable, out)))
 
     return call

@@ -81,6 +81,17 @@ def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.none(array, index, lanes), lower
 
 
+@intrinsic
+def put(context: Any, array: Any, index: Any, number: Any) -> Any:
+    """Write one number. Kernels see every batch as read-only, so they cannot assign to it."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature.args, args, broadcast=False)
+        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()))
+
+    return types.none(array, index, number), lower
+
+
 @inline
 def _common_length(a: int, b: int) -> int:
     if a not in (1, b) and b != 1:

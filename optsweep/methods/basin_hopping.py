@@ -1,59 +1,47 @@
-from typing import Any
-
 import numpy as np
-from numpy.random import Generator
 
-from optsweep.protocol import Array, Number, Objective, Solver
+from optsweep.methods.parts.metropolis import decide
+from optsweep.methods.parts.quasi_newton import Descents
+from optsweep.methods.parts.weights import choose
+from optsweep.protocol import Array, Mask, Noise, Number, Problem, State, fused
 
 
-class BasinHopping(Solver):
-    """Basin hopping by SciPy: a Metropolis chain over local minima, inside the box.
+@fused
+def adapt(jump: Array, hops: Array, taken: Array, ended: Array, width: Array) -> Array:
+    due = ended & (hops > 0) & (hops == 50 * np.floor(hops / 50))
+    return np.where(
+        due, np.where(taken > hops / 2, np.minimum(jump / 0.9, width), 0.9 * jump), jump
+    )
 
-    Each hop is a uniform jump followed by L-BFGS-B on the function's gradient. SciPy adapts the
-    size of the jumps so that half are accepted.
 
-    From Wales and Doye (1997).
+class BasinHopping(Descents):
+    """Basin hopping: a Metropolis chain over local minima, inside the box.
+
+    y = the end of a descent by L-BFGS from X + U(−jump, jump)
+    X ← y with probability min(1, exp((f(X) − f(y))/temperature))
+    jump ← jump/0.9 at every 50th hop if over half were accepted so far, else 0.9·jump
+
+    From Wales and Doye (1997), with SciPy's rule for the jump.
     """
 
     name = "basin_hopping"
-    libraries = ("scipy",)
-    uses_gradient = True
+    revision = 2
 
     temperature = Number("Temperature of the chain, in the units of f", 1, least=0)
     stepsize = Number("Largest jump in each coordinate, at first", "width / 20", above=0)
 
-    def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
-        from scipy.optimize import basinhopping
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        zero = 0 * self.stepsize
+        chain = {"X": state.x, "f_X": zero + np.inf, "hops": zero - 1, "taken": zero - 1}
+        return super().init(state, problem, noise).replace(jump=zero + self.stepsize, **chain)
 
-        basinhopping(
-            f.value_and_gradient,
-            np.clip(x0, f.low, f.high),
-            niter=f.budget,
-            T=self.temperature,
-            stepsize=self.stepsize,
-            minimizer_kwargs={"method": lambda _, x, **__: _descend(f, x)},
-            rng=rng,
-        )
-
-
-def _descend(f: Objective, start: Array) -> Any:
-    """L-BFGS-B has absolute tolerances, so it gets units in which its first slope is 1."""
-    from scipy.optimize import Bounds, minimize
-
-    start, length = start.clip(f.low, f.high), (f.high - f.low) / 100
-    first = f.value_and_gradient(start)
-    height = length * np.linalg.norm(first[1])
-    height = height if 0 < height < np.inf else 1.0
-
-    def position(u: Array) -> Array:
-        return (start + length * u).clip(f.low, f.high)
-
-    def scaled(u: Array) -> tuple[Array, Array]:
-        value, gradient = f.value_and_gradient(position(u)) if u.any() else first
-        return value / height, gradient * (length / height)
-
-    box = Bounds((f.low - start) / length, (f.high - start) / length)
-    options = {"ftol": 1e-15, "gtol": 1e-8}
-    result = minimize(scaled, np.zeros(f.m), jac=True, bounds=box, options=options)
-    result.update(x=position(result.x), fun=result.fun * height, success=np.isfinite(result.fun))
-    return result
+    def next_start(
+        self, state: State, ended: Mask, problem: Problem, noise: Noise
+    ) -> tuple[State, Array]:
+        s = state
+        accepted = ended * decide(s.f_X, s.f, self.temperature, noise.uniform(size=1))[0]
+        X, f_X = choose(accepted, s.x, s.X), choose(accepted, s.f, s.f_X)
+        hops, taken = s.hops + ended, s.taken + accepted
+        jump = adapt(s.jump, hops, taken, ended, problem.high - problem.low)
+        s = s.replace(X=X, f_X=f_X, hops=hops, taken=taken, jump=jump)
+        return s, noise.uniform(X - jump, X + jump)

@@ -1,6 +1,25 @@
 import numpy as np
 
-from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, State, fused, kernels
+from optsweep.protocol import (
+    Array,
+    Choice,
+    Count,
+    Flag,
+    Known,
+    Method,
+    Noise,
+    Number,
+    Problem,
+    State,
+    full,
+    fused,
+    kernels,
+)
+
+
+@fused
+def negated_weight(alpha: Array, growth: Array, t: Array, most: Array) -> Array:
+    return -np.minimum(alpha * np.exp(np.minimum(t * np.log(1 + growth), 700)), most)
 
 
 @fused
@@ -16,12 +35,13 @@ def isotropic(X: Array, c: Array, lam: Array, dt: Array, xi: Array, distance: Ar
 class Cbo(Method):
     """Consensus-based optimization: N particles drift to their weighted mean, and diffuse about it.
 
-    c = Σₖ softmax(−alpha·f(X))ₖ Xₖ
+    α = alpha·(1 + alpha_growth)ᵗ, up to alpha_max
+    c = Σₖ softmax(−α·f(X))ₖ Xₖ, over the particles of the next mini-batch
     ξₖ ~ N(0, sigma²·dt·I)
     Xₖ ← Xₖ − lam·dt·(Xₖ − c) + Dₖξₖ
 
     Dₖ is diag(Xₖ − c) if the `diffusion` is anisotropic, and ‖Xₖ − c‖ if it is isotropic.
-    It returns c.
+    Mini-batches go through the particles in one random order after another. It returns c.
     From Pinnau, Totzeck, Tse and Martin (2017), and Carrillo, Jin, Li and Zhu (2021).
     """
 
@@ -29,19 +49,48 @@ class Cbo(Method):
     revision = 2
     uses_gradient = False
     population = True
+    step_cost = "batch"
 
     diffusion = Choice("Whether each coordinate has its own noise", "anisotropic", "isotropic")
     alpha = Number("How strongly the mean favours low values", 10_000, least=0)
     lam = Number("Rate of the drift", 1, least=0)
     dt = Number("Time step", 0.1, above=0)
     sigma = Number("Strength of the noise", "3 if anisotropic else 1.5 / sqrt(m)", least=0)
+    batch = Count("Particles in a mini-batch. Only these are evaluated in a step", "N")
+    partial = Flag("Whether only the mini-batch moves, and not every particle", True)
+    alpha_growth = Number("Share by which alpha grows in a step", 0, least=0)
+    alpha_max = Number("The most that alpha grows to", "max(alpha, 1e5)", least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        X = state.x
-        c = kernels.weighted_sum(kernels.softmax(-self.alpha * problem.value(X)), X)
-        xi = noise.normal(0.0, self.sigma * np.sqrt(self.dt), count=self.N)
-        if self.diffusion == "anisotropic":
-            X = anisotropic(X, c, self.lam, self.dt, xi)
+        if self.batch == self.N:
+            c = self.consensus(state.x, state.t, problem)
+            return state.replace(x=self.move(state.x, c, noise), result=c)
+        queue = getattr(state, "queue", state.x[:, :0, :1])
+        if queue.shape[1] < self.batch:
+            queue = np.hstack([queue, kernels.order(noise.uniform(count=self.N, size=1))])
+        chosen, queue = queue[:, : self.batch], queue[:, self.batch :]
+        c = self.consensus(B := kernels.pick(state.x, chosen), state.t, problem)
+        if self.partial:
+            kernels.place(X := full(state.x.shape, state.x), chosen, self.move(B, c, noise))
         else:
-            X = isotropic(X, c, self.lam, self.dt, xi, np.sqrt(kernels.squared_distance(X, c)))
-        return state.replace(x=X, result=c)
+            X = self.move(state.x, c, noise)
+        return state.replace(x=X, result=c, queue=queue)
+
+    def consensus(self, X: Array, t: int, problem: Problem) -> Array:
+        minus_alpha = negated_weight(self.alpha, self.alpha_growth, t, self.alpha_max)
+        return kernels.weighted_sum(kernels.softmax(minus_alpha * problem.value(X)), X)
+
+    def move(self, X: Array, c: Array, noise: Noise) -> Array:
+        xi = noise.normal(0.0, self.sigma * np.sqrt(self.dt), count=X.shape[1])
+        if self.diffusion == "anisotropic":
+            return anisotropic(X, c, self.lam, self.dt, xi)
+        return isotropic(X, c, self.lam, self.dt, xi, np.sqrt(kernels.squared_distance(X, c)))
+
+    @classmethod
+    def check(cls, known: Known) -> None:
+        if known["batch"] > known["N"]:
+            raise ValueError(
+                f"a batch of {known['batch']} is more than the N = {known['N']} particles"
+            )
+        if known["alpha_max"] < known["alpha"]:
+            raise ValueError("alpha_max must not be below alpha")

@@ -1,72 +1,209 @@
-import sys
-import warnings
-from functools import cache
-from types import ModuleType
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from optsweep.methods.parts.libraries import nan_as_worst
-from optsweep.protocol import Array, Count, Flag, Number, Objective, Solver
+from optsweep.protocol import (
+    Array,
+    Choice,
+    Count,
+    Flag,
+    Noise,
+    Number,
+    Problem,
+    Search,
+    State,
+    full,
+    fused,
+    kernels,
+)
+
+#: A population stops growing when its points have this many coordinates in all.
+_MOST_NUMBERS = 2**19
 
 
-class CmaEs(Solver):
-    """CMA-ES by pycma, restarted with an ever larger population (IPOP).
+class Rates(NamedTuple):
+    """The constants for a population of λ in m dimensions: Table 1 of Hansen (2016)."""
 
-    Whenever pycma's own criteria end a search, a new one starts from a fresh point with `growth`
-    times the population. With `bounded`, a sample is evaluated at the nearest point of the box, and
-    ranked with a penalty for the distance, as on a confined function.
+    mu_eff: float
+    c_sigma: float
+    d_sigma: float
+    c_c: float
+    c_1: float
+    c_mu: float
+    #: The factors on the positive and on the negative weights, and the sum of all weights.
+    plus: float
+    minus: float
+    total: float
 
-    From Hansen and Ostermeier (2001), and Auger and Hansen (2005).
+    @classmethod
+    def of(cls, lam: int, m: int) -> "Rates":
+        w = np.log((lam + 1) / 2 / np.arange(1, lam + 1))
+        good, bad = w[w > 0], -w[w < 0]
+        mu_eff, mu_bad = (float(part.sum() ** 2 / np.square(part).sum()) for part in (good, bad))
+        c_sigma = (mu_eff + 2) / (m + mu_eff + 5)
+        d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (m + 1)) - 1) + c_sigma
+        c_c = (4 + mu_eff / m) / (m + 4 + 2 * mu_eff / m)
+        c_1 = 2 / ((m + 1.3) ** 2 + mu_eff)
+        c_mu = min(1 - c_1, 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((m + 2) ** 2 + mu_eff))
+        alpha = min(1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (m * c_mu))
+        factors = float(1 / good.sum()), float(alpha / bad.sum())
+        return cls(mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, *factors, 1 - alpha)
+
+
+@fused
+def weights(rank: Array, f: Array, zz: Array, lam: Array, plus: Array, minus: Array) -> tuple:
+    """Return w, w°, and f with 0 for what is not finite."""
+    raw = np.log((lam + 1) / (2 * rank + 2))
+    w = plus * np.maximum(raw, 0)
+    return w, np.where(raw < 0, minus * raw / zz, w), np.where(np.isfinite(f), f, 0)
+
+
+@fused
+def path(p: Array, c: Array, mu_eff: Array, h: Array, move: Array) -> Array:
+    return (1 - c) * p + h * np.sqrt(c * (2 - c) * mu_eff) * move
+
+
+@fused
+def step_size(sigma: Array, pp: Array, rate: Array, chi: Array, longest: Array) -> tuple:
+    """Return σ and h, given pp = ‖p_σ‖²."""
+    return sigma * np.exp(rate * (np.sqrt(pp) / chi - 1)), np.sqrt(pp) < longest
+
+
+@fused
+def covariance(C: Array, decay: Array, c_1: Array, p: Array, p_T: Array, rank_mu: Array) -> Array:
+    return C - decay * C + c_1 * p * p_T + rank_mu
+
+
+class CmaEs(Search):
+    """Active CMA-ES, restarted with other populations whenever a search has stalled.
+
+    yₖ = Azₖ for k ≤ λ, with zₖ ~ N(0, I) and AAᵀ = C
+    wₖ ∝ log((λ + 1)/2) − log(the rank of f(x + σyₖ)), if that is positive, else 0
+    w°ₖ = wₖ, or if that logarithm is negative, ∝ it × m/‖zₖ‖²
+    x ← x + σ Σ wₖyₖ
+    p_σ ← (1 − c_σ)p_σ + √(c_σ(2 − c_σ)μ_eff) Σ wₖzₖ
+    σ ← σ·exp(c_σ/d_σ·(‖p_σ‖/χ − 1)), and h = 0 if p_σ is unusually long, else 1
+    p_c ← (1 − c_c)p_c + h√(c_c(2 − c_c)μ_eff) Σ wₖyₖ
+    C ← (1 − decay)C + c₁p_c p_cᵀ + c_μ Σ w°ₖyₖyₖᵀ
+
+    A is Cholesky's factor, as in Krause, Arbonès and Igel (2016). With `ipop` each search has
+    `growth` times the population of the last. With `bipop`, searches with a smaller population and
+    step size take turns with those. With `bounded`, a sample is evaluated at the nearest point of
+    the box, and ranked with a penalty for the distance, as on a confined function.
+
+    From Hansen and Ostermeier (2001), Auger and Hansen (2005), and Hansen (2009, 2016).
     """
 
     name = "cma_es"
-    libraries = ("cma",)
-    points_held = "m + popsize"
+    revision = 2
+    points_held = "m / 2 + popsize"
 
     sigma0 = Number("Step size at each start", "width / 4", above=0)
     popsize = Count("Population of the first search", "4 + floor(3 * log(m))", least=2)
     growth = Number("Factor on the population at each restart", 2, least=1, most=100)
     bounded = Flag("Whether it keeps to the box of a function that is not confined", False)
+    restarts = Choice("What follows a search that has stalled", "ipop", "bipop", "none")
 
-    def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
-        popsize = float(self.popsize)
-        while True:
-            self.search(f, x0, int(popsize), rng)
-            x0, popsize = f.fresh_starts(rng, 1)[0], popsize * float(self.growth)
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        (runs, _, m), rates = state.x.shape, Rates.of(state.size, problem.m)
+        C, p, zero = full((runs, m, m), np.eye(m)), full((runs, 1, m), 0.0), 0 * state.sigma
+        stalling = {"level": zero, "record": zero + np.inf, "calm": zero, "idle": zero}
+        return state.replace(C=C, A=C, p_sigma=p, p_c=p, rates=rates, **stalling)
 
-    def search(self, f: Objective, x0: Array, popsize: int, rng: Generator) -> None:
-        cma = _pycma()
-        options = {
-            "popsize": popsize,
-            "randn": lambda *shape: rng.standard_normal(shape),
-            "seed": np.nan,
-            "verbose": -10,
-            "tolx": 1e-12 * (f.high - f.low),
-            "tolxstagnation": [1e-10 * (f.high - f.low), 20, 0.1],
-        }
-        strategy = cma.CMAEvolutionStrategy(x0, self.sigma0, options)
-        while True:
-            samples = strategy.ask()
-            x = np.array(samples)
-            inside = x.clip(f.low, f.high)
-            values = f(inside) + f.penalty(x - inside) if self.bounded else f(x)
-            if not np.isfinite(values).any():
-                return
-            strategy.tell(samples, nan_as_worst(values).tolist())
-            strategy.opts.update(tolfun=10 * f.resolution, tolfunhist=f.resolution)
-            if strategy.stop():
-                return
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        s, m, lam = state, problem.m, state.size
+        mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, plus, minus, total = s.rates
+        chi = math.sqrt(m) * (1 - 1 / (4 * m) + 1 / (21 * m**2))
+        longest = (1.4 + 2 / (m + 1)) * chi * math.sqrt(1 - (1 - c_sigma) ** (2 * s.t + 2))
+
+        z = noise.normal(count=lam)
+        y = kernels.lower_times(s.A, z)
+        f = self._values(kernels.add_scaled(s.x, s.sigma, y), problem)
+        w, w_active, f = weights(kernels.ranks(f), f, kernels.dot(z, z), lam, plus, minus * m)
+        y_w = kernels.weighted_sum(w, y)
+        x = kernels.add_scaled(s.x, s.sigma, y_w)
+        p_sigma = path(s.p_sigma, c_sigma, mu_eff, 1, kernels.weighted_sum(w, z))
+        sigma, h = step_size(
+            s.sigma, kernels.dot(p_sigma, p_sigma), c_sigma / d_sigma, chi, longest
+        )
+        p_c = path(s.p_c, c_c, mu_eff, h, y_w)
+        decay = c_1 + c_mu * total - c_1 * c_c * (2 - c_c) + c_1 * c_c * (2 - c_c) * h
+        rank_mu = kernels.outer_sum(c_mu * w_active, y)
+        C = covariance(s.C, decay, c_1, p_c, p_c.mT, rank_mu, out=(rank_mu,))
+        # In these few steps C changes too little to need a new factor, or to turn indefinite.
+        A = s.A if s.t % max(1, int(0.5 / (m * (c_1 + c_mu)))) else kernels.cholesky(C)
+
+        stalling = _stalling(
+            s, kernels.weighted_sum(w, f), kernels.squared_distance(x, s.x), problem
+        )
+        return s.replace(x=x, sigma=sigma, p_sigma=p_sigma, p_c=p_c, C=C, A=A, **stalling)
+
+    def _values(self, X: Array, problem: Problem) -> Array:
+        if not self.bounded:
+            return problem.value(X)
+        inside = kernels.clip(X, problem.low, problem.high)
+        return problem.value(inside) + problem.penalty(X - inside)
+
+    def plan(self, state: State, problem: Problem, noise: Noise) -> State:
+        """`lead` is what the large searches have spent, less what the small ones have."""
+        accounts = {"began": problem.spent, "lead": 0, "large": False, "larges": 0, "last": 0}
+        return state.replace(size=self.popsize, sigma=self.sigma0, allowed=np.inf, **accounts)
+
+    def replan(self, state: State, problem: Problem, noise: Noise) -> State:
+        if self.restarts == "none":
+            return state.replace(size=0)
+        cost = problem.spent - state.began
+        lead = state.lead + np.where(state.large, cost, -cost)
+        last = np.where(state.large, cost, state.last)
+        large = (lead <= 0) | (self.restarts == "ipop")
+        larges = state.larges + large
+        u, v = noise.uniform(size=1), noise.uniform(size=1)
+        # Whole powers keep the sizes few, so that runs can search together.
+        size = self.popsize * self.growth ** np.where(large, larges, np.rint(u**2 * larges))
+        return state.replace(
+            size=np.minimum(size + 1e-6, max(self.popsize, _MOST_NUMBERS // problem.m)),
+            sigma=self.sigma0 * np.where(large, 1, 0.01**v),
+            allowed=np.where(large, np.inf, last / 2),
+            **{
+                "began": problem.spent,
+                "lead": lead,
+                "large": large,
+                "larges": larges,
+                "last": last,
+            },
+        )
 
 
-@cache
-def _pycma() -> ModuleType:
-    """Import pycma without Matplotlib, which it would load for its plots, or warn of."""
-    hidden = sys.modules.setdefault("matplotlib", None) is None  # type: ignore[arg-type]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            import cma
-    finally:
-        if hidden:
-            sys.modules.pop("matplotlib", None)
-    return cma
+@fused
+def _counts(
+    level: Array,
+    before: Array,
+    record: Array,
+    calm: Array,
+    idle: Array,
+    resolution: Array,
+    squared_move: Array,
+    width: Array,
+    patience: Array,
+    t: Array,
+    left: Array,
+) -> tuple:
+    move = np.sqrt(squared_move) / width
+    still = abs(level - before) <= 10 * resolution + 1e-14 * abs(level)
+    calm = np.where(still | (move < 1e-12), calm + 1, 0)
+    idle = np.where(level < record, 0, idle + 1)
+    done = (calm >= 10 + patience) | (idle >= 120 + patience + t / 5) | ~(move < 1000) | (left <= 0)
+    return np.minimum(level, record), calm, idle, done
+
+
+def _stalling(s: State, level: Array, squared_move: Array, problem: Problem) -> dict[str, Array]:
+    """Follow the `level`, Σ wₖf(xₖ). A search is done when that or x has long stood still, when it
+    has long set no record, or when x leaves all bounds, as it does if C loses its rank.
+    """
+    m, lam, t = problem.m, s.size, s.t + 1
+    most = 100 + 150 * (m + 3) ** 2 / math.sqrt(lam)
+    left = np.minimum(s.allowed / lam, most) - t
+    facts = problem.resolution, squared_move, problem.high - problem.low, 30 * m / lam, t, left
+    record, calm, idle, done = _counts(level, s.level, s.record, s.calm, s.idle, *facts)
+    return {"level": level, "record": record, "calm": calm, "idle": idle, "done": done}

@@ -1,53 +1,97 @@
-from typing import Any
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
-from numpy.random import Generator
 
-from optsweep.methods.parts.libraries import nan_as_worst
-from optsweep.protocol import Array, Choice, Count, Number, Objective, Solver
+from optsweep.methods.parts.evolution import binomial, numbered, others, populate, survive
+from optsweep.protocol import (
+    Array,
+    Choice,
+    Count,
+    Noise,
+    Number,
+    Problem,
+    Search,
+    State,
+    fused,
+    kernels,
+)
 
-_MUTATIONS = ("best1", "rand1", "randtobest1", "currenttobest1", "best2", "rand2")
+#: The number of other members that each mutation takes, and the mutant of x.
+MUTATIONS: dict[str, tuple[int, Callable[..., Array]]] = {
+    "best1": (2, lambda F, x, best, a, b: best + F * (a - b)),
+    "rand1": (3, lambda F, x, best, a, b, c: a + F * (b - c)),
+    "randtobest1": (3, lambda F, x, best, a, b, c: a + F * (best - a + b - c)),
+    "currenttobest1": (2, lambda F, x, best, a, b: x + F * (best - x + a - b)),
+    "best2": (4, lambda F, x, best, a, b, c, d: best + F * (a + b - c - d)),
+    "rand2": (5, lambda F, x, best, a, b, c, d, e: a + F * (b + c - d - e)),
+}
 
 
-class DifferentialEvolution(Solver):
-    """Differential evolution by SciPy, inside the box, restarted whenever it has converged.
+@fused
+def exponential(U: Array, CR: Array, j: Array, first: Array, m: Array) -> Array:
+    """As `binomial`, for a stretch from the `first` on, which goes further with probability CR."""
+    place = j - np.floor(first) + m * (j < np.floor(first))
+    return (place == 0) | (np.log(U) < place * np.log(CR))
 
-    Each generation is evaluated in one call (`updating="deferred"`), with a mutation factor drawn
-    between 0.5 and 1. It has converged when its values agree to 12 digits, and is not polished.
 
-    From Storn and Price (1997).
+@cache
+def _trial(mutation: str) -> Callable[..., Array]:
+    @fused
+    def trial(
+        U: Array, CR: Array, j: Array, first: Array, low: Array, high: Array, *of: Array
+    ) -> Array:
+        y = np.where(binomial(U, CR, j, first), MUTATIONS[mutation][1](*of), of[1])
+        # Given that it chose the mutant, U is still uniform over what is left of its range.
+        fresh = low + (high - low) * np.where(j == np.floor(first), U, U / CR)
+        return np.where((low <= y) & (y <= high), y, fresh)
+
+    return trial
+
+
+class DifferentialEvolution(Search):
+    """Differential evolution inside the box, restarted whenever its values agree to 12 digits.
+
+    F ~ U(0.5, 1), once for each generation
+    Vₖ = best + F·(a − b) for `best1`, where a and b are two other members; or another mutation
+    Yₖ = Xₖ with the coordinates of Vₖ that the crossover takes, drawn anew if outside the box
+    Xₖ ← Yₖ if f(Yₖ) ≤ f(Xₖ)
+
+    The strategies are SciPy's. From Storn and Price (1997).
     """
 
     name = "differential_evolution"
-    libraries = ("scipy",)
+    revision = 2
     points_held = "popsize"
 
-    strategy = Choice(
-        "Mutation and crossover", *(a + b for b in ("bin", "exp") for a in _MUTATIONS)
-    )
+    strategy = Choice("Mutation and crossover", *(a + b for b in ("bin", "exp") for a in MUTATIONS))
     popsize = Count("Population, in all rather than for each coordinate", "15 * m", least=6)
     recombination = Number("Probability of crossover", 0.7, least=0, most=1)
 
-    def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
-        from scipy.optimize import differential_evolution
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        runs, n = len(state.x), self.popsize
+        state = state.replace(own=numbered(runs, n, 1), j=numbered(runs, 1, problem.m))
+        return populate(state, n, problem, noise)
 
-        def converged(intermediate_result: Any) -> bool:  # SciPy goes by this name.
-            return bool(intermediate_result.population_energies.std() <= f.resolution)
-
-        population = np.vstack([x0, f.fresh_starts(rng, self.popsize - 1)])
-        while True:
-            differential_evolution(
-                lambda columns: nan_as_worst(f(columns.T)),
-                f.bounds,
-                strategy=self.strategy,
-                recombination=self.recombination,
-                init=population,
-                maxiter=f.budget,
-                tol=0,
-                callback=converged,
-                polish=False,
-                updating="deferred",
-                vectorized=True,
-                rng=rng,
-            )
-            population = f.fresh_starts(rng, self.popsize)
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        X, n, m, CR, mutation = (
+            state.X,
+            self.popsize,
+            problem.m,
+            self.recombination,
+            self.strategy[:-3],
+        )
+        F = noise.uniform(0.5, 1.0, size=1)
+        best = kernels.pick(X, kernels.argmin(state.f))
+        members = [
+            kernels.pick(X, k) for k in others(noise, state.own, *[n] * MUTATIONS[mutation][0])
+        ]
+        U, first = noise.uniform(count=n), noise.uniform(0, m, count=n, size=1)
+        if self.strategy.endswith("exp"):  # As a binomial crossover that is certain on the stretch.
+            CR = exponential(noise.uniform(count=n, size=1), CR, state.j, first, m)
+        Y = _trial(mutation)(
+            U, CR, state.j, first, problem.low, problem.high, F, X, best, *members, out=(U,)
+        )
+        state = survive(state, Y, problem.value(Y))
+        variance = kernels.mean(kernels.squared_distance(state.f, kernels.mean(state.f)))
+        return state.replace(done=np.sqrt(variance) <= problem.resolution)

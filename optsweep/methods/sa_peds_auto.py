@@ -1,6 +1,6 @@
 import numpy as np
 
-from optsweep.methods.parts.lbfgs import lbfgs
+from optsweep.methods.parts.quasi_newton import descend
 from optsweep.protocol import Array, Count, Method, Noise, Number, Problem, State, fused, kernels
 
 
@@ -39,7 +39,7 @@ class SaPedsAuto(Method):
     """
 
     name = "sa_peds_auto"
-    revision = 2
+    revision = 3
     uses_N = False
     ends_at_best = True
     step_cost = points_held = "2 * pairs"
@@ -64,7 +64,7 @@ class SaPedsAuto(Method):
         rate = (self.first / L) ** 0.75 / np.sqrt(h**2 + dot(g, g) / (m * sigma**2))
         theta = newton(state.x, rate, g, problem.low, problem.high)
         if progress == 1:
-            theta = lbfgs(problem, theta, sigma, self.tolerance, 100 * m + 2 * self.pairs * L)
+            theta = descend(problem, theta, sigma, self.tolerance, 100 * m + 2 * self.pairs * L)
             theta = np.where(np.isfinite(problem.best), problem.best, theta)
         return state.replace(x=theta)
 

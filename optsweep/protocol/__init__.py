@@ -15,5 +15,6 @@ from optsweep.protocol.parameters import Flag as Flag
 from optsweep.protocol.parameters import Number as Number
 from optsweep.protocol.parameters import Parameter as Parameter
 from optsweep.protocol.problem import Problem as Problem
+from optsweep.protocol.search import Search as Search
 from optsweep.protocol.solver import Objective as Objective
 from optsweep.protocol.solver import Solver as Solver

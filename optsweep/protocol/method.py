@@ -58,6 +58,8 @@ def _taken(part: Any, runs: np.ndarray, count: int) -> Any:
         return {key: _taken(value, runs, count) for key, value in part.items()}
     if part is None or np.isscalar(part):
         return part
+    if isinstance(part, tuple) and all(map(np.isscalar, part)):
+        return part
     if type(part) in (list, tuple) and all(isinstance(entry, np.ndarray) for entry in part):
         return type(part)(_taken(entry, runs, count) for entry in part)
     raise Indivisible
@@ -92,6 +94,11 @@ class Algorithm:
             name: part for base in reversed(cls.__mro__) for name, part in vars(base).items()
         }
         return {name: part for name, part in members.items() if isinstance(part, Parameter)}
+
+    @classmethod
+    def needs_gradient(cls, params: Known) -> bool:
+        """Whether it asks for gradients under these settings, which may lack the defaults."""
+        return cls.uses_gradient
 
     @classmethod
     def check(cls, known: Known) -> None:

@@ -15,6 +15,7 @@ class Problem(ABC):
     Attributes:
         m: the dimension, without any coordinates that are fixed.
         low, high: the function's box, which is the unit cube if its ranges differ.
+        start: the low and the high corner of the box in which runs start.
         steps: the steps that a run takes at most.
         budget: the evaluations that a run may spend, if that is limited.
         gradient_cost: the evaluations that a gradient is charged.
@@ -25,6 +26,7 @@ class Problem(ABC):
     m: int
     low: float
     high: float
+    start: tuple[Array, Array]
     steps: int
     budget: int | None
     gradient_cost: int

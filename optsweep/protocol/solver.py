@@ -21,8 +21,8 @@ class Objective:
         budget: the evaluations that the run may spend.
     """
 
-    def __init__(self, problem: Problem, start: tuple[Array, Array]) -> None:
-        self._problem, self._start = problem, start
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self.m, self.low, self.high = problem.m, problem.low, problem.high
         self.bounds = [(self.low, self.high)] * self.m
         self.budget = problem.steps
@@ -44,7 +44,7 @@ class Objective:
 
     def fresh_starts(self, rng: Generator, count: int) -> Array:
         """Draw (count, m) points from the box in which runs start."""
-        return rng.uniform(*self._start, (count, self.m))
+        return rng.uniform(*self._problem.start, (count, self.m))
 
     def penalty(self, overshoot: Array) -> Array:
         """Return what a confined function adds for lying this far outside its box."""

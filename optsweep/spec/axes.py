@@ -1,5 +1,6 @@
 """An axis is a value, a list or a range. Every form becomes a list without repeats."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -69,6 +70,19 @@ def _whole_axis(axis: Any, info: ValidationInfo) -> list[int]:
     return list(dict.fromkeys(whole(value) for value in _listed(axis, info)))
 
 
+def _size(value: Any) -> int | str:
+    """Read a whole number, or keep a formula over m until that is known."""
+    if isinstance(value, str) and re.search(r"[*/^×·(]|(?<![^\W\d])m\b", value):
+        return re.sub(r"\s*([^\w\s])\s*", r"\1", " ".join(value.split()))
+    if not 1 <= whole(value) < 2**32:
+        raise ValueError(f"expected 1 to {2**32 - 1:,}, or a formula over m, not {shown(value)}")
+    return whole(value)
+
+
+def _size_axis(axis: Any, info: ValidationInfo) -> list[int | str]:
+    return list(dict.fromkeys(map(_size, _listed(axis, info))))
+
+
 def _setting(value: Any) -> Any:
     if isinstance(value, bool | int | str):
         return value
@@ -95,6 +109,11 @@ WholeAxis = Annotated[
     list[Natural],
     Field(min_length=1),
     BeforeValidator(_whole_axis, json_schema_input_type=Natural | list[Natural] | Range),
+]
+Size = Annotated[int | str, BeforeValidator(_size)]
+SizeAxis = Annotated[
+    list[int | str],
+    BeforeValidator(_size_axis, json_schema_input_type=int | str | list[int | str] | Range),
 ]
 ParameterAxis = Annotated[
     list[Setting],

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from optsweep import catalogue
+from optsweep.catalogue.declarations import letters
 from optsweep.core import limits
 from optsweep.core.arrays import Array
 from optsweep.core.box import Box, simplest
@@ -13,6 +14,7 @@ from optsweep.core.cell import Landscape, ResolvedStart, Vector
 from optsweep.core.errors import Place, SpecError, blame, unknown
 from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
+from optsweep.functions.bbob import SUITE
 from optsweep.functions.formula import Formula, expression
 from optsweep.protocol.function import Function
 from optsweep.spec.model import FunctionChoice, Spec, Start
@@ -91,7 +93,11 @@ class ResolvedFunction:
 
 
 def resolve_functions(spec: Spec) -> list[ResolvedFunction]:
-    found = [_resolve(("function", k), choice, spec) for k, choice in enumerate(spec.function)]
+    found = [
+        _resolve(("function", k), member, spec)
+        for k, choice in enumerate(spec.function)
+        for member in _members(choice)
+    ]
     work = sum(
         (sum(resolved.dimensions) + 300 * len(resolved.dimensions))
         * (len(in_order([resolved.function.graph])) + 100)
@@ -106,6 +112,17 @@ def resolve_functions(spec: Spec) -> list[ResolvedFunction]:
             "times the limit; split the sweep",
         )
     return found
+
+
+def _members(choice: FunctionChoice) -> list[FunctionChoice]:
+    """`bbob` names all 24, unless a plug-in has that name."""
+    if letters(choice.name or "") != "bbob" or "bbob" in map(letters, catalogue.functions()):
+        return [choice]
+    labels = (choice.label and f"{choice.label} f{member.number}" for member in SUITE)
+    return [
+        choice.model_copy(update={"name": member.name, "label": label})
+        for member, label in zip(SUITE, labels, strict=True)
+    ]
 
 
 def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFunction:

@@ -1,6 +1,7 @@
 """Resolve a spec's methods: their axes, and the cell at each point of those."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from optsweep.engine.cost import start_cost
 from optsweep.engine.defaults import Settling, facts
 from optsweep.formula.parse import calculate
 from optsweep.protocol.method import Algorithm, Method
-from optsweep.protocol.parameters import Number, Parameter
+from optsweep.protocol.parameters import Choice, Flag, Number, Parameter
 from optsweep.spec.functions import ResolvedFunction
 from optsweep.spec.model import MethodChoice, Spec, Stop
 
@@ -47,9 +48,14 @@ class ResolvedMethod:
         values = (value for axis in self.axes.values() for value in axis)
         return max((len(value) ** 2 for value in values if isinstance(value, list)), default=0)
 
+    def _choices(self) -> Iterator[dict[str, Any]]:
+        names = [name for name in self.axes if isinstance(self.parameters.get(name), Choice | Flag)]
+        combinations = itertools.product(*map(self.axes.__getitem__, names))
+        return (dict(zip(names, values, strict=True)) for values in combinations)
+
     def check_gradient(self, resolved: ResolvedFunction) -> None:
         available = resolved.function.has_gradient or resolved.choice.finite_differences
-        if self.method.uses_gradient and not available:
+        if not available and any(map(self.method.needs_gradient, self._choices())):
             raise SpecError.at(
                 self.place,
                 f"{self.method.name} needs gradients, and {resolved.name} has none; give the "
@@ -60,17 +66,18 @@ class ResolvedMethod:
         self, spec: Spec, landscape: Landscape, start: ResolvedStart, goal: float | None
     ) -> Iterator[tuple[Cell, dict[str, Any]]]:
         """Yield the cell at each point of the axes."""
-        if landscape.finite_differences and not self.method.uses_gradient:
-            landscape = landscape.replace(finite_differences=False)
         exact = [name for name in self.axes if not isinstance(self.parameters.get(name), Number)]
         shapes: dict[tuple[int, ...], tuple[Settling, Cell]] = {}
-        known = facts(landscape)
+        known, budget = facts(landscape), _sized(("budget",), spec.budget, landscape.m)
+        places = {"N": (*self.place, "N") if self.choice.N else ("N",), "steps": ("steps",)}
         for values in itertools.product(*self.axes.values()):
             axes = dict(zip(self.axes, values, strict=True))
             if (key := tuple([id(axes[name]) for name in exact])) not in shapes:
+                given = axes | {k: _sized(places[k], axes.get(k), landscape.m) for k in places}
                 with blame(*self.place):
-                    settling = Settling(self.method, known, axes)
-                shapes[key] = settling, self._shape(spec, landscape, start, goal, axes, settling)
+                    settling = Settling(self.method, known, given)
+                given["budget"] = budget
+                shapes[key] = settling, self._shape(spec, landscape, start, goal, given, settling)
             settling, shape = shapes[key]
             with blame(*self.place):
                 cell = settling.finish(shape, axes)
@@ -86,9 +93,11 @@ class ResolvedMethod:
         settling: Settling,
     ) -> Cell:
         """Return a cell that lacks only its real-valued parameters."""
+        if landscape.finite_differences and not self.method.needs_gradient(axes):
+            landscape = landscape.replace(finite_differences=False)
         stop, kept = spec.stop or Stop(), spec.record.coordinates
         steps, budget = self._length(
-            spec.budget, axes.get("steps"), landscape, start, settling.known
+            axes["budget"], axes["steps"], landscape, start, settling.known
         )
         return Cell(
             method=self.method.name,
@@ -118,7 +127,7 @@ class ResolvedMethod:
         known: dict[str, Any],
     ) -> tuple[int, int | None]:
         """Return a run's steps and budget."""
-        if not issubclass(self.method, Method):
+        if self.method.whole_run or not issubclass(self.method, Method):
             budget = budget or (steps or DEFAULT_STEPS) * known["N"]
             return budget, budget
         setup, cost = (
@@ -132,6 +141,18 @@ class ResolvedMethod:
             cause = f"one step of {self.label} takes {setup + cost:,} evaluations, not {budget:,}"
             raise SpecError.at(("budget",), cause)
         return steps or (budget - setup) // cost, budget
+
+
+def _sized(place: Place, size: int | str | None, m: int) -> int | None:
+    """Work out a formula over m."""
+    if not isinstance(size, str):
+        return size
+    with blame(*place):
+        if not 1 <= (number := calculate(size, {"m": m})) < 2**32:
+            raise ValueError(f"{size} is {number:g} at m = {m}; expected 1 to {2**32 - 1:,}")
+        if not math.isclose(number, round(number)):
+            raise ValueError(f"{size} is {number:g} at m = {m}; make it whole with floor or round")
+    return round(number)
 
 
 def resolve_methods(spec: Spec) -> list[ResolvedMethod]:
@@ -155,7 +176,7 @@ def _resolve(place: Place, choice: MethodChoice, spec: Spec) -> ResolvedMethod:
     _refuse_unknown((*place, "grid"), choice.grid, parameters)
 
     axes: dict[str, list[Any]] = {}
-    # Without a budget, a whole-run solver gets what N points for that many steps would cost.
+    # Without a budget, a whole-run method gets what N points for that many steps would cost.
     paced = not (method.whole_run and spec.budget)
     if paced and (method.uses_N or method.whole_run):
         axes["N"] = choice.N or spec.N

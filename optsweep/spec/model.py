@@ -21,7 +21,7 @@ from optsweep.core.values import (
     real,
     whole,
 )
-from optsweep.spec.axes import ParameterAxis, WholeAxis
+from optsweep.spec.axes import ParameterAxis, Size, SizeAxis, WholeAxis
 from optsweep.spec.section import Section
 
 Grid = Annotated[dict[str, ParameterAxis], BeforeValidator(lambda v: {} if v is None else v)]
@@ -58,7 +58,7 @@ class MethodChoice(Section):
 
     name: Text
     label: Text | None = None
-    N: WholeAxis | None = None
+    N: SizeAxis | None = None
     grid: Grid = {}
 
 
@@ -207,14 +207,14 @@ class Spec(Section):
     function: Functions
     m: WholeAxis | None = None
     """The dimension. Required unless the function has only one."""
-    N: WholeAxis = [20]
-    """Particles, samples or inner steps."""
+    N: SizeAxis = [20]
+    """Particles, samples or inner steps. This, `steps` and `budget` may be formulas over m."""
     grid: Grid = {}
     """Method parameters. Each applies to the methods that have it."""
     runs: Annotated[Natural | AdaptiveRuns, BeforeValidator(_repeats)] = 100
-    steps: WholeAxis | None = None
+    steps: SizeAxis | None = None
     """Iterations: 1000, or as many as `budget` allows."""
-    budget: Natural | None = None
+    budget: Size | None = None
     """Evaluations for each run. A gradient counts as one."""
     stop: Stop | None = None
     seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(_seed)] = 0

@@ -85,7 +85,7 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     _limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
     entries = _entries(spec, methods, functions, identify)
-    unique = list({(e.axes["method"], e.axes["function"], e.cell.id): e for e in entries}.values())
+    unique = list({_place_of(entry): entry for entry in entries}.values())
     stored = spec.most_runs * sum(entry.cost.run_bytes for entry in unique)
     _limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results")
 
@@ -100,6 +100,13 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
         "function": [function.choice for function in functions],
     }
     return Plan(spec.model_copy(update=resolved), unique)
+
+
+def _place_of(entry: PlannedCell) -> tuple[object, ...]:
+    """A cell is listed once for each label. A formula is one too: at some m, two may agree."""
+    axes = entry.axes
+    formulas = [axes[name] for name in ("N", "steps") if type(axes.get(name)) is str]
+    return axes["method"], axes["function"], entry.cell.id, *formulas
 
 
 def _entries(

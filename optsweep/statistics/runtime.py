@@ -66,20 +66,20 @@ class Runtimes:
             pooled._counts.update(part._counts)
         return pooled
 
-    def add(self, hits: NDArray[np.uint32], gradient_weight: float) -> None:
-        """Count the (runs, targets, 2) `hits`. Those never reached count in `pairs` alone."""
-        self.pairs += hits.size // 2
-        evaluations, gradients = hits.T
-        live = evaluations.any(axis=1) | gradients.any(axis=1)
-        costs = gradients[live] * float(gradient_weight)
-        costs += evaluations[live]
-        bins = costs.view(np.int64).ravel()
-        bins += (1 << self._DROPPED_BITS) - 1
-        bins >>= self._DROPPED_BITS
+    def count(self, costs: NDArray[np.float64], pairs: int) -> None:
+        """Count this many pairs, with these costs. A cost of 0 is of one that was never reached."""
+        self.pairs += pairs
+        bins = costs.view(np.int64).ravel() + (1 << self._DROPPED_BITS) - 1 >> self._DROPPED_BITS
         counts = np.bincount(bins, minlength=1)
         counts[0] = 0
         filled = np.flatnonzero(counts > 0)
         self._counts.update(dict(zip(filled.tolist(), counts[filled].tolist(), strict=True)))
+
+    def add(self, hits: NDArray[np.uint32], gradient_weight: float) -> None:
+        """Count the (runs, targets, 2) `hits`. Those never reached count in `pairs` alone."""
+        evaluations, gradients = hits.T
+        live = evaluations.any(axis=1) | gradients.any(axis=1)
+        self.count(evaluations[live] + gradients[live] * float(gradient_weight), hits.size // 2)
 
     def ecdf(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the costs at which the distribution rises, and the share reached within each."""

@@ -121,5 +121,5 @@ class Series(Schema):
 
     def points(self) -> list[dict[str, Any]]:
         """Return a row for each cost."""
-        columns = self.model_dump(exclude={"panel", "label", "axes", "cells", "runs"})
+        columns = self.model_dump(exclude={"panel", "label", "axes", "cells", "runs", "longest"})
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

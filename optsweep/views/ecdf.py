@@ -1,15 +1,16 @@
 """Runtime distributions: the share of (run, target) pairs reached within a cost."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple, Self
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery
-from optsweep.analysis.selection import Selection
+from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.criterion import in_words
 from optsweep.core.errors import SpecError
@@ -23,6 +24,14 @@ _SHARES = (0.1, 0.25, 0.5, 0.9)
 class EcdfSeries(Series):
     share: list[float]
     """Of the (run, target) pairs, those reached within each `cost`."""
+    longest: float | None = None
+    """With simulated restarts, the cost of the longest run. Beyond it the curve is extrapolated."""
+
+
+class Measured(NamedTuple):
+    runtimes: Runtimes
+    runs: int
+    longest: float | None = None
 
 
 class Ecdf(SweepView):
@@ -32,6 +41,7 @@ class Ecdf(SweepView):
     tab, position = "Runtime ECDF", 4
     Query = SeriesQuery
     controls = {"by": "A line for each"}
+    cost_title: ClassVar[str] = "Cost"
 
     by: str
     targets: list[float]
@@ -63,53 +73,48 @@ class Ecdf(SweepView):
                 return str(member.target)
             return f"51 gaps from {gaps[0]:g} to {gaps[-1]:g}"
 
-        runtimes: dict[str, Runtimes] = {}
-        for member, batches in selection.sound().batches("hits"):
-            runtimes[member.id] = Runtimes()
-            for _, runs in batches:
-                runtimes[member.id].add(
-                    runs.hits[:, targets(member)], selection.weight(member.cell)
-                )
-
-        first = selection.members[0]
-        gaps = targets_of(first.cell)[1][targets(first)].tolist()
+        measured = {
+            member.id: cls.measure(member, batches, targets(member), selection.weight(member.cell))
+            for member, batches in selection.sound().batches("hits")
+        }
         series, names = [], labels_of(selection, by)
         for group in arrange(selection, (by, "function")):
-            pools: dict[tuple, list[CellResult]] = defaultdict(list)
-            for member in group.members:
-                pools[hashable(member.at(by)), member.axes["m"]].append(member)
-            order = {
-                hashable(value): place
-                for place, value in enumerate(axis_values(group.members, by, names))
-            }
-            for (_, m), members in sorted(pools.items(), key=lambda pool: order[pool[0][0]]):
-                pooled = Runtimes.pool(runtimes[m.id] for m in members if m.id in runtimes)
-                costs, shares = pooled.ecdf()
-                own = {} if by == "m" or "m" in group.fixed else {"m": m}
-                series.append(
-                    EcdfSeries(
-                        panel=", ".join(filter(None, [group.title, labels.describe(own)])),
-                        label=members[0].at(by),
-                        axes=group.fixed | own | {by: members[0].at(by)},
-                        cells=[member.id for member in members],
-                        runs=pooled.pairs // len(gaps),
-                        cost=costs.tolist(),
-                        share=shares.tolist(),
+            order = list(map(hashable, axis_values(group.members, by, names)))
+            for title, pool in cls.pools(group.members):
+                lines: dict[tuple, list[CellResult]] = defaultdict(list)
+                for member in pool:
+                    lines[order.index(hashable(member.at(by))), member.axes["m"]].append(member)
+                for (_, m), members in sorted(lines.items(), key=lambda line: line[0][0]):
+                    own = {} if by == "m" or "m" in group.fixed else {"m": m}
+                    parts = [measured[member.id] for member in members if member.id in measured]
+                    costs, shares = Runtimes.pool(part.runtimes for part in parts).ecdf()
+                    series.append(
+                        EcdfSeries(
+                            panel=", ".join(
+                                filter(None, [title, group.title, labels.describe(own)])
+                            ),
+                            label=members[0].at(by),
+                            axes=group.fixed
+                            | own
+                            | {by: members[0].at(by)}
+                            | ({"group": title} if title else {}),
+                            cells=[member.id for member in members],
+                            runs=sum(part.runs for part in parts),
+                            longest=max(filter(None, (p.longest for p in parts)), default=None),
+                            cost=costs.tolist(),
+                            share=shares.tolist(),
+                        )
                     )
-                )
 
-        functions = labels_of(selection, "function")
+        first = selection.members[0]
         notes = in_words("Targets", ((member.axes, span(member)) for member in selection.members))
-        over = "" if by == "function" else f"On {', '.join(functions)}; "
-        notes += [
-            f"{over}no simulated restarts" if over else "No simulated restarts",
-            selection.cost_note,
-        ]
+        notes += [*cls.remarks(selection, by), selection.cost_note]
         if left_out.members:
             notes += [
                 f"Left out: {', '.join(labels_of(left_out, 'function'))}",
                 *left_out.withheld_notes,
             ]
+        gaps = targets_of(first.cell)[1][targets(first)].tolist()
         return cls(
             title="Runtime distribution",
             by=by,
@@ -117,6 +122,27 @@ class Ecdf(SweepView):
             series=series,
             **selection.caption(*notes),
         )
+
+    @staticmethod
+    def measure(
+        member: CellResult, batches: Iterator[IndexedRuns], targets: slice, weight: float
+    ) -> Measured:
+        runtimes, count = Runtimes(), 0
+        for _, runs in batches:
+            runtimes.add(runs.hits[:, targets], weight)
+            count += len(runs)
+        return Measured(runtimes, count)
+
+    @staticmethod
+    def pools(members: list[CellResult]) -> list[tuple[str, list[CellResult]]]:
+        """Return the functions' cells that are pooled, under their titles."""
+        return [("", members)]
+
+    @staticmethod
+    def remarks(selection: Selection, by: str) -> list[str]:
+        if by == "function":
+            return ["No simulated restarts"]
+        return [f"On {', '.join(labels_of(selection, 'function'))}; no simulated restarts"]
 
     def tables(self, digits: int | None = None) -> list[Table]:
         def figures(one: EcdfSeries) -> list[str]:
@@ -140,6 +166,7 @@ class Ecdf(SweepView):
 
         legend = style.Legend(self.by, (series.label for series in self.series))
         costs = [cost for series in self.series for cost in series.cost] or [1.0]
+        costs += filter(None, (series.longest for series in self.series))
         first, last = min(costs) / 1.5, max(costs) * 1.5
         rows = [
             {
@@ -157,7 +184,16 @@ class Ecdf(SweepView):
                 strict=True,
             )
         ]
-        line = alt.Chart().mark_line(interpolate="step-after", strokeWidth=2)
-        x = style.number_axis(alt.X, "cost", "Cost", log=True, nice=False)
-        layer = line.encode(x=x, y=style.rate_axis("share", "Targets reached"), color=legend.colour)
-        return style.panelled([layer], rows, self.title, self.notes, columns)
+        rows += [
+            {"panel": s.panel, "series": legend.name(s.label), "cost": s.longest, "end": True}
+            | {"share": [0.0, *s.share][bisect_right(s.cost, s.longest)]}
+            for s in self.series
+            if s.longest
+        ]
+        x = style.number_axis(alt.X, "cost", self.cost_title, log=True, nice=False)
+        base = alt.Chart().encode(x, style.rate_axis("share", "Targets reached"), legend.colour)
+        layers = [base.mark_line(interpolate="step-after", strokeWidth=2)]
+        if self.simulated_restarts:
+            cross = base.mark_point(shape="cross", angle=45, size=110, filled=True, opacity=1)
+            layers.append(cross.transform_filter("datum.end"))
+        return style.panelled(layers, rows, self.title, self.notes, columns)

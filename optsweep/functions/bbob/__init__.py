@@ -1,20 +1,32 @@
-"""The 24 noiseless BBOB functions, evaluated by COCO's own package: the optional extra `bbob`.
+"""The 24 noiseless BBOB functions on COCO's own instances, compiled, and with gradients.
 
 Each value is COCO's less its instance's optimum, so that every instance has the minimum 0.
 """
 
-import importlib.metadata
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.core.arrays import Array, full
+from optsweep import kernels
+from optsweep.core.arrays import LANES, Array, operand
 from optsweep.core.cell import Landscape
 from optsweep.core.criterion import Criterion
+from optsweep.functions.bbob.definitions import compose
+from optsweep.functions.bbob.draws import Draws
+from optsweep.functions.bbob.maps import Map
 from optsweep.protocol.function import Call, Evaluator, Function
+
+#: COCO's groups, each by the number of its last function.
+GROUPS = {
+    5: "Separable",
+    9: "Moderate conditioning",
+    14: "High conditioning",
+    19: "Multimodal with global structure",
+    24: "Multimodal with weak structure",
+}
 
 #: COCO seeds an instance with 10,000 times its number, which must fit in 31 bits.
 _INSTANCES = 200_000
@@ -35,60 +47,50 @@ class Bbob(Function):
 
     number: int
 
-    @cached_property
-    def version(self) -> str:
-        return f"{self.revision} coco-experiment {_coco_version()}"
+    @property
+    def group(self) -> str:
+        return next(title for last, title in GROUPS.items() if self.number <= last)
 
     def check(self, landscape: Landscape) -> None:
-        if _coco_version() is None:
-            raise ValueError(f"{self.name} needs COCO: pip install 'optsweep[bbob]'")
         if landscape.params["instance"] not in range(_INSTANCES + 1):
             raise ValueError(f"instance is from 1 to {_INSTANCES:,}, or 0 for each run's own")
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
-        problem_of = cache(partial(self._problem, landscape, seed))
+        @lru_cache(maxsize=3)  # The runs of a batch change as some end, and are regrouped.
+        def composed(runs: bytes) -> Map:
+            return compose(self._draws(landscape, seed, np.frombuffer(runs, np.uint64)))
 
-        def evaluate(call: Call) -> tuple[Array, None]:
-            x = call.x - call.shift
-            wanted = call.wanted[:, :, 0] & np.isfinite(x).all(axis=2)
-            problems = map(problem_of, call.runs[np.nonzero(wanted)[0]].tolist())
-            values = full((len(x), x.shape[1], 1), np.nan)
-            values[wanted, 0] = [
-                problem(point) - problem.best_value()
-                for problem, point in zip(problems, np.ascontiguousarray(x[wanted]), strict=True)
-            ]
-            return values, None
+        def evaluate(call: Call) -> tuple[Array, Array | None]:
+            moved = landscape.shift != 0 or landscape.rotate
+            x = kernels.add_scaled(call.x, -1.0, call.shift) if moved else call.x
+            values, back = composed(call.runs.tobytes())(x, call.gradient)
+            return values, back(operand(1.0)) if call.gradient else None
 
         return evaluate
+
+    def values(self, landscape: Landscape, x: Array) -> Array:
+        function = compose(self._draws(landscape, 0, np.zeros(LANES, np.uint64)))
+        return function(operand(np.broadcast_to(x, (LANES, *x.shape))), False)[0][0, :, 0]
 
     def minimizers(self, landscape: Landscape, seed: int, runs: NDArray[np.uint64]) -> Array:
         if self.minimizer is None:
             return super().minimizers(landscape, seed, runs)
-        minimizer_of = cache(lambda run: self._problem(landscape, seed, run).best_parameter())
-        return np.array([[minimizer_of(run)] for run in runs.tolist()])
+        return self._draws(landscape, seed, runs).optimum
 
-    def _problem(self, landscape: Landscape, seed: int, run: int) -> Any:
-        from cocoex import BareProblem
-
-        return BareProblem("bbob", self.number, landscape.m, instance_of(landscape, seed, run))
+    def _draws(self, landscape: Landscape, seed: int, runs: NDArray[np.uint64]) -> Draws:
+        return Draws(self.number, landscape.m, instances_of(landscape, seed, runs))
 
 
-def instance_of(landscape: Landscape, seed: int, run: int) -> int:
-    return int(landscape.params["instance"] or 1 + (run + 1000 * seed) % _INSTANCES)  # type: ignore[arg-type]
-
-
-@cache
-def _coco_version() -> str | None:
-    try:
-        return importlib.metadata.version("coco-experiment")
-    except importlib.metadata.PackageNotFoundError:
-        return None
+def instances_of(landscape: Landscape, seed: int, runs: NDArray[Any]) -> NDArray[np.int64]:
+    own = 1 + (runs.astype(np.int64) + 1000 * seed % _INSTANCES) % _INSTANCES
+    return np.where(fixed := landscape.params["instance"], fixed, own).astype(np.int64)
 
 
 SUITE = [
     Bbob(
         name=f"bbob_f{number}",
         number=number,
+        revision=2,
         summary=f"COCO: {title.strip()}",
         bounds=(-5.0, 5.0),
         minimum=0.0,
@@ -97,8 +99,7 @@ SUITE = [
         success=Criterion(distance=0.5) if number in _ONE_BASIN else Criterion(gap=1e-8),
         params={"instance": 0.0},
         dimensions=(2, 40),
-        has_gradient=False,
-        overhead=3e-6,
+        overhead=1e-7,
     )
     for number, title in enumerate(_TITLES, start=1)
 ]

@@ -1,0 +1,96 @@
+"""Run a batch whose runs restart at different times, and with populations of different sizes."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optsweep.core.arrays import LANES, full, take
+from optsweep.core.pulse import pulse
+from optsweep.engine.batch import Batch, Watcher, first_run
+from optsweep.engine.cost import BATCH_NUMBERS, start_cost
+from optsweep.protocol.method import State
+from optsweep.protocol.search import Search
+from optsweep.runs import Runs
+
+Rows = NDArray[np.intp]
+
+
+class Searches(Batch):
+    """Each run has a plan, and those that plan the same size search together.
+
+    The smallest size goes first. So runs gather at the large ones, where idle lanes cost the most.
+    """
+
+    method: Search
+
+    def run(self, watch: Watcher | None = None) -> Runs:
+        self._watch, self._shown, all_done = watch, -1, pulse.runs + self._running
+        self._show()
+        if start_cost(self._kind, self.cell.start):
+            self.problem.value(self._start)
+            self._show()
+        first = self.method.plan(State(x=self._start, size=1), self.problem, self.noise)
+        self._plans = {
+            name: full((len(self._start), *(1, 1, *np.shape(part))[-2:]), part)
+            for name, part in vars(first).items()
+        }
+        sizes = self._plans["size"][:, 0, 0]
+        sizes[~self.ledger.active] = 0
+        while (waiting := sizes >= 1).any():
+            size = int(sizes[waiting].min())
+            rows = np.flatnonzero(waiting & (sizes < size + 1))
+            together = LANES * max(1, BATCH_NUMBERS // (LANES * size * self.problem.m))
+            for some in np.split(rows, range(together, len(rows), together)):
+                finished = self._search(some, size)
+                sizes[np.setdiff1d(some, finished, assume_unique=True)] = 0
+                self._replan(finished)
+        self.recorder.end_at_best(self._start)
+        pulse.runs = all_done
+        return self.recorder.results(time.thread_time() - self._began)
+
+    def _search(self, rows: Rows, size: int) -> Rows:
+        """Make a search of each run. Return those that may make another."""
+        ledger, state = self.ledger, self._plan_of(rows).replace(size=size, t=0)
+        finished, began = np.zeros(len(self._start), bool), ledger.asked
+        self.noise.begin(1)
+        state = self.method.init(state, self.problem, self.noise)
+        self._show()
+        while (running := np.count_nonzero(ledger.active)) and state.t < self.cell.steps:
+            self._running, before = running, ledger.asked
+            state = self._drop_idle_lanes(state)
+            self.noise.begin(state.t + 2)
+            state = self.method.step(state, self.problem, self.noise).replace(t=state.t + 1)
+            if np.count_nonzero(done := getattr(state, "done", 0)):
+                lanes = np.flatnonzero(np.logical_and(np.ravel(done), ledger.active))
+                ledger.active[lanes], finished[ledger.rows[lanes]] = False, True
+                # A run's next search draws the noise of the steps after this one's.
+                self._runs[ledger.rows[lanes]] += np.uint64(state.t + 2 << 32)
+            self._show()
+            pulse.beats += 1
+            pulse.runs += running * (ledger.asked - before) / self.cell.steps
+        if ledger.asked == began:
+            raise ValueError("a search ended without evaluating anything, so it would never stop")
+        return np.flatnonzero(finished)
+
+    def _replan(self, rows: Rows) -> None:
+        if not len(rows):
+            return
+        last = self._plan_of(rows)
+        self.noise.begin(0)
+        x = self.problem.instances.project(self.noise.uniform(*self.problem.start))
+        for name, part in vars(
+            self.method.replan(last.replace(x=x), self.problem, self.noise)
+        ).items():
+            whole = self._plans[name]
+            whole[rows] = np.broadcast_to(part, (len(x), *whole.shape[1:]))[: len(rows)]
+
+    def _plan_of(self, rows: Rows) -> State:
+        self._select(rows)
+        return State(**{name: take(part, self.ledger.rows) for name, part in self._plans.items()})
+
+    def _show(self) -> None:
+        if self._watch and (spent := int(self.problem.spent[0, 0, 0])) > self._shown:
+            self._shown = spent
+            x = self.problem.best if np.isfinite(self.ledger.best[0]) else self._start
+            self._watch(spent, *first_run(self.problem, x))

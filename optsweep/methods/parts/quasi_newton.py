@@ -1,0 +1,145 @@
+"""L-BFGS (Nocedal, 1980) for a batch of runs, each at its own stage of its own descent.
+
+There is no line search: a trial that is not lower still teaches its curvature, and the next one
+goes a quarter as far. A descent is part of a state: its lowest point `x` with `f` and `g` there,
+and the last few moves S, changes of the gradient Y, and ρ = 1/(s·y), which is 0 if unused.
+"""
+
+import numpy as np
+
+from optsweep.methods.parts.weights import choose
+from optsweep.protocol import (
+    Array,
+    Mask,
+    Noise,
+    Number,
+    Problem,
+    Search,
+    State,
+    full,
+    fused,
+    kernels,
+)
+
+MEMORY = 6
+Box = tuple[float, float]
+
+
+def begin(x: Array, f: Array, g: Array, reach: Array) -> State:
+    """The first move has length `reach`."""
+    S, Y, rho = (full((len(x), MEMORY, size), 0.0) for size in (x.shape[2], x.shape[2], 1))
+    scale, share = reach / np.sqrt(kernels.dot(g, g)), np.ones_like(f)
+    return State(x=x, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
+
+
+@fused
+def _unless_blocked(v: Array, x: Array, g: Array, low: Array, high: Array) -> Array:
+    """Leave out the coordinates whose way downhill a wall blocks."""
+    return np.where(((x <= low) & (g > 0)) | ((x >= high) & (g < 0)), 0, v)
+
+
+@fused
+def _less(q: Array, rho: Array, sq: Array, y: Array) -> Array:
+    return q - rho * sq * y
+
+
+@fused
+def _more(q: Array, rho: Array, sq: Array, yq: Array, s: Array) -> Array:
+    return q + rho * (sq - yq) * s
+
+
+@fused
+def _moved(x: Array, g: Array, share: Array, q: Array, low: Array, high: Array) -> tuple:
+    trial = np.clip(x - share * _unless_blocked.__wrapped__(q, x, g, low, high), low, high)
+    return trial, trial - x
+
+
+def propose(d: State, tolerance: Array, box: Box) -> tuple[Array, Array]:
+    """Return the next trial, and whether it is worth making: the descent has ended if not."""
+    dot, q, products = kernels.dot, _unless_blocked(d.g, d.x, d.g, *box), []
+    slots = [slice(k % MEMORY, k % MEMORY + 1) for k in range(d.trials, d.trials + MEMORY)]
+    history = [(d.S[:, k], d.Y[:, k], d.rho[:, k]) for k in slots[-min(d.trials, MEMORY) :]]
+    for s, y, rho in reversed(history):
+        products.append(dot(s, q))
+        q = _less(q, rho, products[-1], y)
+    q *= d.scale
+    for s, y, rho in history:
+        q = _more(q, rho, products.pop(), dot(y, q), s)
+    trial, s = _moved(d.x, d.g, d.share, q, *box)
+    # A gain that rounding would hide cannot be told from a loss.
+    return trial, (dot(s, s) > tolerance**2) & (abs(dot(s, d.g)) > 1e-15 * abs(d.f))
+
+
+@fused
+def _changes(x: Array, g: Array, trial: Array, new_g: Array) -> tuple[Array, Array]:
+    """A coordinate that a wall holds still says nothing of the curvature among the others."""
+    return trial - x, np.where(trial == x, 0, new_g - g)
+
+
+@fused
+def _judged(
+    f: Array, new_f: Array, sy: Array, yy: Array, scale: Array, share: Array, going: Array
+) -> tuple:
+    convex, lower = going & (sy > 0) & (yy < np.inf), going & (new_f < f)
+    share = np.where(lower, np.minimum(4 * share, 1), share / 4)
+    return lower, convex, np.where(convex, 1 / sy, 0), np.where(convex, sy / yy, 2 * scale), share
+
+
+@fused
+def _kept(convex: Array, s: Array, y: Array) -> tuple[Array, Array]:
+    return np.where(convex, s, 0), np.where(convex, y, 0)
+
+
+def learn(d: State, trial: Array, f: Array, g: Array, going: Mask) -> State:
+    """Take in the value and the gradient at the trial of each descent that is `going`."""
+    s, y = _changes(d.x, d.g, trial, g)
+    products = kernels.dot(s, y), kernels.dot(y, y)
+    lower, convex, rho, scale, share = _judged(d.f, f, *products, d.scale, d.share, going)
+    slot = np.s_[:, d.trials % MEMORY : d.trials % MEMORY + 1]
+    _kept(convex, s, y, out=(d.S[slot], d.Y[slot]))
+    d.rho[slot] = rho
+    x, f, g = (choose(lower, *pair) for pair in ((trial, d.x), (f, d.f), (g, d.g)))
+    return d.replace(x=x, f=f, g=g, scale=scale, share=share, trials=d.trials + 1)
+
+
+def descend(problem: Problem, x: Array, reach: Array, tolerance: Array, trials: int) -> Array:
+    """Make one whole descent. Each run stops paying once its own has ended."""
+    d, going = begin(x, *problem.value_and_gradient(x), reach), np.ones((len(x), 1, 1), bool)
+    for _ in range(trials):
+        trial, worthwhile = propose(d, tolerance, (-np.inf, np.inf))
+        if not (going := going & worthwhile).any():
+            break
+        d = learn(d, trial, *problem.value_and_gradient(trial, where=going), going)
+    return d.x
+
+
+class Descents(Search):
+    """One descent after another, inside the box. A step is one gradient, of whichever it is at."""
+
+    uses_gradient = True
+    points_held = "6"
+
+    reach = Number("Length of the first move of a descent", "width / 100", above=0)
+    tolerance = Number("The move below which a descent ends", "1e-12 * width", above=0)
+
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        x = kernels.clip(state.x, problem.low, problem.high)
+        return state.replace(**vars(begin(x, *problem.value_and_gradient(x), self.reach)))
+
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        trial, going = propose(state, self.tolerance, (problem.low, problem.high))
+        if going.all():
+            return learn(state, trial, *problem.value_and_gradient(trial), going)
+        state, start = self.next_start(state, ~going, problem, noise)
+        trial = choose(going, trial, kernels.clip(start, problem.low, problem.high))
+        f, g = problem.value_and_gradient(trial)
+        d = learn(state, trial, f, g, going)
+        fresh = {"x": trial, "f": f, "g": g, "rho": 0.0, "share": 1.0}
+        fresh["scale"] = self.reach / np.sqrt(kernels.dot(g, g))
+        return d.replace(**{name: choose(going, getattr(d, name), fresh[name]) for name in fresh})
+
+    def next_start(
+        self, state: State, ended: Mask, problem: Problem, noise: Noise
+    ) -> tuple[State, Array]:
+        """Say where those runs begin again whose descent has `ended`, at `state.x`."""
+        raise NotImplementedError

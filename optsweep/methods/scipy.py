@@ -1,0 +1,99 @@
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from optsweep.methods.basin_hopping import BasinHopping
+from optsweep.methods.differential_evolution import DifferentialEvolution
+from optsweep.methods.parts.libraries import nan_as_worst
+from optsweep.protocol import Array, Choice, Known, Objective, Solver
+
+
+class Scipy(Solver):
+    """SciPy's own forms of three of the batched methods, inside the box, one run at a time.
+
+    `differential_evolution` has deferred updating and no polishing, and restarts when its values
+    agree to 12 digits. `basin_hopping` is `basinhopping` over L-BFGS-B, and `lbfgs` is L-BFGS-B
+    from one random start after another. Each solver ignores the parameters of the others.
+    """
+
+    name = "scipy"
+    libraries = ("scipy",)
+    points_held = "popsize"
+
+    solver = Choice("Which method", "differential_evolution", "basin_hopping", "lbfgs")
+    strategy, popsize = DifferentialEvolution.strategy, DifferentialEvolution.popsize
+    recombination = DifferentialEvolution.recombination
+    temperature, stepsize = BasinHopping.temperature, BasinHopping.stepsize
+
+    @classmethod
+    def needs_gradient(cls, params: Known) -> bool:
+        return params.get("solver") in ("basin_hopping", "lbfgs")
+
+    def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
+        getattr(self, f"_{self.solver}")(f, x0, rng)
+
+    def _differential_evolution(self, f: Objective, x0: Array, rng: Generator) -> None:
+        from scipy.optimize import differential_evolution
+
+        def converged(intermediate_result: Any) -> bool:  # SciPy goes by this name.
+            return bool(intermediate_result.population_energies.std() <= f.resolution)
+
+        population = np.vstack([x0, f.fresh_starts(rng, self.popsize - 1)])
+        while True:
+            differential_evolution(
+                lambda columns: nan_as_worst(f(columns.T)),
+                f.bounds,
+                strategy=self.strategy,
+                recombination=self.recombination,
+                init=population,
+                maxiter=f.budget,
+                tol=0,
+                callback=converged,
+                polish=False,
+                updating="deferred",
+                vectorized=True,
+                rng=rng,
+            )
+            population = f.fresh_starts(rng, self.popsize)
+
+    def _basin_hopping(self, f: Objective, x0: Array, rng: Generator) -> None:
+        from scipy.optimize import basinhopping
+
+        basinhopping(
+            f.value_and_gradient,
+            np.clip(x0, f.low, f.high),
+            niter=f.budget,
+            T=self.temperature,
+            stepsize=self.stepsize,
+            minimizer_kwargs={"method": lambda _, x, **__: _descend(f, x)},
+            rng=rng,
+        )
+
+    def _lbfgs(self, f: Objective, x0: Array, rng: Generator) -> None:
+        while True:
+            _descend(f, x0)
+            x0 = f.fresh_starts(rng, 1)[0]
+
+
+def _descend(f: Objective, start: Array) -> Any:
+    """L-BFGS-B has absolute tolerances, so it gets units in which its first slope is 1."""
+    from scipy.optimize import Bounds, minimize
+
+    start, length = start.clip(f.low, f.high), (f.high - f.low) / 100
+    first = f.value_and_gradient(start)
+    height = length * np.linalg.norm(first[1])
+    height = height if 0 < height < np.inf else 1.0
+
+    def position(u: Array) -> Array:
+        return (start + length * u).clip(f.low, f.high)
+
+    def scaled(u: Array) -> tuple[Array, Array]:
+        value, gradient = f.value_and_gradient(position(u)) if u.any() else first
+        return value / height, gradient * (length / height)
+
+    box = Bounds((f.low - start) / length, (f.high - start) / length)
+    options = {"ftol": 1e-15, "gtol": 1e-8}
+    result = minimize(scaled, np.zeros(f.m), jac=True, bounds=box, options=options)
+    result.update(x=position(result.x), fun=result.fun * height, success=np.isfinite(result.fun))
+    return result
