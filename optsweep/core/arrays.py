@@ -21,7 +21,7 @@ LANES = 8
 #: Arrays start on a cache line of this many bytes, so that no vector straddles two.
 ALIGNMENT = 64
 
-_DOUBLE = np.dtype(np.float64)
+_DOUBLE, _NUMBERS = np.dtype(np.float64), (float, int, np.number)
 
 
 def _empty(shape: tuple[int, ...]) -> Array:
@@ -51,7 +51,7 @@ def operand(array: Any) -> Array:
         and not len(array) % LANES
     ):
         return array
-    if type(array) is float or type(array) is int:
+    if isinstance(array, _NUMBERS):
         return _number(array, math.copysign(1, array))
     runs, points, m = (1, 1, 1, *np.shape(array))[-3:]
     if runs > 1 and runs % LANES:
@@ -89,6 +89,8 @@ def in_lanes(rows: NDArray[np.intp]) -> NDArray[np.intp]:
 
 def take(array: NDArray[Any], runs: NDArray[np.intp]) -> NDArray[Any]:
     """Select runs, and keep them the fastest axis."""
+    if array.ndim == 3 and array.strides[0] > array.strides[2] == 8:  # It is meant for `pick`.
+        return array[runs]
     if array.ndim != 3 or array.dtype != _DOUBLE:
         return array.T.take(runs, axis=-1).T
     taken = _empty((len(runs), *array.shape[1:]))

@@ -6,6 +6,7 @@ from .algebra import add_scaled as add_scaled
 from .algebra import dot as dot
 from .algebra import mean as mean
 from .algebra import mix as mix
+from .algebra import running_sum as running_sum
 from .algebra import squared_distance as squared_distance
 from .algebra import weighted_sum as weighted_sum
 from .boxes import clip as clip

@@ -47,6 +47,19 @@ def weighted_sum(weights: Array, x: Array) -> Array:
     return out
 
 
+@operation
+def running_sum(x: Array) -> Array:
+    """Return for each point its sum with those before it."""
+    runs, points, m = common(x.shape)
+    out = new((runs, points, m))
+    for p in range(points):
+        for j in range(m):
+            for r in range(0, runs, LANES):
+                before = load(out, (r, p - 1, j)) if p else reals(0.0)
+                store(out, (r, p, j), before + load(x, (r, p, j)))
+    return out
+
+
 @kernel
 def _means(x: Array, groups: int) -> Array:
     runs, points, m = common(x.shape)

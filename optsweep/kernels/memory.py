@@ -82,14 +82,38 @@ def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def gather(context: Any, array: Any, r: Any, points: Any, j: Any) -> Any:
+    """Read coordinate j of each lane's own point, from an array with any strides."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
+        source = context.make_array(signature.args[0])(context, builder, args[0])
+        strides, result = cgutils.unpack_tuple(builder, source.strides), REALS.vector(None)
+        points = builder.fptosi(args[2], WORDS.vector)
+        for lane in range(LANES):
+            point = builder.extract_element(points, cgutils.int32_t(lane))
+            address = builder.bitcast(source.data, cgutils.voidptr_t)
+            index = builder.add(args[1], cgutils.intp_t(lane)), point, args[3]
+            for stride, position in zip(strides, index, strict=True):
+                address = builder.gep(address, [builder.mul(stride, position)])
+            number = builder.load(builder.bitcast(address, source.data.type))
+            result = builder.insert_element(result, number, cgutils.int32_t(lane))
+        return result
+
+    return REALS(array, types.intp, points, types.intp), lower
+
+
+@intrinsic
 def put(context: Any, array: Any, index: Any, number: Any) -> Any:
-    """Write one number. Kernels see every batch as read-only, so they cannot assign to it."""
+    """Write one number, with any strides. Kernels see a batch as read-only, and cannot assign."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature.args, args, broadcast=False)
-        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()))
+        target = context.make_array(signature.args[0])(context, builder, args[0])
+        position = cgutils.unpack_tuple(builder, args[1])
+        builder.store(
+            args[2], cgutils.get_item_pointer(context, builder, signature.args[0], target, position)
+        )
 
-    return types.none(array, index, number), lower
+    return types.none(array, types.UniTuple(types.intp, 3), types.float64), lower
 
 
 @inline

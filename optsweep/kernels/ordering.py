@@ -4,12 +4,13 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike, NDArray
 
-from optsweep.core.arrays import LANES, Array, operand, writable
-from optsweep.kernels.compiling import inline, kernel, operation
-from optsweep.kernels.lanes import reals, select
-from optsweep.kernels.memory import common, load, new, put, store
+from optsweep.core.arrays import LANES, Array, operand
+from optsweep.kernels.compiling import kernel, operation
+from optsweep.kernels.lanes import lane_bits, reals, select
+from optsweep.kernels.memory import common, gather, load, new, put, store
 
 
 @lru_cache(maxsize=1024)
@@ -78,41 +79,50 @@ def argmin(values: Array) -> Array:
     return out
 
 
-@inline
-def _position(number: float, count: int) -> int:
-    if not 0 <= number < count:
-        raise ValueError("a position lies outside the points")
-    return int(number)
-
-
-@operation
-def pick(x: Array, positions: Array) -> Array:
-    """Return each run's points at its own `positions`, which have shape (runs, count, 1)."""
-    runs, count, m = common((len(x), 1, x.shape[2]), (len(positions), positions.shape[1], 1))
-    out, own, varies = new((runs, count, m)), len(x) > 1, len(positions) > 1
-    for top in range(0, runs, LANES):
+@kernel
+def _pick(x: Array, positions: Array) -> Array:
+    runs, count, _ = common(positions.shape, (len(x), 1, 1))
+    if len(x) != runs:
+        raise ValueError("pick takes points with a row for each run")
+    out = new((runs, count, x.shape[2]))
+    for r in range(0, runs, LANES):
         for p in range(count):
-            for r in range(top, top + LANES):
-                q = _position(positions[r * varies, p, 0], x.shape[1])
-                for j in range(m):
-                    out[r, p, j] = x[r * own, q, j]
+            own = load(positions, (r, p, 0))
+            if lane_bits((own > -1.0) & (own < x.shape[1])) != 2**LANES - 1:
+                raise ValueError("a position lies outside the points")
+            for j in range(x.shape[2]):
+                store(out, (r, p, j), gather(x, r, own, j))
     return out
+
+
+def pick(x: Array, positions: ArrayLike) -> Array:
+    """Return each run's points at its own `positions`, which have shape (runs, count, 1).
+
+    This and `place` are quickest if each run's points lie together, as in an array of NumPy's.
+    """
+    return _pick(x, operand(positions))
 
 
 @kernel
 def _place(x: Array, positions: Array, points: Array) -> None:
     runs, count, m = points.shape
-    if positions.shape != (runs, count, 1) or (len(x), x.shape[2]) != (runs, m):
+    if positions.shape != (runs, count, 1) or (len(x), x.shape[2]) != (runs, m) or runs % LANES:
         raise ValueError("place takes one position for each point, and points like those of x")
     for top in range(0, runs, LANES):
         for p in range(count):
-            for r in range(top, top + LANES):
-                if not positions[r, p, 0] < 0:
-                    q = _position(positions[r, p, 0], x.shape[1])
-                    for j in range(m):
-                        put(x, (r, q, j), points[r, p, j])
+            remaining = lane_bits(load(positions, (top, p, 0)) > -1.0)
+            while remaining:
+                r = top + trailing_zeros(remaining)
+                remaining &= remaining - 1
+                if not positions[r, p, 0] < x.shape[1]:
+                    raise ValueError("a position lies outside the points")
+                q = int(positions[r, p, 0])
+                for j in range(m):
+                    put(x, (r, q, j), points[r, p, j])
 
 
 def place(x: Array, positions: ArrayLike, points: Array) -> None:
-    """Write each run's points into `x` at its own `positions`, but for those that are negative."""
-    _place(writable(x), operand(positions), operand(points))
+    """Write each run's points into `x` at its own `positions`, but for those that are −1."""
+    if not x.flags.writeable:
+        raise ValueError("place cannot write into this array")
+    _place(x, operand(positions), operand(points))

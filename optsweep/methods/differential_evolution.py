@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 
-from optsweep.methods.parts.evolution import binomial, numbered, others, populate, survive
+from optsweep.methods.parts.evolution import binomial, numbered, others, populate, select
 from optsweep.protocol import (
     Array,
     Choice,
@@ -69,29 +69,26 @@ class DifferentialEvolution(Search):
     recombination = Number("Probability of crossover", 0.7, least=0, most=1)
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        runs, n = len(state.x), self.popsize
-        state = state.replace(own=numbered(runs, n, 1), j=numbered(runs, 1, problem.m))
-        return populate(state, n, problem, noise)
+        X, f = populate(state.x, self.popsize, problem, noise)
+        k, j = numbered(len(X), self.popsize, 1), numbered(len(X), 1, problem.m)
+        return state.replace(pool=np.ascontiguousarray(X), f=f, k=k, j=j)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        X, n, m, CR, mutation = (
-            state.X,
+        s, n, m, CR, mutation = (
+            state,
             self.popsize,
             problem.m,
             self.recombination,
             self.strategy[:-3],
         )
         F = noise.uniform(0.5, 1.0, size=1)
-        best = kernels.pick(X, kernels.argmin(state.f))
-        members = [
-            kernels.pick(X, k) for k in others(noise, state.own, *[n] * MUTATIONS[mutation][0])
-        ]
+        positions = s.k, kernels.argmin(s.f), *others(noise, s.k, *[n] * MUTATIONS[mutation][0])
+        members = (kernels.pick(s.pool, each) for each in positions)
         U, first = noise.uniform(count=n), noise.uniform(0, m, count=n, size=1)
         if self.strategy.endswith("exp"):  # As a binomial crossover that is certain on the stretch.
-            CR = exponential(noise.uniform(count=n, size=1), CR, state.j, first, m)
-        Y = _trial(mutation)(
-            U, CR, state.j, first, problem.low, problem.high, F, X, best, *members, out=(U,)
-        )
-        state = survive(state, Y, problem.value(Y))
-        variance = kernels.mean(kernels.squared_distance(state.f, kernels.mean(state.f)))
-        return state.replace(done=np.sqrt(variance) <= problem.resolution)
+            CR = exponential(noise.uniform(count=n, size=1), CR, s.j, first, m)
+        Y = _trial(mutation)(U, CR, s.j, first, problem.low, problem.high, F, *members, out=(U,))
+        taken, f = select(s.k, s.f, problem.value(Y))
+        kernels.place(s.pool, taken, Y)
+        variance = kernels.mean(kernels.squared_distance(f, kernels.mean(f)))
+        return s.replace(f=f, done=np.sqrt(variance) <= problem.resolution)

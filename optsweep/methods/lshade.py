@@ -1,6 +1,6 @@
 import numpy as np
 
-from optsweep.methods.parts.evolution import binomial, numbered, others, populate, survive
+from optsweep.methods.parts.evolution import binomial, numbered, others, populate, select
 from optsweep.protocol import Array, Count, Noise, Problem, Search, State, full, fused, kernels
 
 #: The share of the population that counts as its best, and the archive's size beside it.
@@ -37,8 +37,24 @@ def trial(
 
 
 @fused
-def gain(f_X: Array, f_Y: Array) -> Array:
-    return np.where((f_Y < f_X) & np.isfinite(f_X - f_Y), f_X - f_Y, 0)
+def gain(f_X: Array, f_Y: Array, F: Array, CR: Array) -> tuple[Array, ...]:
+    """Return whether Y is better, and its gain times F and times CR."""
+    better = (f_Y < f_X) & np.isfinite(f_X - f_Y)
+    gains = np.where(better, f_X - f_Y, 0)
+    return better, gains * F, gains * CR
+
+
+@fused
+def archive_place(better: Array, counted: Array, room: Array, U: Array, first: Array) -> Array:
+    """The next that is free, and if none is, any."""
+    return np.where(better, first + np.where(counted <= room, counted - 1, U * room), -1)
+
+
+@fused
+def remembered(F2: Array, F1: Array, CR2: Array, CR1: Array, M_CR: Array, entry: Array) -> tuple:
+    """Return the Lehmer means from their sums, and the entry to change, if there was a gain."""
+    terminal = (CR1 == 0) | (M_CR == TERMINAL)
+    return F2 / F1, np.where(terminal, TERMINAL, CR2 / CR1), np.where(F1 > 0, entry, -1)
 
 
 class Lshade(Search):
@@ -57,64 +73,61 @@ class Lshade(Search):
     """
 
     name = "lshade"
-    points_held = "popsize"
+    points_held = "0.6 * popsize"
 
     popsize = Count("Population at the start", "18 * m", least=SMALLEST)
     memory = Count("Entries in the memory of rates", 6, most=1000)
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         (runs, _, m), n = state.x.shape, self.popsize
-        state, zero = populate(state, n, problem, noise), full((runs, 1, 1), 0.0)
-        # The archive follows the population, so that b is picked from one array.
-        pool = full((runs, n + round(ARCHIVE * n), m), 0.0)
-        pool[:, :n] = state.X
-        M_F, M_CR = (full((runs, self.memory, 1), 0.5) for _ in range(2))
-        own, j = numbered(runs, n, 1), numbered(runs, 1, m)
-        counts = {"archived": zero, "entry": zero, "spent": n}
-        return State(
-            x=state.x, t=0, pool=pool, f=state.f, M_F=M_F, M_CR=M_CR, own=own, j=j, **counts
+        X, f = populate(state.x, n, problem, noise)
+        # Points stay where they are in the pool, whose first n `places` are the members'.
+        pool = np.empty((runs, n + round(ARCHIVE * n), m))
+        pool[:, :n], places = X, numbered(runs, pool.shape[1], 1)
+        M, zero = full((runs, self.memory, 3), [0.5, np.arctan(-5), 0.5]), full((runs, 1, 1), 0.0)
+        counts = {"k": numbered(runs, n, 1), "j": numbered(runs, 1, m), "spent": n}
+        return state.replace(
+            pool=pool, places=places, f=f, M=M, entry=zero, archived=zero, **counts
         )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        pick, uniform, order = kernels.pick, noise.uniform, kernels.order(state.f)
+        pick, pool = kernels.pick, state.pool
         n = round(self.popsize - (self.popsize - SMALLEST) * min(state.spent / problem.steps, 1))
-        s = self._shrunk(state, order, n)
-        X, archive = s.pool[:, :n], s.pool[:, self.popsize :]
+        s, room = self._best(state, n), round(ARCHIVE * n)
 
-        entry, angles = uniform(0, self.memory, count=n, size=1), np.arctan(-10 * s.M_F)
-        means = (pick(part, entry) for part in (s.M_F, angles, s.M_CR))
-        F, CR = rates(*means, uniform(count=n, size=1), noise.normal(count=n, size=1))
-        best = pick(s.elite, uniform(0, s.elite.shape[1], count=n, size=1))
-        a, b = others(noise, s.own[:, :n], n, n + s.archived)
-        members = best, pick(X, a), pick(s.pool, np.where(b < n, b, b - n + self.popsize))
-        U, first = uniform(count=n), uniform(0, problem.m, count=n, size=1)
-        Y = trial(X, F, *members, U, CR, s.j, first, problem.low, problem.high, out=(U,))
+        def uniform(high: float) -> Array:
+            return noise.uniform(0, high, count=n, size=1)
+
+        means = pick(s.M, uniform(self.memory)).transpose(2, 0, 1)[..., None]
+        F, CR = rates(*means, uniform(1), noise.normal(count=n, size=1))
+        chosen = uniform(max(2, round(P_BEST * n))), *others(noise, s.k, n, n + s.archived)
+        X, members = pick(pool, s.places[:, :n]), (pick(pool, pick(s.places, k)) for k in chosen)
+        U, box = noise.uniform(count=n), (problem.low, problem.high)
+        Y = trial(X, F, *members, U, CR, s.j, uniform(problem.m), *box, out=(U,))
         f_Y = problem.value(Y)
 
-        gains, room = gain(s.f, f_Y), round(ARCHIVE * n)
-        counted = s.archived + np.cumsum(gains > 0, axis=1)
-        places = np.where(counted <= room, counted - 1, uniform(0, room, count=n, size=1))
-        kernels.place(archive, np.where(gains > 0, places, -1), X)
-        f = survive(s.replace(X=X), Y, f_Y).f
-        archived = np.minimum(counted[:, -1:], room)
-        return self._learned(s, gains, F, CR).replace(f=f, archived=archived, spent=s.spent + n)
+        taken, f = select(s.places[:, :n], s.f, f_Y)
+        kernels.place(pool, taken, Y)
+        better, *gains = gain(s.f, f_Y, F, CR)
+        counted = s.archived + kernels.running_sum(better)
+        kernels.place(pool, archive_place(better, counted, room, uniform(1), self.popsize), X)
+        entry = self._remember(s, F, CR, *gains)
+        return s.replace(
+            f=f, entry=entry, archived=np.minimum(counted[:, -1:], room), spent=s.spent + n
+        )
 
-    def _shrunk(self, s: State, order: Array, n: int) -> State:
-        """Keep the best n members, and note the `elite` among them."""
-        elite = kernels.pick(s.pool, order[:, : max(2, round(P_BEST * n))])
-        if n == s.f.shape[1]:
-            return s.replace(elite=elite)
-        s.pool[:, :n] = kernels.pick(s.pool, order[:, :n])
-        archived = np.minimum(s.archived, round(ARCHIVE * n))
-        return s.replace(elite=elite, f=kernels.pick(s.f, order[:, :n]), archived=archived)
+    def _best(self, s: State, n: int) -> State:
+        """Keep the best n members, in their order, and as much of the archive as goes with them."""
+        order, room = kernels.order(s.f)[:, :n], round(ARCHIVE * n)
+        places = full((len(order), n + room, 1), self.popsize + np.arange(-n, room)[:, None])
+        places[:, :n] = kernels.pick(s.places, order)
+        f, archived = kernels.pick(s.f, order), np.minimum(s.archived, room)
+        return s.replace(places=places, f=f, k=s.k[:, :n], archived=archived)
 
-    def _learned(self, s: State, gains: Array, F: Array, CR: Array) -> State:
-        def lehmer_mean(rates: Array) -> Array:
-            return kernels.weighted_sum(gains * rates, rates) / kernels.weighted_sum(gains, rates)
-
-        M_F, M_CR = lehmer_mean(F), lehmer_mean(CR)
-        terminal = np.isnan(M_CR) | (kernels.pick(s.M_CR, s.entry) == TERMINAL)
-        entry = np.where(M_F > 0, s.entry, -1)
-        kernels.place(s.M_F, entry, M_F)
-        kernels.place(s.M_CR, entry, np.where(terminal, TERMINAL, M_CR))
-        return s.replace(entry=(s.entry + (M_F > 0)) % self.memory)
+    def _remember(self, s: State, F: Array, CR: Array, gain_F: Array, gain_CR: Array) -> Array:
+        """Change an entry of the memory, which holds M_F, its angle and M_CR. Return the next."""
+        pairs = (gain_F, F), (gain_F, 1.0), (gain_CR, CR), (gain_CR, 1.0)
+        sums = (kernels.weighted_sum(*pair) for pair in pairs)
+        M_F, M_CR, entry = remembered(*sums, kernels.pick(s.M, s.entry)[..., 2:], s.entry)
+        kernels.place(s.M, entry, np.dstack([M_F, np.arctan(-10 * M_F), M_CR]))
+        return (s.entry + (entry >= 0)) % self.memory

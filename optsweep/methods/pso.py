@@ -1,7 +1,12 @@
 import numpy as np
 
-from optsweep.methods.parts.evolution import numbered, select
+from optsweep.methods.parts.evolution import numbered
 from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, State, fused, kernels
+
+
+@fused
+def remember(P: Array, X: Array, f_P: Array, f_X: Array) -> Array:
+    return np.where((f_X <= f_P) | ~np.isfinite(f_P), X, P)
 
 
 @fused
@@ -56,7 +61,7 @@ class Pso(Method):
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         s, f_X = state, problem.value(state.x)
-        P, f = select(s.P, s.x, s.f, f_X, out=(s.P,)), select(s.f, f_X, s.f, f_X)
+        P, f = remember(s.P, s.x, s.f, f_X, out=(s.P,)), remember(s.f, f_X, s.f, f_X)
         L = best = kernels.pick(P, kernels.argmin(f))
         if self.topology == "ring":
             L = kernels.pick(P, on_ring(s.k, self.N, np.roll(f, 1, 1), f, np.roll(f, -1, 1)))

@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from optsweep.protocol import Array, Noise, Problem, State, full, fused
+from optsweep.protocol import Array, Noise, Problem, full, fused
 
 
-def populate(state: State, size: int, problem: Problem, noise: Noise) -> State:
-    """Add a population X, of the start and of random points, and its values f."""
+def populate(x: Array, size: int, problem: Problem, noise: Noise) -> tuple[Array, Array]:
+    """Return a population of the start and of random points, and its values."""
     X = noise.uniform(*problem.start, count=size)
-    X[:, :1] = state.x
-    X = X.clip(problem.low, problem.high, out=X)
-    return state.replace(X=X, f=problem.value(X))
+    X[:, :1] = x
+    return X.clip(problem.low, problem.high, out=X), problem.value(X)
 
 
 def numbered(runs: int, points: int, m: int) -> Array:
@@ -45,11 +44,7 @@ def binomial(U: Array, CR: Array, j: Array, first: Array) -> Array:
 
 
 @fused
-def select(X: Array, Y: Array, f_X: Array, f_Y: Array) -> Array:
-    """Take Y where it is no worse, or X has no value."""
-    return np.where((f_Y <= f_X) | ~np.isfinite(f_X), Y, X)
-
-
-def survive(state: State, Y: Array, f_Y: Array) -> State:
-    X, f = select(state.X, Y, state.f, f_Y, out=(state.X,)), select(state.f, f_Y, state.f, f_Y)
-    return state.replace(X=X, f=f)
+def select(k: Array, f_X: Array, f_Y: Array) -> tuple[Array, Array]:
+    """Return the position k where Y is no worse than X, and else −1, and the value that survives."""
+    taken = (f_Y <= f_X) | ~np.isfinite(f_X)
+    return np.where(taken, k, -1), np.where(taken, f_Y, f_X)

@@ -25,7 +25,9 @@ def test_equals_coco_in_every_dimension_far_from_the_optimum_and_near_it(number)
         problems = [cocoex.BareProblem("bbob", number, m, int(k) + 1) for k in RUNS]
         best = np.array([[problem.best_parameter()] for problem in problems])
         x = best + rng.normal(size=(8, 5, m)) * [[0], [1e-6], [1e-2], [1], [3]]
-        theirs = np.array([list(map(problem, some)) for problem, some in zip(problems, x, strict=True)])
+        theirs = np.array(
+            [list(map(problem, some)) for problem, some in zip(problems, x, strict=True)]
+        )
         lowest = np.array([[problem.best_value()] for problem in problems])
         ours = met.evaluate(x, False, EVERY).true[..., 0]
         # COCO adds up to 1,000 to its values, so its smallest gaps have few digits.
