@@ -13,7 +13,7 @@ from optsweep.protocol.method import Algorithm, Method
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 
 #: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
-BATCH_NUMBERS = 2**17
+BATCH_NUMBERS = 2**18
 _BATCH_BYTES = 2**26
 
 
@@ -64,7 +64,7 @@ class Sizes:
         self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
         held = 10 * self.points * m + 4 * matrix + method.whole_run * cell.checkpoints * m
         self.working_bytes = self.granule * (8 * held + self.run_bytes)
-        in_cache = BATCH_NUMBERS // (LANES * (self.points * m + matrix // 4 + 2))
+        in_cache = BATCH_NUMBERS // (LANES * (self.points * (m + 1) + matrix // 4 + 4))
         groups = max(1, min(in_cache, _BATCH_BYTES // self.working_bytes))
         self.block = LANES * groups if issubclass(method, Method) else 1
 

@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from optsweep.methods.parts.stalling import unstalled, watched
 from optsweep.protocol import (
     Array,
     Choice,
@@ -85,6 +86,7 @@ class CmaEs(Search):
     p_σ ← (1 − c_σ)p_σ + √(c_σ(2 − c_σ)μ_eff) Σ wₖzₖ
     σ ← σ·exp(c_σ/d_σ·(‖p_σ‖/χ − 1)), and h = 0 if p_σ is unusually long, else 1
     p_c ← (1 − c_c)p_c + h√(c_c(2 − c_c)μ_eff) Σ wₖyₖ
+    decay = c₁ + c_μ × (the sum of the weights before scaling by zₖ) − (1 − h)c₁c_c(2 − c_c)
     C ← (1 − decay)C + c₁p_c p_cᵀ + c_μ Σ w°ₖyₖyₖᵀ
 
     A is Cholesky's factor, as in Krause, Arbonès and Igel (2016). With `ipop` each search has
@@ -107,9 +109,8 @@ class CmaEs(Search):
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         (runs, _, m), rates = state.x.shape, Rates.of(state.size, problem.m)
-        C, p, zero = full((runs, m, m), np.eye(m)), full((runs, 1, m), 0.0), 0 * state.sigma
-        stalling = {"level": zero, "record": zero + np.inf, "calm": zero, "idle": zero}
-        return state.replace(C=C, A=C, p_sigma=p, p_c=p, rates=rates, **stalling)
+        C, p = full((runs, m, m), np.eye(m)), full((runs, 1, m), 0.0)
+        return unstalled(state.replace(C=C, A=C, p_sigma=p, p_c=p, rates=rates))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         s, m, lam = state, problem.m, state.size
@@ -128,16 +129,14 @@ class CmaEs(Search):
             s.sigma, kernels.dot(p_sigma, p_sigma), c_sigma / d_sigma, chi, longest
         )
         p_c = path(s.p_c, c_c, mu_eff, h, y_w)
-        decay = c_1 + c_mu * total - c_1 * c_c * (2 - c_c) + c_1 * c_c * (2 - c_c) * h
+        decay = kernels.add_scaled(c_1 + c_mu * total, c_1 * c_c * (2 - c_c), h - 1)
         rank_mu = kernels.outer_sum(c_mu * w_active, y)
         C = covariance(s.C, decay, c_1, p_c, p_c.mT, rank_mu, out=(rank_mu,))
         # In these few steps C changes too little to need a new factor, or to turn indefinite.
         A = s.A if s.t % max(1, int(0.5 / (m * (c_1 + c_mu)))) else kernels.cholesky(C)
 
-        stalling = _stalling(
-            s, kernels.weighted_sum(w, f), kernels.squared_distance(x, s.x), problem
-        )
-        return s.replace(x=x, sigma=sigma, p_sigma=p_sigma, p_c=p_c, C=C, A=A, **stalling)
+        moved = s.replace(x=x, sigma=sigma, p_sigma=p_sigma, p_c=p_c, C=C, A=A)
+        return watched(s, moved, kernels.weighted_sum(w, f), problem)
 
     def _values(self, X: Array, problem: Problem) -> Array:
         if not self.bounded:
@@ -173,37 +172,3 @@ class CmaEs(Search):
                 "last": last,
             },
         )
-
-
-@fused
-def _counts(
-    level: Array,
-    before: Array,
-    record: Array,
-    calm: Array,
-    idle: Array,
-    resolution: Array,
-    squared_move: Array,
-    width: Array,
-    patience: Array,
-    t: Array,
-    left: Array,
-) -> tuple:
-    move = np.sqrt(squared_move) / width
-    still = abs(level - before) <= 10 * resolution + 1e-14 * abs(level)
-    calm = np.where(still | (move < 1e-12), calm + 1, 0)
-    idle = np.where(level < record, 0, idle + 1)
-    done = (calm >= 10 + patience) | (idle >= 120 + patience + t / 5) | ~(move < 1000) | (left <= 0)
-    return np.minimum(level, record), calm, idle, done
-
-
-def _stalling(s: State, level: Array, squared_move: Array, problem: Problem) -> dict[str, Array]:
-    """Follow the `level`, Σ wₖf(xₖ). A search is done when that or x has long stood still, when it
-    has long set no record, or when x leaves all bounds, as it does if C loses its rank.
-    """
-    m, lam, t = problem.m, s.size, s.t + 1
-    most = 100 + 150 * (m + 3) ** 2 / math.sqrt(lam)
-    left = np.minimum(s.allowed / lam, most) - t
-    facts = problem.resolution, squared_move, problem.high - problem.low, 30 * m / lam, t, left
-    record, calm, idle, done = _counts(level, s.level, s.record, s.calm, s.idle, *facts)
-    return {"level": level, "record": record, "calm": calm, "idle": idle, "done": done}

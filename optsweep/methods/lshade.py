@@ -73,7 +73,7 @@ class Lshade(Search):
     """
 
     name = "lshade"
-    points_held = "0.6 * popsize"
+    points_held = "popsize"
 
     popsize = Count("Population at the start", "18 * m", least=SMALLEST)
     memory = Count("Entries in the memory of rates", 6, most=1000)

@@ -30,8 +30,8 @@ SPEC = {
     "steps": 60,
     "runs": 30,
 }
-VIEWS = ["cells", "grid", "curves", "scaling", "ecdf", "convergence", "comparison"]
-CHARTS = ["heatmap", "curves", "scaling", "ecdf", "convergence", "comparison"]
+VIEWS = ["cells", "grid", "curves", "scaling", "ecdf", "coco", "convergence", "comparison"]
+CHARTS = ["heatmap", "curves", "scaling", "ecdf", "coco", "convergence", "comparison"]
 
 
 @pytest.fixture(scope="module")

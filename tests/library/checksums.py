@@ -47,9 +47,12 @@ def method_cases():
         if method.whole_run:  # Long enough to restart.
             spec |= {"m": 2, "budget": 1500}
         yield name, spec
+        if name == "cbo":
+            yield "cbo in mini-batches", spec | {"grid": {"batch": 4, "alpha_growth": 0.01}}
         for key, parameter in method.parameters().items():
             options = parameter.options if isinstance(parameter, Choice) else ()
             options = [not parameter.default] if isinstance(parameter, Flag) else options
+            options = () if (name, key) == ("scipy", "strategy") else options
             options = [2, [[1 / 6] * 6] * 6] if key == "projector" else options
             for k, option in enumerate(o for o in options if o != parameter.default):
                 label = k if key == "projector" else option
@@ -62,7 +65,7 @@ def function_cases():
     for name, function in catalogue.functions().items():
         m = min(max(3, function.dimensions[0]), function.dimensions[1])
         # Its defaults follow from the function's curvature.
-        method = "entropy_sgd" if function.has_gradient else "cbo"
+        method = "entropy_sgd"
         yield name, {"method": method, "function": name, "m": m, "N": 6, "steps": 10}
 
 

@@ -45,12 +45,12 @@ def test_a_new_optional_setting_keeps_ids():
 def test_a_method_that_gains_parameters_keeps_its_ids_and_replays_its_stored_cells():
     class Later(Cbo):
         name = "cbo"
-        points_held = "batch"
-        batch = Count("Particles in a mini-batch", "N")
+        points_held = "elite"
+        elite = Count("Particles that count", "N")
         growth = Number("Factor on alpha", "1 + 0 * steps")
 
         def step(self, state, problem, noise):
-            assert (self.batch, self.growth.max()) == (self.N, 1)
+            assert (self.elite, self.growth.max()) == (self.N, 1)
             return super().step(state, problem, noise)
 
     stored = cell(method="cbo", m=2, steps=5)

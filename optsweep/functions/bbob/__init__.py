@@ -33,6 +33,9 @@ _INSTANCES = 200_000
 _SLOPE = 5
 #: Those with one basin about their minimizer. The others are judged by COCO's final target.
 _ONE_BASIN = {1, 2, 6, *range(8, 15)}
+#: The order of each one's largest second derivative about the box, kinks and the finest waves aside.
+_CURVATURES = (2, 1e8, 1e5, 1e7, 10, 1e7, 200, 1e6, 1e6, 1e8, 1e8, 1e12,
+               1e4, 1e3, 1e5, 1e7, 1e5, 1e7, 1e7, 1e5, 1e4, 1e4, 1e6, 1e5)  # fmt: skip
 
 _TITLES = """Sphere; Separable ellipsoid; Separable Rastrigin; Büche-Rastrigin; Linear slope;
     Attractive sector; Step ellipsoid; Rosenbrock; Rotated Rosenbrock; Ellipsoid; Discus;
@@ -99,6 +102,7 @@ SUITE = [
         success=Criterion(distance=0.5) if number in _ONE_BASIN else Criterion(gap=1e-8),
         params={"instance": 0.0},
         dimensions=(2, 40),
+        curvature=_CURVATURES[number - 1],
         overhead=1e-7,
     )
     for number, title in enumerate(_TITLES, start=1)

@@ -45,6 +45,6 @@ def binomial(U: Array, CR: Array, j: Array, first: Array) -> Array:
 
 @fused
 def select(k: Array, f_X: Array, f_Y: Array) -> tuple[Array, Array]:
-    """Return the position k where Y is no worse than X, and else −1, and the value that survives."""
+    """Return the position k where Y is no worse than X, else −1, and the value that survives."""
     taken = (f_Y <= f_X) | ~np.isfinite(f_X)
     return np.where(taken, k, -1), np.where(taken, f_Y, f_X)

@@ -17,6 +17,7 @@ FIGURES = {
     "scaling": ("ert", "value"),
     "convergence": ("q75", "q75"),
     "ecdf": ("share", "share"),
+    "coco": ("share", "share"),
     "comparison": ("ci_low", "ci_low"),
 }
 

@@ -245,7 +245,7 @@ def test_without_a_minimum_the_ert_and_the_ecdf_are_to_the_value():
 @pytest.mark.parametrize("name", [n for n, f in catalogue.functions().items() if f.has_gradient])
 def test_the_default_chains_are_stable_near_every_minimizer(name):
     function = catalogue.functions()[name]
-    if function.minimizer is None:
+    if function.minimizer is None or name.startswith("bbob"):  # No minimizer serves every run.
         assert function.curvature or name == "network"
         return
     m, radius = min(2, function.dimensions[1]), function.success.distance

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from optsweep.core.errors import SpecError
+from optsweep.statistics.restarts import Restarts
 from tests.library.sweeps import computed, held, invented, runs_of, view
 
 
@@ -54,6 +55,37 @@ def test_ecdf_needs_a_target():
     spec = {"method": "gd", "function": function, "m": 1, "success": {"value": 0}}
     with pytest.raises(SpecError, match="recorded only to the value 0"):
         view("ecdf", held(spec, lambda _: None), value=1)
+
+
+def test_simulated_restarts_have_the_geometric_distribution():
+    """A run of f1 succeeds at a cost of 64, or fails at 256. None of f24 succeeds."""
+
+    def runs(entry):
+        solved = (np.arange(40) % 4 == 0) & (entry.cell.landscape.name == "bbob_f1")
+        return invented(
+            solved, hits=np.outer(solved, [64, 0]), evaluations=np.where(solved, 64, 256)
+        )
+
+    sweep = held({"method": "cma_es", "function": ["bbob_f1", "bbob_f24"], "m": 2}, runs)
+    first, last, both = view("coco", sweep).series
+    assert [one.panel for one in (first, last, both)] == [
+        "Separable (1 function), m = 2",
+        "Multimodal with weak structure (1 function), m = 2",
+        "All (2 functions), m = 2",
+    ]
+    assert (first.cost[:3], first.longest) == ([32, 160, 288], 128)
+    assert first.share[:3] == pytest.approx([1 - 0.75**k for k in (1, 2, 3)], abs=1e-3)
+    assert (first.share[-1], last.share, both.share[-1]) == (1, [], 0.5)
+
+
+def test_the_mean_of_simulated_restarts_is_the_ert():
+    rng, restarts = np.random.default_rng(1), Restarts()
+    totals = rng.uniform(100, 900, 5000)
+    runtimes = totals * (rng.random(5000) < 0.02)
+    for part in np.split(np.arange(5000), 10):
+        restarts.add(runtimes[part], totals[part])
+    ert = totals.sum() / np.count_nonzero(runtimes)
+    assert restarts.sample().mean() == pytest.approx(ert, rel=0.03)
 
 
 def test_convergence_equals_a_plain_loop(sweep):

@@ -1,4 +1,4 @@
-"""What every whole-run solver must satisfy, and how any solver is counted."""
+"""What every search and every solver must satisfy, and how any solver is counted."""
 
 import contextlib
 
@@ -158,7 +158,7 @@ def test_a_wrong_shape_is_explained():
 
 
 def test_a_replay_is_the_stored_run_with_its_best_point_after_each_evaluation():
-    case = cell(method="cma_es", m=3, budget=2000, stop={"gap": 1})
+    case = cell(method="pycma", m=3, budget=2000, stop={"gap": 1})
     played = replay(case, 4)
     assert_identical(played.runs, run([Job(case, 4, 1)])[0])
     assert played.x.shape == (spent(played.runs)[0] + 1, 1, 3)

@@ -73,6 +73,14 @@ def test_an_instance_can_be_fixed_moved_and_confined():
         )
 
 
+@each_function
+def test_default_step_sizes_do_not_diverge(number):
+    for case in cells(
+        method=["gd", "sa_peds", "entropy_sgd"], function=f"bbob_f{number}", m=[2, 40], steps=30
+    ):
+        assert not run([Job(case, 0, 8)])[0].metrics["diverged"].any()
+
+
 def test_bbob_names_all_24():
     found = cells(function=["ackley", {"name": "BBOB", "noise": 0.1}], m=2)
     assert [case.landscape.name for case in found[1:]] == [f"bbob_f{k}" for k in range(1, 25)]

@@ -34,8 +34,13 @@ SETTINGS = {
         {"lr": 0.3, "T": 0.05, "beta": 0.3, "slices": 3, "full_ess": ess} for ess in (2, 20)
     ],
     "cbo": [
-        {"diffusion": diffusion, "alpha": 0.5, "lam": 1.2, "dt": 0.05, "sigma": 0.7}
+        {"diffusion": diffusion, "alpha": 0.5, "lam": 1.2, "dt": 0.05, "sigma": 0.7} | more
         for diffusion in ("anisotropic", "isotropic")
+        for more in (
+            {},
+            {"batch": 4},
+            {"batch": 2, "partial": False, "alpha_growth": 0.2, "alpha_max": 9},
+        )
     ],
     "entropy_sgd": [{"lr": 0.7, "gamma": 2, "scoping": 0.05, "inner_lr": 0.02, "epsilon": 0.3}],
     "gd": EACH_OPTIMIZER,
@@ -45,6 +50,7 @@ SETTINGS = {
         {"projector": 3},
         {"projector": [[0.5, 0.25, 0.125, 0.0625, 0.0625, 0.0]] * 6},  # It is not symmetric.
     ],
+    "pso": [{"topology": "global"}, {"topology": "ring", "pull": 2.5, "chi": 0.9}],
     "restart": EACH_OPTIMIZER,
     "sa_peds": [setting | {"sigma": 2, "shrink": 0.15} for setting in EACH_OPTIMIZER],
     "tempering": CHAINS,
@@ -81,6 +87,9 @@ class BatchOfOne:
     def standard_normal(self, shape):
         return self.run.normal(*shape[1:])[None]
 
+    def random(self, shape):
+        return self.run.uniform(*shape[1:])[None]
+
     def standard_exponential(self, shape):
         return -np.log(self.run.uniform(*shape[1:]))[None]
 
@@ -98,7 +107,7 @@ def oracle(name):
     return SETTINGS.get(name, [{}]), loop
 
 
-@each_method
+@pytest.mark.parametrize("name", [name for name in METHODS if not METHODS[name].whole_run])
 def test_equals_its_reference_and_is_charged_what_that_spends(name):
     grids, loop = oracle(name)
     for grid in grids:

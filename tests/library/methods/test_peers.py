@@ -10,9 +10,9 @@ from optsweep.engine.run import run
 from tests.library.cells import cell
 
 
-def test_cma_es_is_pycmas_own_ipop_given_the_same_random_numbers():
+def test_pycma_is_that_librarys_own_ipop_given_the_same_random_numbers():
     function = {"name": "rastrigin", "rotate": True}
-    case = cell(method="cma_es", function=function, m=2, budget=4000, stop={"gap": 1e-3})
+    case = cell(method="pycma", function=function, m=2, budget=4000, stop={"gap": 1e-3})
     metrics = run([Job(case, 0, 3)])[0].metrics
     assert metrics["evaluations"].max() > 1000, "no run needed a restart"
     for index, (optimum, rotation, start) in enumerate(zip(*peers.problems(case, 3), strict=True)):

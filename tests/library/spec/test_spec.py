@@ -169,7 +169,15 @@ BIG_PROJECTOR = json.dumps(
         (BASE + "grid: {lr: {log: [0, 1], num: 3}}", r"grid.lr.log\[0\]: should be greater than 0"),
         (BASE + "grid: {optimizer: adma}", "did you mean 'adam'"),
         (BASE + "N: 2.5", "N: expected a whole number"),
-        (BASE + "N: [4, 0]", r"N\[1\]: should be greater"),
+        (BASE + "N: [4, 0]", "N: expected 1 to .* not 0"),
+        (BASE + "N: m/4", "N: m/4 is 0.5 at m = 2; expected 1 to"),
+        (BASE + "steps: 10*log(m)", "steps: .* is 6.93147 at m = 2; make it whole with floor"),
+        (BASE + "budget: 1000*D", "budget: .*'D'"),
+        (BASE + "budget: 1000m", "budget: "),
+        (BASE + "budget: 10,000*m", "budget: "),
+        (BASE + "budget: 1e12*m", "budget: .* expected 1 to"),
+        (BASE + "budget: m/0", "budget: "),
+        (BASE + "budget: x*m", "budget: "),
         (BASE + "runs: 0", "runs: expected 1 to"),
         (BASE + "runs: {max: 10}", "runs.ci_width: this is required"),
         (BASE + "seed: -1", "seed: should be greater"),
@@ -222,6 +230,14 @@ BIG_PROJECTOR = json.dumps(
 def test_a_refusal_names_the_place_and_the_cause(text, message):
     with pytest.raises(SpecError, match=message):
         planned(text)
+
+
+def test_sizes_may_be_formulas_over_m_and_are_then_the_cells_of_their_numbers():
+    found = cells(method="cbo", m=[2, 5], N=["2 * m", "2*m", 4], steps="m^2", budget="1e3 × m")
+    sizes = [(case.N, case.steps, case.budget) for case in found]
+    assert sizes == [(4, 4, 2000), (4, 4, 2000), (10, 25, 5000), (4, 25, 5000)]
+    assert found[2].id == cell(method="cbo", m=5, N=10, steps=25, budget=5000).id
+    assert cell(method={"name": "pso", "N": "10 + floor(2*sqrt(m))"}, m=10).N == 16
 
 
 def test_a_budget_pays_for_the_set_up_and_for_what_a_step_really_costs():
