@@ -16,9 +16,11 @@ from scipy import stats
 from benchmarks.harness import row, run_parts, table
 from benchmarks.libraries import CONSTRICTED, Case, minion_on
 from benchmarks.steps import only_cell
+from optsweep import catalogue
 from optsweep.core.cell import Job
 from optsweep.engine.instances import values_at
 from optsweep.engine.run import run
+from optsweep.methods.pso import Pso
 
 PUBLISHED = pd.read_csv(Path(__file__).with_name("bbob_published.csv"), comment="#")
 #: Each method's library: one of optsweep's wrappers, or a class of minionpy with its options.
@@ -29,8 +31,19 @@ LIBRARIES = {
         for name in ("differential_evolution", "lbfgs", "basin_hopping")
     },
     "lshade": partial(minion_on, algorithm="LSHADE", x_tol=-1.0),
-    "pso": partial(minion_on, algorithm="PSO", **CONSTRICTED),
+    **dict.fromkeys(["pso", "thrown_pso"], partial(minion_on, algorithm="PSO", **CONSTRICTED)),
 }
+
+
+class ThrownPso(Pso):
+    """Its particles start with random velocities, as minionpy's do."""
+
+    name = "thrown_pso"
+
+    def init(self, state, problem, noise):
+        width = problem.high - problem.low
+        V = noise.uniform(-width, width, count=self.N)
+        return super().init(state, problem, noise).replace(V=V)
 
 
 def published_ratios(m, runs, functions=range(1, 25)):
@@ -58,6 +71,7 @@ def published():
         row(m, len(ratios), f"{geometric_mean(ratios.values()):.2f}", *ends)
 
 
+@catalogue.including(ThrownPso)
 def best_values(method, function, m, budget, runs, **grid):
     """Return the best values of our runs, and of the library's on the same instances."""
     spec = {"function": function, "m": m, "budget": budget, "grid": grid}

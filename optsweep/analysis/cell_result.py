@@ -32,7 +32,7 @@ class CellResult(NamedTuple):
             return None
         total, minimum = self.deepest.tally, self.cell.landscape.minimum
         return (
-            f"Withheld: the stated minimum of {minimum:.10g} is wrong, since run "
+            f"Withheld: the stated optimum, of value {minimum:.10g}, is wrong, since run "
             f"{total.lowest_run} of {describe(self.deepest.axes)} reached {total.lowest:.10g}"
         )
 

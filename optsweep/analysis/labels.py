@@ -92,7 +92,7 @@ def interval(low: float, high: float, digits: int | None = None) -> str:
 def entry(value: Any, digits: int | None = None) -> str:
     """Write a count, a figure, or the first coordinates of a point."""
     if isinstance(value, list):
-        return " ".join(entry(each, digits) for each in value[:3]) + " …" * (len(value) > 3)
+        return ", ".join(entry(each, digits) for each in value[:3]) + ", …" * (len(value) > 3)
     return f"{value:,}" if isinstance(value, int) else figure(value, digits or 4)
 
 

@@ -148,6 +148,12 @@ class Selection:
     @property
     def criterion_notes(self) -> list[str]:
         criteria = criteria_in_words((member.axes, member.criterion) for member in self.members)
+        stops = {m.cell.stop_gap for m in self.members if m.cell.landscape.noisy} - {None}
+        criteria += [
+            f"A noisy run ends at its first point with a true gap ≤ {gap:g}, which the method "
+            "itself might not have returned"
+            for gap in stops
+        ]
         return criteria + self.only([m for m in self.members if not m.judgeable]).withheld_notes
 
     @property

@@ -58,7 +58,7 @@ def _difference(cell: Cell, tolerance: float) -> str | None:
     for kind, name, part in ("method", cell.method, cell), ("function", landscape.name, landscape):
         modules = registry.modules_of(kind, name, part.version) if part.data else ()
         if path := data.first_difference(modules, part.data):
-            return f"{path}, which the {kind} {name} reads, is not as it was at submission"
+            return f"{path}, which {name}'s plug-in reads, is not as it was at submission"
     if not alike(probed, _local.get(landscape.identity, stated), tolerance):
         return f"the function {landscape.name} does not give the values that it gave at submission"
     return None

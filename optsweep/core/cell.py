@@ -44,9 +44,11 @@ class Landscape(Frozen):
         defaults: the parameters that have their default values.
         minimizer: the function's own, before any shift.
         noise: the standard deviation of what is added to the values and gradients that methods see.
+        random: whether the function has noise of its own.
         spread: its median over a sample of the box, less its minimum. It is the scale of the
             values, and is measured unless this is a catalogue function as it comes.
         probes: a plug-in's values at a few fixed points, or None where it has none.
+        near, low: the share of each range, and the gap, of a user's function's default criterion.
         slack: how far a stated minimum may be off by its rounding.
         rival: another point with the same value as the minimizer, if one was found.
     """
@@ -66,14 +68,17 @@ class Landscape(Frozen):
     finite_differences: bool = False
     confined: bool = False
     noise: float = 0.0
+    random: bool = False
     spread: float | None = None
     probes: list[float | None] = []
+    near: float | None = None
+    low: float | None = None
     slack: float | None = None
     rival: list[float] | None = None
 
     @cached_property
     def identity(self) -> str:
-        left_out = {"params", "defaults", "slack", "rival"}
+        left_out = {"params", "defaults", "random", "near", "slack", "rival"}
         chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
         return _hash_of(
             self.model_dump(exclude_defaults=True, exclude=left_out) | {"params": chosen}
@@ -87,6 +92,10 @@ class Landscape(Frozen):
     @property
     def from_plugin(self) -> bool:
         return self.version.startswith(PLUGIN)
+
+    @property
+    def noisy(self) -> bool:
+        return self.random or self.noise > 0
 
     @cached_property
     def free(self) -> int:
@@ -110,8 +119,11 @@ class Landscape(Frozen):
 
     @property
     def unit(self) -> float:
-        """The factor on the targets, which a function of tiny values would all meet at once."""
-        return 10.0 ** math.floor(math.log10(self.spread)) if (self.spread or 1) < 0.1 else 1.0  # type: ignore[arg-type]
+        """The factor on the targets: tiny values would meet all at once, and huge ones none."""
+        if self.low and self.low > 100:
+            return 1e6 * 10.0 ** math.floor(math.log10(self.low))
+        tiny = self.spread and self.spread < 0.1
+        return 10.0 ** math.floor(math.log10(self.spread or 1)) if tiny else 1.0
 
 
 class ResolvedStart(Frozen):

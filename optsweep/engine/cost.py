@@ -1,5 +1,6 @@
 """What a run is expected to take, in time, memory and storage."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from optsweep import catalogue
@@ -49,10 +50,11 @@ class Sizes:
         block: the runs in a full batch. With far fewer, Python's overhead on each step shows.
     """
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, cell: Cell, about: Mapping[str, float] | None = None) -> None:
+        """`about` is the landscape's facts, if those are at hand."""
         self._cell, self._method = cell, (method := catalogue.method_of(cell))
         m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
-        known: dict[str, Any] = {**facts(cell.landscape), "N": cell.N or 1, **cell.params}
+        known: dict[str, Any] = {**(about or facts(cell.landscape)), "N": cell.N or 1, **cell.params}
         self.points = int(calculate(method.points_held, known))
         self.granule = LANES if issubclass(method, Method) else 1
         self.evaluations = cell.budget or cell.steps

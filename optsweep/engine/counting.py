@@ -43,11 +43,11 @@ class CountedProblem(Problem):
 
     @property
     def resolution(self) -> Array:
-        """That is 12 digits of the best value, within limits. The catalogue's values are near 1."""
+        """That is 12 digits of the best value, or of the spread, which is 1 in the catalogue."""
         best, spread = self.ledger.best_seen[0][:, None, None], self.landscape.spread
         if not spread:
             return np.full(best.shape, 1e-12)
-        return 1e-12 * np.minimum(np.maximum(abs(best), 1e-12 * spread), spread)
+        return 1e-12 * np.minimum(abs(best), spread)
 
     def penalty(self, overshoot: Array) -> Array:
         return self.instances.stiffness * np.square(overshoot).sum(axis=-1, keepdims=True)

@@ -50,7 +50,7 @@ def _trial(mutation: str) -> Callable[..., Array]:
 
 
 class DifferentialEvolution(Search):
-    """Differential evolution inside the box, restarted whenever its values agree to 12 digits.
+    """Differential evolution inside the box, restarted whenever it has converged.
 
     F ~ U(0.5, 1), once for each generation
     Vₖ = best + F·(a − b) for `best1`, where a and b are two other members; or another mutation
@@ -90,5 +90,11 @@ class DifferentialEvolution(Search):
         Y = _trial(mutation)(U, CR, s.j, first, problem.low, problem.high, F, *members, out=(U,))
         taken, f = select(s.k, s.f, problem.value(Y))
         kernels.place(s.pool, taken, Y)
-        variance = kernels.mean(kernels.squared_distance(f, kernels.mean(f)))
-        return s.replace(f=f, done=np.sqrt(variance) <= problem.resolution)
+        done = _deviation(f) <= problem.resolution
+        if s.t % 16 == 0:  # Values that fall to 0 never agree, but their points do.
+            done |= _deviation(Y) <= 1e-14 * (problem.high - problem.low)
+        return s.replace(f=f, done=done)
+
+
+def _deviation(x: Array) -> Array:
+    return np.sqrt(kernels.mean(kernels.squared_distance(x, kernels.mean(x))))

@@ -37,7 +37,8 @@ class Scipy(Solver):
         from scipy.optimize import differential_evolution
 
         def converged(intermediate_result: Any) -> bool:  # SciPy goes by this name.
-            return bool(intermediate_result.population_energies.std() <= f.resolution)
+            values, points = intermediate_result.population_energies, intermediate_result.population
+            return values.std() <= f.resolution or points.std(0).max() <= 1e-14 * (f.high - f.low)
 
         population = np.vstack([x0, f.fresh_starts(rng, self.popsize - 1)])
         while True:

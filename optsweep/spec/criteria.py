@@ -9,16 +9,12 @@ from optsweep.core.errors import SpecError
 from optsweep.spec.model import Success
 from optsweep.spec.optimum import written
 
-#: By default a run succeeds within this share of each range, or with this share of the spread.
-NEAR, LOW = 0.01, 1e-6
-
 
 def default_criterion(landscape: Landscape) -> Criterion | None:
-    """It does not depend on units, and by it any of several equal minima counts."""
-    gap = None if landscape.minimum is None else float(f"{LOW * (landscape.spread or 0):.3g}")
-    if landscape.minimizer is not None:
-        return Criterion(distance=NEAR, norm="range", gap=gap, default=True)
-    return None if gap is None else Criterion(gap=gap, default=True)
+    """By this, any of several equal minima counts."""
+    if landscape.near is not None:
+        return Criterion(distance=landscape.near, norm="range", gap=landscape.low, default=True)
+    return None if landscape.low is None else Criterion(gap=landscape.low, default=True)
 
 
 def criterion_for(

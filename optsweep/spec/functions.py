@@ -81,6 +81,8 @@ class ResolvedFunction:
         )
         with blame(*self.place):
             function.check(landscape)
+        if function.is_random(landscape):
+            landscape = landscape.replace(random=True)
         box = Box(landscape)
         if minimizer is not None and (landscape.confined or landscape.expression):
             _check_inside((*self.place, "minimizer"), minimizer, box.low, box.high)

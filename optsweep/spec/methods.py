@@ -19,6 +19,7 @@ from optsweep.spec.functions import ResolvedFunction
 from optsweep.spec.model import MethodChoice, Spec, Stop
 
 DEFAULT_STEPS = 1000
+_NO_STOP = Stop()
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class ResolvedMethod:
         """Return a cell that lacks only its real-valued parameters."""
         if landscape.finite_differences and not self.method.needs_gradient(axes):
             landscape = landscape.replace(finite_differences=False)
-        stop, kept = spec.stop or Stop(), spec.record.coordinates
+        stop, kept = spec.stop or _NO_STOP, spec.record.coordinates
         steps, budget = self._length(
             axes["budget"], axes["steps"], landscape, start, settling.known
         )

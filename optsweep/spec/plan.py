@@ -13,6 +13,7 @@ from optsweep.core.cell import PLUGIN, Cell, Value
 from optsweep.core.criterion import Criterion, criteria_in_words
 from optsweep.core.errors import Place, SpecError
 from optsweep.engine.cost import Cost, Sizes
+from optsweep.engine.defaults import facts
 from optsweep.spec.criteria import criterion_for, default_criterion
 from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
 from optsweep.spec.methods import ResolvedMethod, resolve_methods
@@ -131,19 +132,19 @@ def _entries(
     ):
         method.check_gradient(function)
         fixed: dict[str, Value] = {"method": method.label, "function": label, "m": landscape.m}
-        goal = criterion.value if landscape.minimum is None else None
+        goal, about = criterion.value if landscape.minimum is None else None, facts(landscape)
         for cell, axes in method.cells(spec, landscape, start, goal):
             if identify and cell.from_plugin:
                 cell = cell.replace(data=trials.data_of(cell))
             if cell.shape not in costs:
-                costs[cell.shape] = _checked_cost(cell)
+                costs[cell.shape] = _checked_cost(cell, Sizes(cell, about))
             yield PlannedCell(cell, fixed | axes, criterion, costs[cell.shape])
 
 
-def _checked_cost(cell: Cell) -> Cost:
+def _checked_cost(cell: Cell, sizes: Sizes) -> Cost:
     """Refuse a run that is too large."""
     _limit(("N",), cell.N or 1, limits.POINTS, "points")
-    sizes, memory = Sizes(cell), f"MB of memory at m = {cell.landscape.m}"
+    memory = f"MB of memory at m = {cell.landscape.m}"
     _limit(("steps",), max(sizes.evaluations, cell.steps), limits.EVALUATIONS, "evaluations a run")
     _limit(("m",), sizes.working_bytes // 10**6, limits.RUN_BYTES // 10**6, memory)
     _limit(("record",), sizes.run_bytes // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")

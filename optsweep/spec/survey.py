@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from optsweep.core.cell import Landscape
 from optsweep.core.errors import Place, SpecError
 from optsweep.functions.formula import Formula
 from optsweep.protocol.function import Function
+from optsweep.spec.basin import default_limits
 from optsweep.spec.optimum import ROUNDING, checked_optimum
 
 
@@ -33,7 +35,7 @@ def surveyed(place: Place, function: Function, landscape: Landscape, identify: b
         rounding = min(
             landscape.m * _last_digit(found["minimum"]), ROUNDING * abs(found["minimum"])
         )
-        found["slack"] = found.get("slack", 0) + rounding + 1e-9 * (spread or 0)
+        found["slack"] = found.get("slack", 0) + rounding
 
     if identify and landscape.from_plugin:
         if not alike(values, _values(function, landscape, points)):
@@ -49,7 +51,12 @@ def surveyed(place: Place, function: Function, landscape: Landscape, identify: b
         found["data"] = data.read_by(
             registry.modules_of("function", function.name, function.version)
         )
-    return landscape.replace(**found, spread=spread)
+    landscape = landscape.replace(**found, spread=spread)
+    if function.success:
+        return landscape
+    return landscape.replace(
+        **default_limits(landscape, values, partial(_values, function, landscape))
+    )
 
 
 @np.errstate(all="ignore")

@@ -87,10 +87,9 @@ def contradicts(value: float | None, criterion: Criterion, cell: Cell) -> bool:
     landscape = cell.landscape
     if value is None or landscape.minimum is None or landscape.slack is None:
         return False
-    arithmetic = 1e-11 * abs(landscape.minimum) + 1e-12 * (landscape.spread or 0)
-    rounding = (
-        0 if criterion.limits.keys() == {"gap"} and not criterion.default else landscape.slack
-    )
+    arithmetic = 1e-11 * abs(landscape.minimum) + 1e-6 * (landscape.low or 0)
+    by_gap = criterion.limits.keys() == {"gap"} and not criterion.default
+    rounding = 0 if by_gap else landscape.slack + 1e-3 * (landscape.low or 0)
     return value < landscape.minimum - max(criterion.gap or 0, rounding, arithmetic)
 
 

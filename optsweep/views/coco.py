@@ -1,11 +1,13 @@
 """COCO's standard figure: runtimes with simulated restarts, for each group of functions and m."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import labels_of
+from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.functions.bbob import GROUPS, SUITE
 from optsweep.runs import TARGETS
@@ -24,6 +26,11 @@ class Coco(Ecdf):
     cost_title = "Cost / m"
 
     simulated_restarts: bool = True
+
+    @classmethod
+    def compute(cls, selection: Selection, query: SeriesQuery) -> Self:
+        """Functions are pooled unless the query sets them side by side."""
+        return super().compute(selection, query.model_copy(update={"by": query.by or "method"}))
 
     @staticmethod
     def measure(

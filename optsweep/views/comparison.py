@@ -120,7 +120,7 @@ class Comparison(SweepView):
 
         def x(field: str) -> alt.X:
             signed = "datum.value ? format(datum.value, '+.1~%') : 'equal'"
-            axis = alt.Axis(labelExpr=signed, tickCount=4, labelOverlap=False)
+            axis = alt.Axis(labelExpr=signed, tickCount=4, labelOverlap=True, labelSeparation=6)
             return alt.X(f"{field}:Q", title="First less second, with 95% interval", axis=axis)
 
         base = alt.Chart().encode(y=alt.Y("pair:N", title=None, sort=style.in_order("order")))

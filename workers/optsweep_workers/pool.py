@@ -135,7 +135,8 @@ class Pool:
             error, kinds.NodeDiedError | kinds.ObjectLostError | kinds.LocalRayletDiedError
         ):
             return Loss("its machine was lost", suspect=False)
-        return Loss(f"Ray could not run it ({str(error).strip().splitlines()[-1]})", suspect=True)
+        reason = str(error).strip().rpartition("\n")[2] or type(error).__name__
+        return Loss(f"Ray could not run it ({reason})", suspect=True)
 
     def _outlive_node(self) -> None:
         self._attached.wait()

@@ -33,7 +33,7 @@ _INSTANCES = 200_000
 _SLOPE = 5
 #: Those with one basin about their minimizer. The others are judged by COCO's final target.
 _ONE_BASIN = {1, 2, 6, *range(8, 15)}
-#: The order of each one's largest second derivative about the box, kinks and the finest waves aside.
+#: A guess at the order of each one's largest second derivative, kinks and the finest waves aside.
 _CURVATURES = (2, 1e8, 1e5, 1e7, 10, 1e7, 200, 1e6, 1e6, 1e8, 1e8, 1e12,
                1e4, 1e3, 1e5, 1e7, 1e5, 1e7, 1e7, 1e5, 1e4, 1e4, 1e6, 1e5)  # fmt: skip
 

@@ -138,7 +138,7 @@ def test_a_function_of_tiny_values_does_not_meet_every_target_at_once():
 
 @pytest.mark.parametrize(
     "name",
-    [n for n, f in catalogue.functions().items() if f.has_gradient and f.success],
+    [n for n, f in catalogue.functions().items() if f.success and not n.startswith("bbob")],
 )
 def test_a_functions_own_distance_lies_within_its_basin(name):
     function = catalogue.functions()[name]
@@ -153,6 +153,69 @@ def test_a_functions_own_distance_lies_within_its_basin(name):
         for start in lines[0, rises]:  # Failing that, a slow descent gets there.
             descent = {"x0": start, "shift": "none", "lr": 1e-4, "steps": 100_000}
             assert minimize(name, "gd", **descent, stop={"gap": 1e-3}).fun <= 1e-3
+
+
+RASTRIGIN = "sum(x^2 + 10 - 10*cos(2*pi*x))"
+
+
+@pytest.mark.parametrize(
+    ("expression", "half", "m", "minimizer", "other"),
+    [  # Each with a local minimum that is not the lowest.
+        (RASTRIGIN + " + 1e9*sum(max(abs(x) - 3, 0)^2)", 5, 5, 0, [0.995, 0, 0, 0, 0]),
+        (RASTRIGIN, 100, 5, 0, [0.995, 0, 0, 0, 0]),
+        (RASTRIGIN, 600, 2, 0, [0, 0.995]),
+        ("1 + sum(x^2)/4000 - prod(cos(x/sqrt(i)))", 600, 2, 0, [3.14, 4.438]),
+        ("sum(100*(x[1:] - x[:-1]^2)^2 + (x[:-1] - 1)^2)", 30, 10, 1, [-0.9933] + [0.997] * 9),
+        ("sum(cosh(x - 1))", 100, 2, 1, [4, 1]),
+    ],
+)
+@pytest.mark.parametrize("as_callable", [False, True])
+def test_a_wide_box_or_a_penalty_does_not_make_a_failure_a_success(
+    expression, half, m, minimizer, other, as_callable
+):
+    def f(x):
+        return eval(
+            expression.replace("^", "**"),
+            vars(np) | {"x": x, "i": np.arange(1, m + 1), "max": np.maximum},
+        )
+
+    settings = {"bounds": [(-half, half)] * m, "minimizer": minimizer, "budget": 1}
+    assert not minimize(f if as_callable else expression, "cma_es", x0=other, **settings).success
+    assert minimize(f, "cma_es", x0=[minimizer + 0.01] * m, **settings).success
+
+
+def test_on_a_bowl_the_default_limits_are_the_usual_shares():
+    for m, minimizer in (1, 0), (1, 5), (3, 1), (30, -5):
+        bowl = {
+            "expression": f"sum((x - {minimizer})^2)",
+            "bounds": [-5, 5],
+            "minimizer": minimizer,
+        }
+        landscape = cell(function=bowl, m=m).landscape
+        assert (landscape.near, landscape.low) == (0.01, pytest.approx(1e-6 * landscape.spread))
+
+
+@pytest.mark.parametrize("factor", [1e-12, 1e12])
+def test_a_success_has_a_runtime_in_any_units(factor):
+    bowl = {"expression": f"{factor}*sum((x - 1)^2)", "bounds": [-5, 5], "minimizer": 1}
+    (row,) = view("cells", computed(method="cma_es", function=bowl, m=2, budget=400, runs=8)).items
+    assert (row.successes, row.ert_reached) == (8, 8)
+    assert 50 < row.ert < 400
+
+
+@pytest.mark.parametrize("method", ["cma_es", "differential_evolution", "pycma", "scipy"])
+def test_a_huge_penalty_costs_no_precision(method):
+    def walled(x):
+        return (x - 1) @ (x - 1) if abs(x - 1).max() < 2.5 else 1e30
+
+    assert minimize(walled, method, bounds=[(-5, 5)] * 2, budget=5000).fun < 1e-15
+
+
+def test_a_caption_says_that_a_noisy_run_is_stopped_by_its_true_value():
+    spec = {"method": "cbo", "m": 2, "runs": 1, "steps": 2, "stop": {"gap": 0.01}}
+    for noise in 0, 1:
+        notes = view("grid", computed(function={"name": "levy", "noise": noise}, **spec)).notes
+        assert any("true gap ≤ 0.01" in note for note in notes) == noise
 
 
 def test_each_function_brings_its_own_criterion():
@@ -191,7 +254,7 @@ def contradicted():
 
 def test_figures_that_rest_on_a_wrong_minimum_are_withheld_in_every_view(contradicted):
     only_gd = {"method": "gd"}  # Its own runs never see the deeper well.
-    reason = "the stated minimum of -1.0702 is wrong, since run"
+    reason = "the stated optimum, of value -1.0702, is wrong, since run"
     for metric in ("success_rate", "ert", "final_gap"):
         found = view("grid", contradicted, metric=metric, **only_gd)
         assert (found.panels[0].values, found.panels[0].blank) == ([[None]], [["withheld"]])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import optsweep
-from benchmarks.agreement import best_values, chance_of_lower, published_ratios
+from benchmarks.agreement import ThrownPso, best_values, chance_of_lower, published_ratios
 from optsweep import Search, catalogue
 from optsweep.core.cell import Job
 from optsweep.engine.replay import replay
@@ -82,7 +82,7 @@ def test_a_run_with_restarts_is_the_same_alone_in_a_batch_and_in_a_replay(settin
 
 
 def searches_of(runs, **grid):
-    """Return the size, the lanes and the first step size of each search of `cma_es`, and the runs."""
+    """Return the size, the lanes and the first step size of each search, and the runs."""
     begun = []
 
     class Watched(CmaEs):
@@ -162,11 +162,14 @@ def test_differential_evolution_ends_as_scipys_does(strategy):
     assert chance_of_lower(*found)[1] > 0.002
 
 
-@pytest.mark.parametrize(("method", "budget"), [("cma_es", 300), ("lshade", 1500), ("pso", 600)])
+@pytest.mark.parametrize(
+    ("method", "budget"), [("cma_es", 300), ("lshade", 1500), ("thrown_pso", 600)]
+)
 def test_it_ends_as_its_library_does_and_the_test_would_tell_a_third_less_budget(method, budget):
     ours, theirs = best_values(method, "levy", 4, budget, 80)
     assert chance_of_lower(ours, theirs)[1] > 0.002
-    poorer = runs_of(640, method=method, function="levy", m=4, budget=budget * 2 // 3).metrics
+    with catalogue.including(ThrownPso):
+        poorer = runs_of(640, method=method, function="levy", m=4, budget=budget * 2 // 3).metrics
     assert chance_of_lower(poorer["best_value"], theirs)[1] < 0.002
 
 
