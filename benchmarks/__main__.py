@@ -11,6 +11,8 @@ for name in (
     "engine",
     "avx2",
     "breadth",
+    "rivals",
+    "agreement",
     "peers",
     "estimates",
     "service",

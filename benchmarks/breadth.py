@@ -109,7 +109,7 @@ def batched():
 
 
 def main():
-    methods = sys.argv[1:] or batched()
+    methods = sys.argv[1:] or [name for name in batched() if name != "pso"]  # It is in `rivals`.
     with harness.service() as (_, client), harness.one_core() as alone:
         sampling(client, alone, [method for method in SAMPLING if method in methods])
         breadth(client, alone, methods)

@@ -5,6 +5,7 @@
 Each case is timed with 8 runs, and with a full batch. `fit` prints the table of `engine/timing.py`.
 """
 
+import itertools
 import sys
 from functools import cache
 
@@ -15,7 +16,7 @@ from benchmarks.breadth import CORNERS, SAMPLING, batched, breadth_spec
 from benchmarks.harness import row, run_parts, table
 from benchmarks.reference.functions import FUNCTIONS
 from benchmarks.steps import SHAPES, only_cell
-from optsweep import catalogue
+from optsweep import Search, catalogue
 from optsweep.codec import decode
 from optsweep.core.cell import Job
 from optsweep.engine import timing
@@ -25,7 +26,12 @@ from optsweep_workers.task import compute
 
 def specs(method):
     if catalogue.methods()[method].whole_run:
-        yield from (breadth_spec(method, "rastrigin", m) | {"budget": 1500} for m in (2, 10, 32))
+        long = (
+            issubclass(catalogue.methods()[method], Search)
+            and not catalogue.methods()[method].uses_gradient
+        )
+        for m, budget in itertools.product((2, 10, 32), [1500, "500*m"][: 1 + long]):
+            yield breadth_spec(method, "rastrigin", m) | {"budget": budget}
         return
     yield from (breadth_spec(method, function) for function in FUNCTIONS)
     yield from (breadth_spec(method, "rastrigin", **corner) for corner in CORNERS.values())
@@ -59,8 +65,8 @@ def compare():
         row(name, len(own), *(f"{ratio:.2f}" for ratio in np.quantile(own, [0, 0.5, 1])))
 
 
-def fit():
-    for method in methods():
+def fit(only=None):
+    for method in only or methods():
 
         def errors(times, method=method):
             timing.METHODS[method] = tuple(times)

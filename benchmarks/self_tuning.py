@@ -18,15 +18,11 @@ from optsweep.functions.network import held_out_loss, sharpness
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FUNNELS = ["ackley", "rastrigin", "griewank", "levy"]
-#: (m, runs, functions). There are fewer runs where `cma_es` spends most of its budget.
-PROBLEMS = [
-    (10, 16, [*FUNNELS, "rosenbrock"]),
-    (32, 16, ["ackley", "griewank", "rosenbrock"]),
-    (64, 16, ["ackley", "griewank"]),
-    (32, 8, ["rastrigin", "levy"]),
-    (64, 8, ["rastrigin", "levy"]),
-    (10, 8, ["salomon", "schwefel"]),
-]
+PROBLEMS = {
+    10: [*FUNNELS, "rosenbrock", "salomon", "schwefel"],
+    32: [*FUNNELS, "rosenbrock"],
+    64: FUNNELS,
+}
 
 
 def finished(client, example, **changes):
@@ -48,10 +44,9 @@ def charged_ert(sweep, function, m, method, weight):
 
 def cma_es(client):
     sweeps = {}
-    for m, runs, names in PROBLEMS:
+    for m, names in PROBLEMS.items():
         functions = [{"name": name, "rotate": True} for name in names]
-        changes = {"function": functions, "m": m, "budget": 20_000 * m, "runs": runs}
-        sweep = finished(client, "against_cma_es", **changes)
+        sweep = finished(client, "against_cma_es", function=functions, m=m)
         sweeps |= {(name, m): sweep for name in names}
     table(
         "ERT (95% interval); successes",

@@ -1,4 +1,4 @@
-# The budget is 20,000·m. benchmarks/self_tuning.py repeats this at m = 32 and 64.
+# benchmarks/self_tuning.py repeats this at m = 32 and 64.
 name: sa_peds_auto against cma_es
 method: [sa_peds_auto, cma_es, {name: cma_es, label: bounded cma_es, grid: {bounded: true}}]
 function:
@@ -10,8 +10,8 @@ function:
   - {name: salomon, rotate: true}
   - {name: schwefel, rotate: true}
 m: 10
-budget: 200000
-runs: 16
+budget: 20000*m
+runs: 64
 seed: 2027
 stop: {gap: 1e-3}
 success: {gap: 1e-3}

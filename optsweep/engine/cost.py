@@ -11,6 +11,7 @@ from optsweep.engine.timing import seconds_of
 from optsweep.formula.parse import calculate
 from optsweep.functions.formula import Formula
 from optsweep.protocol.method import Algorithm, Method
+from optsweep.protocol.search import Search
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 
 #: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
@@ -54,11 +55,18 @@ class Sizes:
         """`about` is the landscape's facts, if those are at hand."""
         self._cell, self._method = cell, (method := catalogue.method_of(cell))
         m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
-        known: dict[str, Any] = {**(about or facts(cell.landscape)), "N": cell.N or 1, **cell.params}
+        known: dict[str, Any] = {
+            **(about or facts(cell.landscape)),
+            "N": cell.N or 1,
+            **cell.params,
+        }
         self.points = int(calculate(method.points_held, known))
         self.granule = LANES if issubclass(method, Method) else 1
         self.evaluations = cell.budget or cell.steps
-        if issubclass(method, Method) and not method.whole_run:
+        self._steps: float = cell.steps
+        if issubclass(method, Search):
+            self._steps /= max(calculate(method.step_cost, known), 1)
+        elif issubclass(method, Method):
             price = cell.landscape.gradient_cost if method.uses_gradient else 1
             spent = int(calculate(method.step_cost, known)) * price * cell.steps
             self.evaluations = min(spent, cell.budget or spent)
@@ -72,7 +80,7 @@ class Sizes:
 
     def cost(self) -> Cost:
         cell, function = self._cell, catalogue.function_of(self._cell.landscape)
-        times = seconds_of(cell, self._method, function, self.points, self.evaluations)
+        times = seconds_of(cell, self._method, function, self.points, self._steps, self.evaluations)
         known = isinstance(function, Formula) and not cell.from_plugin
         return Cost(self.granule, self.block, self.run_bytes, *times, known)
 

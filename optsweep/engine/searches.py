@@ -5,7 +5,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from optsweep.core.arrays import LANES, full, take
+from optsweep.core.arrays import LANES, operand, take
 from optsweep.core.pulse import pulse
 from optsweep.engine.batch import Batch, Watcher, first_run
 from optsweep.engine.cost import BATCH_NUMBERS, start_cost
@@ -32,7 +32,7 @@ class Searches(Batch):
             self._show()
         first = self.method.plan(State(x=self._start, size=1), self.problem, self.noise)
         self._plans = {
-            name: full((len(self._start), *(1, 1, *np.shape(part))[-2:]), part)
+            name: operand(part + np.zeros((len(self._start), 1, 1)))
             for name, part in vars(first).items()
         }
         sizes = self._plans["size"][:, 0, 0]
@@ -56,7 +56,7 @@ class Searches(Batch):
         self.noise.begin(1)
         state = self.method.init(state, self.problem, self.noise)
         self._show()
-        while (running := np.count_nonzero(ledger.active)) and state.t < self.cell.steps:
+        while (running := int(np.count_nonzero(ledger.active))) and state.t < self.cell.steps:
             self._running, before = running, ledger.asked
             state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 2)

@@ -3,6 +3,7 @@
 `python -m benchmarks.estimates` holds this against measurements, and with `fit` prints the table.
 """
 
+import math
 import time
 import timeit
 from functools import cache, lru_cache
@@ -13,6 +14,7 @@ from optsweep.formula.graph import Node, in_order
 from optsweep.functions.formula import Formula
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm
+from optsweep.protocol.solver import Solver
 
 #: A method's own work for each call of the function: µs of Python, and then for each point that it
 #: holds, ns, and ns for each coordinate. A solver is taken to make a call for each evaluation.
@@ -52,14 +54,21 @@ _LIBRARY_CALL = 12
 
 
 def seconds_of(
-    cell: Cell, method: type[Algorithm], function: Function, held: int, evaluations: int
+    cell: Cell,
+    method: type[Algorithm],
+    function: Function,
+    held: int,
+    steps: float,
+    evaluations: int,
 ) -> tuple[float, float]:
     """Return the seconds of a batch however few runs it has, and those of each run."""
-    usual = _OTHER_SOLVER if method.whole_run else _OTHER_METHOD
+    usual = _OTHER_SOLVER if issubclass(method, Solver) else _OTHER_METHOD
     python, point, coordinate = usual if cell.from_plugin else METHODS.get(method.name, usual)
     m, rotated = cell.landscape.m, cell.landscape.rotate
-    calls = evaluations if method.whole_run else max(cell.steps, evaluations / held)
+    calls = max(steps, evaluations / held)
     own = calls * held * (point + m * coordinate)
+    if method.name == "cma_es":  # Each search has about as many steps, and twice the population.
+        calls = (each_search := 150 + 30 * m) * math.log2(1 + calls / each_search)
 
     once, each = 1e9 * function.overhead, 1.0
     if isinstance(function, Formula):

@@ -7,7 +7,7 @@ from optsweep.protocol import Array, Mask, Noise, Number, Problem, State, fused
 
 
 @fused
-def adapt(jump: Array, hops: Array, taken: Array, ended: Array, width: Array) -> Array:
+def adapt(jump: Array, hops: Array, taken: Array, ended: Mask, width: Array) -> Array:
     due = ended & (hops > 0) & (hops == 50 * np.floor(hops / 50))
     return np.where(
         due, np.where(taken > hops / 2, np.minimum(jump / 0.9, width), 0.9 * jump), jump

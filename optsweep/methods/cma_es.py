@@ -99,6 +99,7 @@ class CmaEs(Search):
 
     name = "cma_es"
     revision = 2
+    step_cost = "popsize"
     points_held = "m / 2 + popsize"
 
     sigma0 = Number("Step size at each start", "width / 4", above=0)

@@ -62,7 +62,7 @@ class DifferentialEvolution(Search):
 
     name = "differential_evolution"
     revision = 2
-    points_held = "popsize"
+    step_cost = points_held = "popsize"
 
     strategy = Choice("Mutation and crossover", *(a + b for b in ("bin", "exp") for a in MUTATIONS))
     popsize = Count("Population, in all rather than for each coordinate", "15 * m", least=6)

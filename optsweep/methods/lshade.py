@@ -37,7 +37,7 @@ def trial(
 
 
 @fused
-def gain(f_X: Array, f_Y: Array, F: Array, CR: Array) -> tuple[Array, ...]:
+def gain(f_X: Array, f_Y: Array, F: Array, CR: Array) -> tuple:
     """Return whether Y is better, and its gain times F and times CR."""
     better = (f_Y < f_X) & np.isfinite(f_X - f_Y)
     gains = np.where(better, f_X - f_Y, 0)
@@ -73,6 +73,7 @@ class Lshade(Search):
     """
 
     name = "lshade"
+    step_cost = "popsize / log(popsize)"
     points_held = "popsize"
 
     popsize = Count("Population at the start", "18 * m", least=SMALLEST)

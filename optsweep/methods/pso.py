@@ -31,8 +31,8 @@ def on_ring(k: Array, N: Array, f_left: Array, f_own: Array, f_right: Array) -> 
     """Return the position of the best among a particle and its two neighbours."""
     left = (f_left < f_own) | ~np.isfinite(f_own)
     right = ~(np.where(left, f_left, f_own) <= f_right) & np.isfinite(f_right)
-    k = k + np.where(right, 1, -left)
-    return k + N * ((k < 0) - (k >= N))
+    k = k + np.where(right, 1, np.where(left, -1, 0))
+    return k + N * (k < 0) - N * (k >= N)
 
 
 class Pso(Method):

@@ -22,6 +22,9 @@ class Search(Method):
     uses_gradient: ClassVar[bool] = False
     whole_run: ClassVar[bool] = True
     ends_at_best: ClassVar[bool] = True
+    #: The usual evaluations in a step. Only estimates use it.
+    step_cost: ClassVar[str] = "1"
+    points_held: ClassVar[str] = "1"
 
     def plan(self, state: State, problem: Problem, noise: Noise) -> State:
         """Add to the first plan, which has the run's start `x`, and a `size` of 1."""

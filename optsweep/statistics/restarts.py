@@ -24,7 +24,7 @@ class Restarts:
         """Take in what runs spent until the target, or 0 if they missed it, and in all."""
         reached = runtimes > 0
         self._runs += len(reached)
-        self._successes += np.count_nonzero(reached)
+        self._successes += int(reached.sum())
         self._hits = np.append(self._hits, runtimes[reached][: _KEPT - len(self._hits)])
         self._misses = np.append(self._misses, totals[~reached][: _KEPT - len(self._misses)])
 

@@ -168,7 +168,7 @@ class Ecdf(SweepView):
         costs = [cost for series in self.series for cost in series.cost] or [1.0]
         costs += filter(None, (series.longest for series in self.series))
         first, last = min(costs) / 1.5, max(costs) * 1.5
-        rows = [
+        rows: style.Rows = [
             {
                 "panel": series.panel,
                 "series": legend.name(series.label),

@@ -1,6 +1,7 @@
 """BBOB's functions, as in Hansen, Finck, Ros and Auger (2009), less each instance's minimum."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from optsweep.functions.bbob.draws import Draws
 from optsweep.functions.bbob.maps import (
@@ -37,7 +38,7 @@ def _maps(d: Draws) -> list[Map]:
     m, i, best, first = d.m, d.i, d.optimum, d.i == 0
     centred, rastrigin = diagonal(1.0, best), formula("sum(x^2 + 10*(1 - cos(2*pi*x)))", m)
 
-    def squares(weights: object) -> Map:
+    def squares(weights: ArrayLike) -> Map:
         return formula("sum(w*x^2)", m, w=weights)
 
     match d.number:
@@ -104,8 +105,8 @@ def _maps(d: Draws) -> list[Map]:
             s = 1 - 1 / (2 * (m + 20) ** 0.5 - 8.2)
             apart = 2.5 + (5.25 / s) ** 0.5
             funnels = formula("min(sum(x^2), m + sum(s*(x + apart)^2))", m, s=s, apart=apart)
-            waves = chain(linear(d.skew(100)), formula("10*sum(1 - cos(2*pi*x))", m))
-            return [diagonal(2 * np.sign(best), best), add(funnels, waves)]
+            ripples = chain(linear(d.skew(100)), formula("10*sum(1 - cos(2*pi*x))", m))
+            return [diagonal(2 * np.sign(best), best), add(funnels, ripples)]
 
 
 def _gallagher(d: Draws, count: int) -> list[Map]:

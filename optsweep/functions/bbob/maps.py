@@ -153,7 +153,7 @@ def steps(x: Array) -> tuple[Array, Array]:
 
 
 @entrywise
-def weierstrass(x: Array) -> tuple[Array, Array]:
+def weierstrass(x: Array) -> tuple:
     """Σₖ 2⁻ᵏcos(2π3ᵏ(x + ½)) over k < 12, less its value at 0."""
     angles = [2 * np.pi * (3**k * x) for k in range(12)]
     value = sum((1 - np.cos(angle)) * 0.5**k for k, angle in enumerate(angles))
@@ -161,7 +161,7 @@ def weierstrass(x: Array) -> tuple[Array, Array]:
 
 
 @entrywise
-def sawtooth(x: Array) -> tuple[Array, Array]:
+def sawtooth(x: Array) -> tuple:
     """Σⱼ |2ʲx − round(2ʲx)|/2ʲ over j from 1 to 32."""
     teeth = {j: 2**j * x - np.rint(2**j * x) for j in range(1, 33)}
     return sum(abs(tooth) * 0.5**j for j, tooth in teeth.items()), sum(map(np.sign, teeth.values()))

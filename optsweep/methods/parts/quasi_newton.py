@@ -32,10 +32,12 @@ def begin(x: Array, f: Array, g: Array, reach: Array) -> State:
     return State(x=x, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
 
 
-@fused
 def _unless_blocked(v: Array, x: Array, g: Array, low: Array, high: Array) -> Array:
     """Leave out the coordinates whose way downhill a wall blocks."""
     return np.where(((x <= low) & (g > 0)) | ((x >= high) & (g < 0)), 0, v)
+
+
+_projected = fused(_unless_blocked)
 
 
 @fused
@@ -50,13 +52,13 @@ def _more(q: Array, rho: Array, sq: Array, yq: Array, s: Array) -> Array:
 
 @fused
 def _moved(x: Array, g: Array, share: Array, q: Array, low: Array, high: Array) -> tuple:
-    trial = np.clip(x - share * _unless_blocked.__wrapped__(q, x, g, low, high), low, high)
+    trial = np.clip(x - share * _unless_blocked(q, x, g, low, high), low, high)
     return trial, trial - x
 
 
-def propose(d: State, tolerance: Array, box: Box) -> tuple[Array, Array]:
+def propose(d: State, tolerance: Array, box: Box) -> tuple[Array, Mask]:
     """Return the next trial, and whether it is worth making: the descent has ended if not."""
-    dot, q, products = kernels.dot, _unless_blocked(d.g, d.x, d.g, *box), []
+    dot, q, products = kernels.dot, _projected(d.g, d.x, d.g, *box), []
     slots = [slice(k % MEMORY, k % MEMORY + 1) for k in range(d.trials, d.trials + MEMORY)]
     history = [(d.S[:, k], d.Y[:, k], d.rho[:, k]) for k in slots[-min(d.trials, MEMORY) :]]
     for s, y, rho in reversed(history):
@@ -78,7 +80,7 @@ def _changes(x: Array, g: Array, trial: Array, new_g: Array) -> tuple[Array, Arr
 
 @fused
 def _judged(
-    f: Array, new_f: Array, sy: Array, yy: Array, scale: Array, share: Array, going: Array
+    f: Array, new_f: Array, sy: Array, yy: Array, scale: Array, share: Array, going: Mask
 ) -> tuple:
     convex, lower = going & (sy > 0) & (yy < np.inf), going & (new_f < f)
     share = np.where(lower, np.minimum(4 * share, 1), share / 4)
@@ -117,7 +119,7 @@ class Descents(Search):
     """One descent after another, inside the box. A step is one gradient, of whichever it is at."""
 
     uses_gradient = True
-    points_held = "6"
+    points_held = str(MEMORY)
 
     reach = Number("Length of the first move of a descent", "width / 100", above=0)
     tolerance = Number("The move below which a descent ends", "1e-12 * width", above=0)

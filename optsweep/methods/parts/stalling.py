@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from optsweep.protocol import Array, Problem, State, fused, kernels
+from optsweep.protocol import Array, Mask, Problem, State, fused, kernels
 
 
 def unstalled(state: State) -> State:
@@ -29,7 +29,7 @@ def _count(level: Array, record: Array, still: Array, calm: Array, idle: Array) 
 
 
 @fused
-def _done(calm: Array, idle: Array, lost: Array, left: Array, patience: Array, t: Array) -> Array:
+def _done(calm: Array, idle: Array, lost: Mask, left: Array, patience: Array, t: Array) -> Mask:
     return (calm >= 10 + patience) | (idle >= 120 + patience + t / 5) | lost | (left <= t)
 
 

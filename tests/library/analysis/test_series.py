@@ -66,7 +66,9 @@ def test_simulated_restarts_have_the_geometric_distribution():
             solved, hits=np.outer(solved, [64, 0]), evaluations=np.where(solved, 64, 256)
         )
 
-    sweep = held({"method": "cma_es", "function": ["bbob_f1", "bbob_f24"], "m": 2, "budget": 256}, runs)
+    sweep = held(
+        {"method": "cma_es", "function": ["bbob_f1", "bbob_f24"], "m": 2, "budget": 256}, runs
+    )
     first, last, both = view("coco", sweep).series
     assert [one.panel for one in (first, last, both)] == [
         "Separable (1 function), m = 2",

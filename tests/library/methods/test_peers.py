@@ -10,6 +10,40 @@ from optsweep.engine.run import run
 from tests.library.cells import cell
 
 
+def pycma_run(f, x0, cell, rng):
+    """One run of pycma's own IPOP. Return what it spent, and whether it reached the gap."""
+    import cma
+
+    starts, found = [x0], []
+    (low, high), m = cell.landscape.bounds, cell.landscape.m
+
+    def population(points):
+        found.extend(values := f(np.array(points)).tolist())
+        return values
+
+    options = {
+        "tolx": 1e-12 * (high - low),
+        "tolxstagnation": [1e-10 * (high - low), 20, 0.1],
+        "popsize": cell.params["popsize"],
+        "ftarget": cell.stop_gap,
+        "maxfevals": cell.budget,
+        "eval_final_mean": False,
+        "randn": lambda *shape: rng.standard_normal(shape),
+        "seed": np.nan,
+        "verbose": -10,
+    }
+    cma.fmin2(
+        None,
+        lambda: starts.pop() if starts else rng.uniform(low, high, m),
+        cell.params["sigma0"],
+        options,
+        parallel_objective=population,
+        restarts=20,
+        incpopsize=cell.params["growth"],
+    )
+    return min(len(found), cell.budget), min(found[: cell.budget]) <= cell.stop_gap
+
+
 def test_pycma_is_that_librarys_own_ipop_given_the_same_random_numbers():
     function = {"name": "rastrigin", "rotate": True}
     case = cell(method="pycma", function=function, m=2, budget=4000, stop={"gap": 1e-3})
@@ -17,7 +51,7 @@ def test_pycma_is_that_librarys_own_ipop_given_the_same_random_numbers():
     assert metrics["evaluations"].max() > 1000, "no run needed a restart"
     for index, (optimum, rotation, start) in enumerate(zip(*peers.problems(case, 3), strict=True)):
         rng = np.random.Generator(np.random.Philox(np.random.SeedSequence(0, spawn_key=(index,))))
-        spent, reached = peers.pycma_run(
+        spent, reached = pycma_run(
             lambda x, o=optimum, q=rotation: peers.plain(case)((x - o) @ q.T), start[0], case, rng
         )
         assert spent == metrics["evaluations"][index]
