@@ -30,5 +30,6 @@ from .ordering import pick as pick
 from .ordering import place as place
 from .ordering import ranks as ranks
 from .philox import draw as draw
+from .secants import bfgs_times as bfgs_times
 from .weighing import effective_size as effective_size
 from .weighing import softmax as softmax

@@ -3,7 +3,7 @@ import numpy as np
 from optsweep.methods.parts.metropolis import decide
 from optsweep.methods.parts.quasi_newton import Descents
 from optsweep.methods.parts.weights import choose
-from optsweep.protocol import Array, Mask, Noise, Number, Problem, State, fused
+from optsweep.protocol import Array, Mask, Noise, Number, Problem, State, fused, kernels
 
 
 @fused
@@ -44,4 +44,4 @@ class BasinHopping(Descents):
         hops, taken = s.hops + ended, s.taken + accepted
         jump = adapt(s.jump, hops, taken, ended, problem.high - problem.low)
         s = s.replace(X=X, f_X=f_X, hops=hops, taken=taken, jump=jump)
-        return s, noise.uniform(X - jump, X + jump)
+        return s, kernels.add_scaled(X, jump, noise.uniform(-1.0, 1.0))

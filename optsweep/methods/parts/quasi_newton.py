@@ -29,7 +29,7 @@ def begin(x: Array, f: Array, g: Array, reach: Array) -> State:
     """The first move has length `reach`."""
     S, Y, rho = (full((len(x), MEMORY, size), 0.0) for size in (x.shape[2], x.shape[2], 1))
     scale, share = reach / np.sqrt(kernels.dot(g, g)), np.ones_like(f)
-    return State(x=x, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
+    return State(x=x + 0, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
 
 
 def _unless_blocked(v: Array, x: Array, g: Array, low: Array, high: Array) -> Array:
@@ -41,16 +41,6 @@ _projected = fused(_unless_blocked)
 
 
 @fused
-def _less(q: Array, rho: Array, sq: Array, y: Array) -> Array:
-    return q - rho * sq * y
-
-
-@fused
-def _more(q: Array, rho: Array, sq: Array, yq: Array, s: Array) -> Array:
-    return q + rho * (sq - yq) * s
-
-
-@fused
 def _moved(x: Array, g: Array, share: Array, q: Array, low: Array, high: Array) -> tuple:
     trial = np.clip(x - share * _unless_blocked(q, x, g, low, high), low, high)
     return trial, trial - x
@@ -58,16 +48,9 @@ def _moved(x: Array, g: Array, share: Array, q: Array, low: Array, high: Array) 
 
 def propose(d: State, tolerance: Array, box: Box) -> tuple[Array, Mask]:
     """Return the next trial, and whether it is worth making: the descent has ended if not."""
-    dot, q, products = kernels.dot, _projected(d.g, d.x, d.g, *box), []
-    slots = [slice(k % MEMORY, k % MEMORY + 1) for k in range(d.trials, d.trials + MEMORY)]
-    history = [(d.S[:, k], d.Y[:, k], d.rho[:, k]) for k in slots[-min(d.trials, MEMORY) :]]
-    for s, y, rho in reversed(history):
-        products.append(dot(s, q))
-        q = _less(q, rho, products[-1], y)
-    q *= d.scale
-    for s, y, rho in history:
-        q = _more(q, rho, products.pop(), dot(y, q), s)
-    trial, s = _moved(d.x, d.g, d.share, q, *box)
+    dot, g = kernels.dot, _projected(d.g, d.x, d.g, *box)
+    q = kernels.bfgs_times(g, d.S, d.Y, d.rho, d.scale, d.trials)
+    trial, s = _moved(d.x, d.g, d.share, q, *box, out=(q, g))
     # A gain that rounding would hide cannot be told from a loss.
     return trial, (dot(s, s) > tolerance**2) & (abs(dot(s, d.g)) > 1e-15 * abs(d.f))
 
@@ -82,26 +65,23 @@ def _changes(x: Array, g: Array, trial: Array, new_g: Array) -> tuple[Array, Arr
 def _judged(
     f: Array, new_f: Array, sy: Array, yy: Array, scale: Array, share: Array, going: Mask
 ) -> tuple:
+    """Return whether the trial is lower, and the new ρ, scale and share."""
     convex, lower = going & (sy > 0) & (yy < np.inf), going & (new_f < f)
     share = np.where(lower, np.minimum(4 * share, 1), share / 4)
-    return lower, convex, np.where(convex, 1 / sy, 0), np.where(convex, sy / yy, 2 * scale), share
+    return lower, np.where(convex, 1 / sy, 0), np.where(convex, sy / yy, 2 * scale), share
 
 
-@fused
-def _kept(convex: Array, s: Array, y: Array) -> tuple[Array, Array]:
-    return np.where(convex, s, 0), np.where(convex, y, 0)
-
-
-def learn(d: State, trial: Array, f: Array, g: Array, going: Mask) -> State:
-    """Take in the value and the gradient at the trial of each descent that is `going`."""
-    s, y = _changes(d.x, d.g, trial, g)
-    products = kernels.dot(s, y), kernels.dot(y, y)
-    lower, convex, rho, scale, share = _judged(d.f, f, *products, d.scale, d.share, going)
+def learn(d: State, trial: Array, f: Array, g: Array, going: Mask, afresh: bool = False) -> State:
+    """Take in the trial of each descent that is `going`. The others stay, or move there `afresh`."""
     slot = np.s_[:, d.trials % MEMORY : d.trials % MEMORY + 1]
-    _kept(convex, s, y, out=(d.S[slot], d.Y[slot]))
-    d.rho[slot] = rho
-    x, f, g = (choose(lower, *pair) for pair in ((trial, d.x), (f, d.f), (g, d.g)))
-    return d.replace(x=x, f=f, g=g, scale=scale, share=share, trials=d.trials + 1)
+    s, y = _changes(d.x, d.g, trial, g, out=(d.S[slot], d.Y[slot]))
+    products = kernels.dot(s, y), kernels.dot(y, y)
+    lower, d.rho[slot], scale, share = _judged(d.f, f, *products, d.scale, d.share, going)
+    taken = lower + ~going if afresh else lower
+    x, g = choose(taken, trial, d.x, out=(d.x,)), choose(taken, g, d.g, out=(g,))
+    return d.replace(
+        x=x, f=choose(taken, f, d.f), g=g, scale=scale, share=share, trials=d.trials + 1
+    )
 
 
 def descend(problem: Problem, x: Array, reach: Array, tolerance: Array, trials: int) -> Array:
@@ -113,6 +93,11 @@ def descend(problem: Problem, x: Array, reach: Array, tolerance: Array, trials: 
             break
         d = learn(d, trial, *problem.value_and_gradient(trial, where=going), going)
     return d.x
+
+
+@fused
+def _either(going: Mask, trial: Array, start: Array, low: Array, high: Array) -> Array:
+    return np.where(going, trial, np.clip(start, low, high))
 
 
 class Descents(Search):
@@ -133,12 +118,12 @@ class Descents(Search):
         if going.all():
             return learn(state, trial, *problem.value_and_gradient(trial), going)
         state, start = self.next_start(state, ~going, problem, noise)
-        trial = choose(going, trial, kernels.clip(start, problem.low, problem.high))
-        f, g = problem.value_and_gradient(trial)
-        d = learn(state, trial, f, g, going)
-        fresh = {"x": trial, "f": f, "g": g, "rho": 0.0, "share": 1.0}
-        fresh["scale"] = self.reach / np.sqrt(kernels.dot(g, g))
-        return d.replace(**{name: choose(going, getattr(d, name), fresh[name]) for name in fresh})
+        trial = _either(going, trial, start, problem.low, problem.high, out=(trial,))
+        d = learn(state, trial, *problem.value_and_gradient(trial), going, afresh=True)
+        scale = np.where(going, d.scale, self.reach / np.sqrt(kernels.dot(d.g, d.g)))
+        return d.replace(
+            rho=choose(going, d.rho, 0.0), scale=scale, share=np.where(going, d.share, 1)
+        )
 
     def next_start(
         self, state: State, ended: Mask, problem: Problem, noise: Noise
