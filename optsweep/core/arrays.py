@@ -73,10 +73,12 @@ def writable(array: Array) -> Array:
     return array
 
 
-def run_kernel(kernel: Callable[..., Any], name: str, arrays: tuple[Any, ...]) -> Any:
+def run_kernel(
+    kernel: Callable[..., Any], name: str, arrays: tuple[Any, ...], *as_given: Any
+) -> Any:
     """Call a kernel on anything that broadcasts, and name the shapes if it refuses them."""
     try:
-        return kernel(*map(operand, arrays))
+        return kernel(*map(operand, arrays), *as_given)
     except ValueError as error:
         shapes = ", ".join(str(np.shape(array)) for array in arrays)
         raise ValueError(f"{name} of {shapes}: {error}") from None

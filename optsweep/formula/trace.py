@@ -23,6 +23,7 @@ _OPERATIONS: dict[str, Callable[..., Node]] = {
     "bitwise_and": partial(apply, "minimum"),
     "bitwise_or": partial(apply, "maximum"),
 }
+_LOOPS = "r in range(0, shape[0], LANES)", "p in range(shape[1])", "j in range(shape[2])"
 
 
 class _Symbol(NDArrayOperatorsMixin):
@@ -54,8 +55,12 @@ def _node(value: Any) -> Node:
     return value.node
 
 
-def trace(function: Callable[..., Any], count: int, outputs: int) -> str:
-    """Return a module whose `evaluate` takes `count` arrays, and then any `outputs` to write to."""
+def trace(function: Callable[..., Any], picked: tuple[bool, ...], outputs: int) -> str:
+    """Return a module whose `evaluate` takes the arguments, and then any `outputs` to write to.
+
+    An argument that is `picked` comes as its positions, and its points come after the outputs.
+    """
+    count, pools = len(picked), {k: f"pool{k}" for k, lazy in enumerate(picked) if lazy}
     arrays = [f"a{k}" for k in range(count + outputs)]
     returned = function(*(_Symbol(read(k, trim=0)) for k in range(count)))
     results = list(map(_node, returned if isinstance(returned, tuple) else [returned]))
@@ -65,21 +70,31 @@ def trace(function: Callable[..., Any], count: int, outputs: int) -> str:
     names = {node: f"v{k}" for k, node in enumerate(in_order(results))}
     entry = [
         "at = r, p, j",
-        *(f"{name} = {_statement(node, names)}" for node, name in names.items()),
+        *(f"{name} = {_statement(node, names, pools)}" for node, name in names.items()),
         *(f"store({out}, at, {names[node]})" for out, node in zip(targets, results, strict=True)),
     ]
-    for loop in "r in range(0, shape[0], LANES)", "j in range(shape[2])", "p in range(shape[1])":
-        entry = [f"for {loop}:", *indented(entry)]
+    r, p, j = (f"for {loop}:" for loop in _LOOPS)
+    if pools:  # Each point is read in one go.
+        rows = (
+            f"rows{k} = within(load(a{k}, (r, p, 0)), {pool}, shape)" for k, pool in pools.items()
+        )
+        loops = [r, *indented([p, *indented([*rows, j, *indented(entry)])])]
+    else:
+        loops = [p, *indented([j, *indented([r, *indented(entry)])])]
+    shapes = [f"{name}.shape" for name in arrays]
+    shapes += [f"(len({pool}), 1, {pool}.shape[2])" for pool in pools.values()]
     body = [
-        f"shape = common({', '.join(f'{name}.shape' for name in arrays)})",
+        f"shape = common({', '.join(shapes)})",
         *(f"fill({name}, shape)" if outputs else f"{name} = new(shape)" for name in targets),
-        *entry,
+        *loops,
         f"return {', '.join(targets)}" + "," * isinstance(returned, tuple),
     ]
-    return module(", ".join(arrays), body)
+    return module(", ".join([*arrays, *pools.values()]), body)
 
 
-def _statement(node: Node, names: dict[Node, str]) -> str:
+def _statement(node: Node, names: dict[Node, str], pools: dict[int, str]) -> str:
+    if node.op == "read" and (k := node.value[0]) in pools:
+        return f"gather({pools[k]}, r, rows{k}, j)"
     if not node.args:
         return f"load(a{node.value[0]}, at)" if node.op == "read" else f"reals({node.value!r})"
     products = [arg.op == "multiply" for arg in node.args]

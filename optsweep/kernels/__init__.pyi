@@ -18,6 +18,7 @@ from .coco import lowest_bowl as lowest_bowl
 from .coco import rotations_from as rotations_from
 from .coco import shuffled_uniforms as shuffled_uniforms
 from .formulas import evaluator as evaluator
+from .fusing import Picked as Picked
 from .matrices import cholesky as cholesky
 from .matrices import lower_times as lower_times
 from .matrices import outer_sum as outer_sum

@@ -13,7 +13,7 @@ from numba.np.arrayobj import populate_array
 
 from optsweep.core.arrays import ALIGNMENT, LANES, Array
 from optsweep.kernels.compiling import inline
-from optsweep.kernels.lanes import FLAGS, REALS, WORDS
+from optsweep.kernels.lanes import FLAGS, REALS, WORDS, Reals, lane_bits
 
 Shape = tuple[int, int, int]
 
@@ -140,3 +140,13 @@ def fill(out: Array, shape: Shape) -> None:
     """Refuse to write more than an array holds."""
     if out.shape != shape:
         raise ValueError("out is smaller than the result")
+
+
+@inline
+def within(positions: Reals, points: Array, shape: Shape) -> Reals:
+    """Refuse positions at which `gather` would read past the points."""
+    if (len(points), points.shape[2]) != (shape[0], shape[2]):
+        raise ValueError("points are picked from an array with a row for each run, and all of m")
+    if lane_bits((positions > -1.0) & (positions < points.shape[1])) != 2**LANES - 1:
+        raise ValueError("a position lies outside the points")
+    return positions

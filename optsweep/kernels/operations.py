@@ -18,7 +18,7 @@ from optsweep.kernels.lanes import (
     select,
     sqrt,
 )
-from optsweep.kernels.memory import common, fill, load, new, store
+from optsweep.kernels.memory import common, fill, gather, load, new, store, within
 
 tan, asin, acos, atan = map(libm, ("tan", "asin", "acos", "atan"))
 sinh, cosh, tanh = map(libm, ("sinh", "cosh", "tanh"))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from optsweep.core.arrays import LANES, Array, operand
 from optsweep.kernels.compiling import kernel, operation
 from optsweep.kernels.lanes import lane_bits, reals, select
-from optsweep.kernels.memory import common, gather, load, new, put, store
+from optsweep.kernels.memory import common, gather, load, new, put, store, within
 
 
 @lru_cache(maxsize=1024)
@@ -81,16 +81,12 @@ def argmin(values: Array) -> Array:
 
 @kernel
 def _pick(x: Array, positions: Array) -> Array:
-    runs, count, _ = common(positions.shape, (len(x), 1, 1))
-    if len(x) != runs:
-        raise ValueError("pick takes points with a row for each run")
-    out = new((runs, count, x.shape[2]))
+    runs, count, m = shape = common(positions.shape, (len(x), 1, x.shape[2]))
+    out = new(shape)
     for r in range(0, runs, LANES):
         for p in range(count):
-            own = load(positions, (r, p, 0))
-            if lane_bits((own > -1.0) & (own < x.shape[1])) != 2**LANES - 1:
-                raise ValueError("a position lies outside the points")
-            for j in range(x.shape[2]):
+            own = within(load(positions, (r, p, 0)), x, shape)
+            for j in range(m):
                 store(out, (r, p, j), gather(x, r, own, j))
     return out
 

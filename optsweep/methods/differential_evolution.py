@@ -83,7 +83,7 @@ class DifferentialEvolution(Search):
         )
         F = noise.uniform(0.5, 1.0, size=1)
         positions = s.k, kernels.argmin(s.f), *others(noise, s.k, *[n] * MUTATIONS[mutation][0])
-        members = (kernels.pick(s.pool, each) for each in positions)
+        members = (kernels.Picked(s.pool, each) for each in positions)
         U, first = noise.uniform(count=n), noise.uniform(0, m, count=n, size=1)
         if self.strategy.endswith("exp"):  # As a binomial crossover that is certain on the stretch.
             CR = exponential(noise.uniform(count=n, size=1), CR, s.j, first, m)

@@ -102,7 +102,10 @@ class Lshade(Search):
         means = pick(s.M, uniform(self.memory)).transpose(2, 0, 1)[..., None]
         F, CR = rates(*means, uniform(1), noise.normal(count=n, size=1))
         chosen = uniform(max(2, round(P_BEST * n))), *others(noise, s.k, n, n + s.archived)
-        X, members = pick(pool, s.places[:, :n]), (pick(pool, pick(s.places, k)) for k in chosen)
+        X, members = (
+            pick(pool, s.places[:, :n]),
+            (kernels.Picked(pool, pick(s.places, k)) for k in chosen),
+        )
         U, box = noise.uniform(count=n), (problem.low, problem.high)
         Y = trial(X, F, *members, U, CR, s.j, uniform(problem.m), *box, out=(U,))
         f_Y = problem.value(Y)

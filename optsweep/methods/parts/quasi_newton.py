@@ -72,7 +72,7 @@ def _judged(
 
 
 def learn(d: State, trial: Array, f: Array, g: Array, going: Mask, afresh: bool = False) -> State:
-    """Take in the trial of each descent that is `going`. The others stay, or move there `afresh`."""
+    """Take in the trial of each descent that is `going`. Others stay, or move there `afresh`."""
     slot = np.s_[:, d.trials % MEMORY : d.trials % MEMORY + 1]
     s, y = _changes(d.x, d.g, trial, g, out=(d.S[slot], d.Y[slot]))
     products = kernels.dot(s, y), kernels.dot(y, y)

@@ -21,6 +21,8 @@ def test_pick_and_place_are_numpys_indexing(layout):
     x, positions = rng.normal(size=(16, 7, 3)), rng.integers(7, size=(16, 4, 1))
     picked = kernels.pick(layout(x), positions + 0.9)
     np.testing.assert_array_equal(picked, np.take_along_axis(x, positions, 1))
+    fused = kernels.add_scaled(kernels.Picked(layout(x), positions), 2.0, picked)
+    np.testing.assert_allclose(fused, 3 * picked)
     positions[:, 1] = -1
     kernels.place(placed := layout(x), positions, 2 * picked)
     np.put_along_axis(x, positions[:, [0, 2, 3]], 2 * picked[:, [0, 2, 3]], 1)
@@ -32,6 +34,8 @@ def test_a_position_outside_the_points_is_refused(position):
     x, positions = np.zeros((8, 7, 3)), np.full((8, 1, 1), position)
     with pytest.raises(ValueError, match="outside the points"):
         kernels.pick(x, positions)
+    with pytest.raises(ValueError, match="outside the points"):
+        kernels.add_scaled(kernels.Picked(x, positions), 1.0, 1.0)
     with pytest.raises(ValueError, match="outside the points"):
         kernels.place(x, positions, x[:, :1])
 
