@@ -19,7 +19,7 @@ from optsweep.engine import cost
 from optsweep.engine.instances import Instances
 from optsweep.engine.run import run, steady_arithmetic
 from optsweep.protocol.function import Function
-from optsweep.protocol.method import Algorithm
+from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Number
 from optsweep.runs import Runs
 from optsweep.spec.model import Spec
@@ -51,7 +51,7 @@ def findings(path: Path, m: int = 3) -> Iterator[Finding]:
 def _tests(member: Declaration) -> dict[str, Test]:
     if not isinstance(member, Function):
         tests: dict[str, Test] = {"shapes": _runs, "declared costs": _costs, "repeatable": _repeats}
-        return tests if member.whole_run else tests | {"batch invariance": _runs_apart}
+        return tests | {"batch invariance": _runs_apart} if issubclass(member, Method) else tests
     tests = {"shapes": _values, "batch invariance": _values_apart}
     if member.has_gradient:
         tests["gradient"] = _gradient
@@ -178,7 +178,7 @@ def _costs(method: type[Algorithm], m: int) -> str | None:
 def _repeats(method: type[Algorithm], m: int) -> str | None:
     job = Job(_trials(method, m)[0], 0, 2)
     if not _same(run([job])[0], run([job])[0]):
-        source = "rng" if method.whole_run else "noise"
+        source = "noise" if issubclass(method, Method) else "rng"
         return f"the same run gave two results; draw all randomness from `{source}`"
     return None
 

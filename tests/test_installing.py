@@ -50,7 +50,7 @@ def test_every_library_that_is_imported_is_declared():
         return re.sub(r"[-_.]", "-", re.match(r"[\w.-]+", name)[0]).lower()
 
     project = PROJECT["project"]
-    declared = set(map(normal, project["dependencies"] + project["optional-dependencies"]["bbob"]))
+    declared = set(map(normal, project["dependencies"]))
     declared |= {"anyio", "click", "llvmlite", "pydantic-core", "starlette"}  # Parts of those.
     imported = set()
     for path in (path for package in PACKAGES for path in package.rglob("*.py")):

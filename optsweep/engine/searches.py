@@ -82,7 +82,8 @@ class Searches(Batch):
         for name, part in vars(
             self.method.replan(last.replace(x=x), self.problem, self.noise)
         ).items():
-            whole = self._plans[name]
+            if (whole := self._plans.get(name)) is None:
+                raise ValueError(f"replan sets {name}, so plan must give it a first value")
             whole[rows] = np.broadcast_to(part, (len(x), *whole.shape[1:]))[: len(rows)]
 
     def _plan_of(self, rows: Rows) -> State:

@@ -75,7 +75,11 @@ def parse(text: str, parameters: Mapping[str, bool]) -> Node:
 
 def calculate(text: str, values: Mapping[str, float]) -> float:
     """Work out a formula over named numbers, such as a parameter's default."""
-    return _calculate(text, *map(values.get, _words(text)))
+    try:
+        return _calculate(text, *map(values.get, _words(text)))
+    except FormulaError:  # Read it again with every name, so that the message can list those.
+        names = {k: constant(v) for k, v in values.items() if isinstance(v, int | float)}
+        return _Parser(text, names).root().value
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike, NDArray
 
 from optsweep.core.arrays import LANES, Array, operand
-from optsweep.kernels.compiling import kernel, operation
+from optsweep.kernels.compiling import inline, kernel, operation
 from optsweep.kernels.lanes import lane_bits, reals, select
 from optsweep.kernels.memory import common, gather, load, new, put, store, within
 
@@ -28,9 +28,16 @@ def _network(count: int) -> NDArray[np.int32]:
     return np.concatenate(pairs)
 
 
+@inline
+def _one_each(values: Array) -> tuple[int, int]:
+    if values.shape[2] != 1:
+        raise ValueError("values have shape (runs, points, 1)")
+    return common(values.shape)[:2]
+
+
 @kernel
 def _sort(values: Array, network: NDArray[np.int32], invert: bool) -> Array:
-    runs, points, _ = common(values.shape)
+    runs, points = _one_each(values)
     out, tile = new((runs, points, 1)), new((LANES, points, 2))
     for r in range(0, runs, LANES):
         for p in range(points):
@@ -68,7 +75,7 @@ def ranks(values: Array) -> Array:
 @operation
 def argmin(values: Array) -> Array:
     """Return the first position in that order, (runs, 1, 1)."""
-    runs, points, _ = common(values.shape)
+    runs, points = _one_each(values)
     out = new((runs, 1, 1))
     for r in range(0, runs, LANES):
         least, winner = reals(math.inf), reals(0.0)
@@ -81,7 +88,11 @@ def argmin(values: Array) -> Array:
 
 @kernel
 def _pick(x: Array, positions: Array) -> Array:
-    runs, count, m = shape = common(positions.shape, (len(x), 1, x.shape[2]))
+    runs, count, m = shape = common(
+        (len(positions), positions.shape[1], 1), (len(x), 1, x.shape[2])
+    )
+    if positions.shape[2] != 1:
+        raise ValueError("positions have shape (runs, count, 1)")
     out = new(shape)
     for r in range(0, runs, LANES):
         for p in range(count):

@@ -55,4 +55,4 @@ def bfgs_times(g: Array, S: Array, Y: Array, rho: Array, scale: Array, oldest: i
 
     The pairs lie in a ring that begins at `oldest`. ρ is 1/(s·y), or 0 for a pair to skip.
     """
-    return _two_loop(*map(operand, (g, S, Y, rho, scale)), oldest)
+    return _two_loop(operand(g), operand(S), operand(Y), operand(rho), operand(scale), oldest)

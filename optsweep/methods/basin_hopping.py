@@ -44,4 +44,9 @@ class BasinHopping(Descents):
         hops, taken = s.hops + ended, s.taken + accepted
         jump = adapt(s.jump, hops, taken, ended, problem.high - problem.low)
         s = s.replace(X=X, f_X=f_X, hops=hops, taken=taken, jump=jump)
-        return s, kernels.add_scaled(X, jump, noise.uniform(-1.0, 1.0))
+        start = kernels.add_scaled(X, jump, noise.uniform(-1.0, 1.0))
+        if not (
+            begun := np.isfinite(f_X) | ~ended
+        ).all():  # A chain cannot begin where f is undefined.
+            start = choose(begun, start, noise.uniform(*problem.start))
+        return s, start

@@ -1,5 +1,6 @@
 import numpy as np
 
+from optsweep.methods.parts.weights import choose
 from optsweep.protocol import (
     Array,
     Choice,
@@ -74,6 +75,8 @@ class Cbo(Method):
             kernels.place(X := full(state.x.shape, state.x), chosen, self.move(B, c, noise))
         else:
             X = self.move(state.x, c, noise)
+        if (lost := np.isnan(c[..., :1])).any():  # A mini-batch without any value moves nothing.
+            X, c = choose(lost, state.x, X), choose(lost, getattr(state, "result", B[:, :1]), c)
         return state.replace(x=X, result=c, queue=queue)
 
     def consensus(self, X: Array, t: int, problem: Problem) -> Array:

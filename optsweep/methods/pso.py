@@ -6,7 +6,7 @@ from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, Sta
 
 @fused
 def remember(P: Array, X: Array, f_P: Array, f_X: Array) -> Array:
-    return np.where((f_X <= f_P) | ~np.isfinite(f_P), X, P)
+    return np.where((f_X <= f_P) & np.isfinite(f_X), X, P)
 
 
 @fused
@@ -29,8 +29,8 @@ def fly(
 @fused
 def on_ring(k: Array, N: Array, f_left: Array, f_own: Array, f_right: Array) -> Array:
     """Return the position of the best among a particle and its two neighbours."""
-    left = (f_left < f_own) | ~np.isfinite(f_own)
-    right = ~(np.where(left, f_left, f_own) <= f_right) & np.isfinite(f_right)
+    left = f_left < f_own
+    right = f_right < np.minimum(f_left, f_own)
     k = k + np.where(right, 1, np.where(left, -1, 0))
     return k + N * (k < 0) - N * (k >= N)
 

@@ -61,9 +61,11 @@ class Scipy(Solver):
     def _basin_hopping(self, f: Objective, x0: Array, rng: Generator) -> None:
         from scipy.optimize import basinhopping
 
+        while not (first := _descend(f, x0)).success:  # A chain cannot begin where f is undefined.
+            x0 = f.fresh_starts(rng, 1)[0]
         basinhopping(
             f.value_and_gradient,
-            np.clip(x0, f.low, f.high),
+            first.x,
             niter=f.budget,
             T=self.temperature,
             stepsize=self.stepsize,
@@ -78,7 +80,7 @@ class Scipy(Solver):
 
 
 def _descend(f: Objective, start: Array) -> Any:
-    """L-BFGS-B has absolute tolerances, so it gets units in which its first slope is 1."""
+    """L-BFGS-B, in units in which its first slope is 1, and with relative tolerances."""
     from scipy.optimize import Bounds, minimize
 
     start, length = start.clip(f.low, f.high), (f.high - f.low) / 100
@@ -93,8 +95,15 @@ def _descend(f: Objective, start: Array) -> Any:
         value, gradient = f.value_and_gradient(position(u)) if u.any() else first
         return value / height, gradient * (length / height)
 
+    last: list[Any] = [np.zeros(f.m), np.inf]
+
+    def settled(intermediate_result: Any) -> None:  # SciPy goes by this name.
+        (u, value), last[:] = last, (intermediate_result.x.copy(), intermediate_result.fun)
+        if value - last[1] <= 1e-15 * abs(last[1]) or np.linalg.norm(u - last[0]) <= 1e-10:
+            raise StopIteration
+
     box = Bounds((f.low - start) / length, (f.high - start) / length)
-    options = {"ftol": 1e-15, "gtol": 1e-8}
-    result = minimize(scaled, np.zeros(f.m), jac=True, bounds=box, options=options)
+    options = {"ftol": 0, "gtol": 0}
+    result = minimize(scaled, last[0], jac=True, bounds=box, callback=settled, options=options)
     result.update(x=position(result.x), fun=result.fun * height, success=np.isfinite(result.fun))
     return result

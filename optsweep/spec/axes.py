@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from optsweep.core import limits
 from optsweep.core.values import Natural, Positive, Real, real, shown, whole
@@ -74,9 +74,13 @@ def _size(value: Any) -> int | str:
     """Read a whole number, or keep a formula over m until that is known."""
     if isinstance(value, str) and re.search(r"[*/^×·(]|(?<![^\W\d])m\b", value):
         return re.sub(r"\s*([^\w\s])\s*", r"\1", " ".join(value.split()))
-    if not 1 <= whole(value) < 2**32:
-        raise ValueError(f"expected 1 to {2**32 - 1:,}, or a formula over m, not {shown(value)}")
     return whole(value)
+
+
+def _in_range(size: int | str) -> int | str:
+    if isinstance(size, int) and not 1 <= size < 2**32:
+        raise ValueError(f"expected 1 to {2**32 - 1:,}, or a formula over m, not {shown(size)}")
+    return size
 
 
 def _size_axis(axis: Any, info: ValidationInfo) -> list[int | str]:
@@ -110,9 +114,9 @@ WholeAxis = Annotated[
     Field(min_length=1),
     BeforeValidator(_whole_axis, json_schema_input_type=Natural | list[Natural] | Range),
 ]
-Size = Annotated[int | str, BeforeValidator(_size)]
+Size = Annotated[int | str, BeforeValidator(_size), AfterValidator(_in_range)]
 SizeAxis = Annotated[
-    list[int | str],
+    list[Size],
     BeforeValidator(_size_axis, json_schema_input_type=int | str | list[int | str] | Range),
 ]
 ParameterAxis = Annotated[

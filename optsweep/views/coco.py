@@ -51,7 +51,7 @@ class Coco(Ecdf):
         return Measured(runtimes, count, longest)
 
     @staticmethod
-    def pools(members: list[CellResult]) -> list[tuple[str, list[CellResult]]]:
+    def pools(members: list[CellResult], by: str) -> list[tuple[str, list[CellResult]]]:
         """A title counts its functions, so that part of a group cannot pass for the whole."""
         groups: dict[str, list[CellResult]] = {name: [] for name in [*GROUPS.values(), "Not BBOB"]}
         for member in members:
@@ -59,7 +59,7 @@ class Coco(Ecdf):
             name = "" if landscape.from_plugin else landscape.name
             groups[_GROUP_OF.get(name, "Not BBOB")].append(member)
         found = [group for group in groups.items() if group[1]]
-        found += [("All", members)] * (len(found) > 1)
+        found += [("All", members)] * (len(found) > 1 and by != "function")
         counts = (len({member.axes["function"] for member in pool}) for _, pool in found)
         return [
             (f"{name} ({count} function{'s' * (count > 1)})", pool)

@@ -80,7 +80,7 @@ class Ecdf(SweepView):
         series, names = [], labels_of(selection, by)
         for group in arrange(selection, (by, "function")):
             order = list(map(hashable, axis_values(group.members, by, names)))
-            for title, pool in cls.pools(group.members):
+            for title, pool in cls.pools(group.members, by):
                 lines: dict[tuple, list[CellResult]] = defaultdict(list)
                 for member in pool:
                     lines[order.index(hashable(member.at(by))), member.axes["m"]].append(member)
@@ -134,7 +134,7 @@ class Ecdf(SweepView):
         return Measured(runtimes, count)
 
     @staticmethod
-    def pools(members: list[CellResult]) -> list[tuple[str, list[CellResult]]]:
+    def pools(members: list[CellResult], by: str) -> list[tuple[str, list[CellResult]]]:
         """Return the functions' cells that are pooled, under their titles."""
         return [("", members)]
 

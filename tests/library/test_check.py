@@ -29,6 +29,16 @@ class Mine(Solver):
     def solve(self, f, x0, rng):
         {}
 """
+SEARCH = """
+from optsweep import Search
+
+class Mine(Search):
+    name = "mine"
+
+    def step(self, state, problem, noise):
+        problem.value(noise.normal(state.x, count=5))
+        return state.replace(x={})
+"""
 BOWL, DESCENT = "(x**2).sum(axis=1)", "x - self.rate * problem.gradient(x)"
 
 
@@ -60,6 +70,8 @@ def test_the_examples_pass(name):
         (METHOD.format("step_cost = '2 * N'", DESCENT), "declared costs"),
         (METHOD.format("", f"{DESCENT} + 0.01 * x.mean()"), "batch invariance"),
         (METHOD.format("", DESCENT.replace("rate", "rate[0]")), "batch invariance"),
+        (SEARCH.format("problem.best"), None),
+        (SEARCH.format("problem.best - problem.best.mean(axis=0) / 2"), "batch invariance"),
         (SOLVER.format("f(rng.normal(size=f.m))"), None),
         (SOLVER.format("f(np.random.normal(size=f.m))"), "repeatable"),
     ],

@@ -21,8 +21,10 @@ def endless(server, client):
     sweep = client.submit(ENDLESS)
     until(lambda: len(server.workers()) == 2)
     yield sweep
+    logged = len(server.output)
     sweep.delete()
     until(lambda: not server.metric("optsweep_tasks_in_flight"))
+    assert "Traceback" not in server.output[logged:]
 
 
 def test_progress_moves_within_a_run_and_the_time_left_is_that_of_the_runs(endless):

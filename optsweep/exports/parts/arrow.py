@@ -105,9 +105,17 @@ def _cell_record(row: CellRow) -> dict[str, Any]:
 def _parameters(
     members: Sequence[CellResult], taken: Iterable[str], text: Callable[[str], str]
 ) -> dict[str, pa.Array]:
-    """Return a column for each parameter, renaming any that would hide another column."""
+    """Return a column for each parameter, renaming any that would hide another column.
+
+    An axis with formulas over m has one for those too, since two may give one number.
+    """
     names = dict.fromkeys(name for member in members for name in member.cell.params)
-    return {
+    formulas = {
+        f"{axis}_label": _array([member.axes.get(axis) for member in members], text)
+        for axis in ("N", "steps")
+        if any(type(member.axes.get(axis)) is str for member in members)
+    }
+    return formulas | {
         f"param_{name}" if name in taken else name: _array(
             [member.cell.params.get(name) for member in members], text
         )

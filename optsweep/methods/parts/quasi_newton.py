@@ -10,6 +10,7 @@ import numpy as np
 from optsweep.methods.parts.weights import choose
 from optsweep.protocol import (
     Array,
+    Count,
     Mask,
     Noise,
     Number,
@@ -21,13 +22,12 @@ from optsweep.protocol import (
     kernels,
 )
 
-MEMORY = 6
 Box = tuple[float, float]
 
 
-def begin(x: Array, f: Array, g: Array, reach: Array) -> State:
+def begin(x: Array, f: Array, g: Array, reach: Array, memory: int) -> State:
     """The first move has length `reach`."""
-    S, Y, rho = (full((len(x), MEMORY, size), 0.0) for size in (x.shape[2], x.shape[2], 1))
+    S, Y, rho = (full((len(x), memory, size), 0.0) for size in (x.shape[2], x.shape[2], 1))
     scale, share = reach / np.sqrt(kernels.dot(g, g)), np.ones_like(f)
     return State(x=x + 0, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
 
@@ -73,7 +73,8 @@ def _judged(
 
 def learn(d: State, trial: Array, f: Array, g: Array, going: Mask, afresh: bool = False) -> State:
     """Take in the trial of each descent that is `going`. Others stay, or move there `afresh`."""
-    slot = np.s_[:, d.trials % MEMORY : d.trials % MEMORY + 1]
+    k = d.trials % d.S.shape[1]
+    slot = np.s_[:, k : k + 1]
     s, y = _changes(d.x, d.g, trial, g, out=(d.S[slot], d.Y[slot]))
     products = kernels.dot(s, y), kernels.dot(y, y)
     lower, d.rho[slot], scale, share = _judged(d.f, f, *products, d.scale, d.share, going)
@@ -85,8 +86,8 @@ def learn(d: State, trial: Array, f: Array, g: Array, going: Mask, afresh: bool 
 
 
 def descend(problem: Problem, x: Array, reach: Array, tolerance: Array, trials: int) -> Array:
-    """Make one whole descent. Each run stops paying once its own has ended."""
-    d, going = begin(x, *problem.value_and_gradient(x), reach), np.ones((len(x), 1, 1), bool)
+    """Make one whole descent, with a memory of 6. A run stops paying once its own has ended."""
+    d, going = begin(x, *problem.value_and_gradient(x), reach, 6), np.ones((len(x), 1, 1), bool)
     for _ in range(trials):
         trial, worthwhile = propose(d, tolerance, (-np.inf, np.inf))
         if not (going := going & worthwhile).any():
@@ -104,14 +105,17 @@ class Descents(Search):
     """One descent after another, inside the box. A step is one gradient, of whichever it is at."""
 
     uses_gradient = True
-    points_held = str(MEMORY)
+    points_held = "0.6 * memory"
 
+    memory = Count("Moves that L-BFGS remembers", 10, most=1000)
     reach = Number("Length of the first move of a descent", "width / 100", above=0)
     tolerance = Number("The move below which a descent ends", "1e-12 * width", above=0)
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         x = kernels.clip(state.x, problem.low, problem.high)
-        return state.replace(**vars(begin(x, *problem.value_and_gradient(x), self.reach)))
+        return state.replace(
+            **vars(begin(x, *problem.value_and_gradient(x), self.reach, self.memory))
+        )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         trial, going = propose(state, self.tolerance, (problem.low, problem.high))

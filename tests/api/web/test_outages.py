@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browsers import button, link, numbers
 from tests.proxy import proxy_to
-from tests.servers import Server
+from tests.servers import Server, until
 
 LONG = {"method": "gd", "function": "ackley", "m": 200, "runs": 2_000_000, "record": {"points": 2}}
 
@@ -58,6 +58,7 @@ def test_a_banner_shows_while_polls_fail_and_the_page_recovers(page, proxy, clie
         expect(page.locator(".state .badge")).to_have_text("running")
         proxy.trouble = lambda method, path: sweep.id in path and trouble
         expect(banner(page)).to_be_visible()
+        until(lambda: sweep.runs_done)
         sweep.cancel()
         proxy.trouble = lambda *_: None
         expect(page.locator(".state .badge")).to_have_text("cancelled")

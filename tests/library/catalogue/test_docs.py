@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from optsweep.protocol import Method, Problem, Search
+from optsweep.protocol import Method, Problem
 from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec
 
@@ -23,7 +23,7 @@ def test_the_page_on_plugins_lists_all_that_a_method_can_use_and_built_ins_use_n
     code = "".join(file.read_text() for file in (ROOT / "optsweep/methods").rglob("*.py"))
     used = set(re.findall(r"(?<![\w.])(?:problem|noise|kernels|f)\.\w+", code))
     offered = {f"problem.{name}" for name in [*vars(Problem), *Problem.__annotations__]}
-    offered |= {*vars(Method), *vars(Search), *Method.__annotations__}
+    offered |= {*vars(Method), "plan", "replan", *Method.__annotations__}
     names = {name for name in used | offered if not re.search(r"(^|\.)_", name)}
     assert len(names) > 35
     assert [name for name in names if not re.search(rf"`{name}\b", PLUGINS)] == []

@@ -113,3 +113,10 @@ def test_latex_has_real_minus_signs_the_digits_asked_for_and_the_best_in_bold():
     assert r"$-$16.51 to $-$16.5" in text
     text = exported("latex", sweep, metric="final_value", digits=6, bold=True).decode()
     assert r"$-$16.5050 & \textbf{\boldmath $-$33.0104} \\" in text
+
+
+@pytest.mark.parametrize("table", ["cells", "runs"])
+def test_formulas_that_give_one_number_are_told_apart(table):
+    sweep = computed(method="cbo", function="levy", m=4, N=["2*m", 8], steps=2, runs=1)
+    rows = pd.read_csv(io.BytesIO(exported("csv", sweep, table=table)))
+    assert rows[["N", "N_label"]].values.tolist() == [[8, "2*m"], [8, "8"]]

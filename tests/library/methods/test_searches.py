@@ -178,6 +178,30 @@ def test_descents_end_about_as_scipys_do(method):
     assert 0.35 < chance_of_lower(*best_values(method, "schwefel", 4, 400, 60))[0] < 0.75
 
 
+@pytest.mark.parametrize("method", ["lbfgs", {"name": "scipy", "grid": {"solver": "lbfgs"}}])
+def test_a_descent_that_starts_steeply_still_ends_precisely(method):
+    metrics = runs_of(4, method=method, function="bbob_f11", m=10, budget=1000).metrics
+    assert metrics["final_value"].max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "basin_hopping",
+        "pso",
+        {"name": "scipy", "grid": {"solver": "basin_hopping"}},
+        {"name": "cbo", "grid": {"batch": 5}, "N": 60},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("undefined", ["sqrt(-1 - x[0]^2)", "log(0*x[0])"])
+def test_a_large_region_without_values_loses_no_run(method, undefined):
+    function = {"expression": f"where(x[0] < 0, sum((x + 4)^2), {undefined})", "bounds": [-5, 5]}
+    assert (
+        not runs_of(16, method=method, function=function, m=3, budget=400).metrics["diverged"].any()
+    )
+
+
 @pytest.mark.parametrize("m", [5, 10])
 def test_cma_es_costs_what_the_published_runs_did(m):
     ratios = published_ratios(m, 48, range(1, 19)).values()
