@@ -14,7 +14,7 @@ from optsweep.core.cell import Landscape, ResolvedStart, Vector
 from optsweep.core.errors import Place, SpecError, blame, unknown
 from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
-from optsweep.functions.bbob import SUITE
+from optsweep.functions.bbob import SUITE, WHOLE_SUITE
 from optsweep.functions.formula import Formula, expression
 from optsweep.protocol.function import Function
 from optsweep.spec.model import FunctionChoice, Spec, Start
@@ -118,7 +118,9 @@ def resolve_functions(spec: Spec) -> list[ResolvedFunction]:
 
 def _members(choice: FunctionChoice) -> list[FunctionChoice]:
     """`bbob` names all 24, unless a plug-in has that name."""
-    if letters(choice.name or "") != "bbob" or "bbob" in map(letters, catalogue.functions()):
+    if letters(choice.name or "") != WHOLE_SUITE or WHOLE_SUITE in map(
+        letters, catalogue.functions()
+    ):
         return [choice]
     labels = (choice.label and f"{choice.label} f{member.number}" for member in SUITE)
     return [

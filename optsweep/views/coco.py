@@ -72,5 +72,5 @@ class Coco(Ecdf):
         on = "all of BBOB" if functions == list(_GROUP_OF) else ", ".join(functions)
         return [
             f"On {on}; costs are divided by m",
-            "Restarts are simulated. Beyond a cross, which marks the longest run, they extrapolate",
+            "Restarts are simulated, so figures beyond the longest run (a cross) are extrapolated",
         ]

@@ -154,6 +154,12 @@ class Ecdf(SweepView):
 
         heads = ["", self.by, "runs", *(f"cost of {share:.0%}" for share in _SHARES), "reached"]
         rows = [[s.panel, labels.shown(s.label), f"{s.runs:,}", *figures(s)] for s in self.series]
+        if self.simulated_restarts:
+            heads.append("longest run")
+            rows = [
+                [*row, labels.figure(s.longest, digits)]
+                for row, s in zip(rows, self.series, strict=True)
+            ]
         return [Table(heads, rows, names=2)]
 
     def to_pandas(self) -> Frame:

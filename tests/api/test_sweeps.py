@@ -25,6 +25,12 @@ def test_a_sweep_is_followed_by_events_to_its_end(http):
     assert [item["id"] for item in page["items"]] == [last["id"]]
 
 
+def test_a_suite_and_a_formula_are_taken_as_typed(http):
+    spec = "{method: cma_es, function: bbob, m: [2, 5], budget: 100 * m, runs: 3}"
+    answer = http.post("/v1/sweeps/estimate", content=spec, headers={"Content-Type": "text/yaml"})
+    assert (answer.json()["cells"], answer.json()["runs"]) == (48, 144)
+
+
 def test_an_idempotency_key_gives_one_sweep(http):
     def submit(spec):
         return http.post("/v1/sweeps", json=spec, headers={"Idempotency-Key": "once"})

@@ -19,6 +19,8 @@ from optsweep.functions.bbob.draws import Draws
 from optsweep.functions.bbob.maps import Map
 from optsweep.protocol.function import Call, Evaluator, Function
 
+#: The name of all 24 in a spec.
+WHOLE_SUITE = "bbob"
 #: COCO's groups, each by the number of its last function.
 GROUPS = {
     5: "Separable",
