@@ -119,6 +119,7 @@ def test_a_server_stopped_while_ray_starts_keeps_its_sweep_and_leaves_nothing(tm
 def test_closing_the_terminal_cancels_a_run(server, client, tmp_path):
     own, theirs = pty.openpty()
     line = ["setsid", "--ctty", "--wait", *COMMAND, "run", write(tmp_path, ENDLESS + "name: left")]
+    line = ["env", "--default-signal=HUP", *line]  # The tests themselves may run under nohup.
     with subprocess.Popen(line, env=server.env, stdin=theirs, stdout=theirs, stderr=theirs) as run:
         os.close(theirs)
         shown = b""

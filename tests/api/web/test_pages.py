@@ -125,7 +125,7 @@ def test_downloads_hold_what_is_in_view(page, small):
     assert [row["m"] for row in rows] == ["3"] * 240
 
 
-def test_a_sweep_fills_in_live_and_is_cancelled_resumed_and_deleted(page, client, http):
+def test_a_sweep_fills_in_live_and_is_cancelled_resumed_and_deleted(page, client, http, errors):
     sweep = client.submit(method="gd", function="ackley", m=200, runs=200_000, seed=5005)
     page.goto(f"/#/sweeps/{sweep.id}")
     status, runs = page.locator(".state .badge"), page.locator(".role-title-subtitle")
@@ -144,6 +144,9 @@ def test_a_sweep_fills_in_live_and_is_cancelled_resumed_and_deleted(page, client
             button(page.get_by_role("dialog"), answer).click()
             expect(page.locator("h1")).to_contain_text("Sweeps" if code == 404 else sweep.id)
             assert http.get(f"/v1/sweeps/{sweep.id}").status_code == code
+        expect(page.locator(".notice.error")).to_have_count(0)
+        # A poll that was under way finds the sweep gone.
+        errors[:] = [error for error in errors if "404" not in error]
     finally:
         http.delete(f"/v1/sweeps/{sweep.id}")
 
