@@ -55,11 +55,8 @@ class Sizes:
         """`about` is the landscape's facts, if those are at hand."""
         self._cell, self._method = cell, (method := catalogue.method_of(cell))
         m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
-        known: dict[str, Any] = {
-            **(about or facts(cell.landscape)),
-            "N": cell.N or 1,
-            **cell.params,
-        }
+        about = about or facts(cell.landscape)
+        known: dict[str, Any] = {**about, "N": cell.N or 1, **cell.params}
         self.points = int(calculate(method.points_held, known))
         self.granule = LANES if issubclass(method, Method) else 1
         self.evaluations = cell.budget or cell.steps

@@ -45,8 +45,7 @@ class BasinHopping(Descents):
         jump = adapt(s.jump, hops, taken, ended, problem.high - problem.low)
         s = s.replace(X=X, f_X=f_X, hops=hops, taken=taken, jump=jump)
         start = kernels.add_scaled(X, jump, noise.uniform(-1.0, 1.0))
-        if not (
-            begun := np.isfinite(f_X) | ~ended
-        ).all():  # A chain cannot begin where f is undefined.
+        begun = np.isfinite(f_X) | ~ended  # A chain cannot begin where f is undefined.
+        if not begun.all():
             start = choose(begun, start, noise.uniform(*problem.start))
         return s, start

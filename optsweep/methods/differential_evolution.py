@@ -74,13 +74,8 @@ class DifferentialEvolution(Search):
         return state.replace(pool=np.ascontiguousarray(X), f=f, k=k, j=j)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, n, m, CR, mutation = (
-            state,
-            self.popsize,
-            problem.m,
-            self.recombination,
-            self.strategy[:-3],
-        )
+        s, n, m = state, self.popsize, problem.m
+        CR, mutation = self.recombination, self.strategy[:-3]
         F = noise.uniform(0.5, 1.0, size=1)
         positions = s.k, kernels.argmin(s.f), *others(noise, s.k, *[n] * MUTATIONS[mutation][0])
         members = (kernels.Picked(s.pool, each) for each in positions)

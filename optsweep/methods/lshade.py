@@ -84,12 +84,10 @@ class Lshade(Search):
         X, f = populate(state.x, n, problem, noise)
         # Points stay where they are in the pool, whose first n `places` are the members'.
         pool = np.empty((runs, n + round(ARCHIVE * n), m))
-        pool[:, :n], places = X, numbered(runs, pool.shape[1], 1)
+        pool[:, :n], k, j = X, numbered(runs, n, 1), numbered(runs, 1, m)
         M, zero = full((runs, self.memory, 3), [0.5, np.arctan(-5), 0.5]), full((runs, 1, 1), 0.0)
-        counts = {"k": numbered(runs, n, 1), "j": numbered(runs, 1, m), "spent": n}
-        return state.replace(
-            pool=pool, places=places, f=f, M=M, entry=zero, archived=zero, **counts
-        )
+        counts = {"entry": zero, "archived": zero, "spent": n}
+        return state.replace(pool=pool, places=k, f=f, M=M, k=k, j=j, **counts)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         pick, pool = kernels.pick, state.pool
@@ -102,10 +100,8 @@ class Lshade(Search):
         means = pick(s.M, uniform(self.memory)).transpose(2, 0, 1)[..., None]
         F, CR = rates(*means, uniform(1), noise.normal(count=n, size=1))
         chosen = uniform(max(2, round(P_BEST * n))), *others(noise, s.k, n, n + s.archived)
-        X, members = (
-            pick(pool, s.places[:, :n]),
-            (kernels.Picked(pool, pick(s.places, k)) for k in chosen),
-        )
+        X = pick(pool, s.places[:, :n])
+        members = (kernels.Picked(pool, pick(s.places, k)) for k in chosen)
         U, box = noise.uniform(count=n), (problem.low, problem.high)
         Y = trial(X, F, *members, U, CR, s.j, uniform(problem.m), *box, out=(U,))
         f_Y = problem.value(Y)
