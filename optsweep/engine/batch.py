@@ -46,6 +46,11 @@ def first_run(problem: CountedProblem, x: Array) -> tuple[Array, Array]:
     return instances.outward(instances.project(x))[0], values[0, :, 0]
 
 
+def best_of_first_run(problem: CountedProblem, start: Array) -> tuple[Array, Array]:
+    """The same for its best point, or for its start until it has one."""
+    return first_run(problem, problem.best if np.isfinite(problem.ledger.best[0]) else start)
+
+
 class Batch:
     """Runs with the given indices, of cells that differ from `cell` only in `numbers`.
 

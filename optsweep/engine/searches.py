@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from optsweep.core.arrays import LANES, operand, take
 from optsweep.core.pulse import pulse
-from optsweep.engine.batch import Batch, Watcher, first_run
+from optsweep.engine.batch import Batch, Watcher, best_of_first_run
 from optsweep.engine.cost import BATCH_NUMBERS, start_cost
 from optsweep.protocol.method import State
 from optsweep.protocol.search import Search
@@ -79,9 +79,8 @@ class Searches(Batch):
         last = self._plan_of(rows)
         self.noise.begin(0)
         x = self.problem.instances.project(self.noise.uniform(*self.problem.start))
-        for name, part in vars(
-            self.method.replan(last.replace(x=x), self.problem, self.noise)
-        ).items():
+        plan = self.method.replan(last.replace(x=x), self.problem, self.noise)
+        for name, part in vars(plan).items():
             if (whole := self._plans.get(name)) is None:
                 raise ValueError(f"replan sets {name}, so plan must give it a first value")
             whole[rows] = np.broadcast_to(part, (len(x), *whole.shape[1:]))[: len(rows)]
@@ -93,5 +92,4 @@ class Searches(Batch):
     def _show(self) -> None:
         if self._watch and (spent := int(self.problem.spent[0, 0, 0])) > self._shown:
             self._shown = spent
-            x = self.problem.best if np.isfinite(self.ledger.best[0]) else self._start
-            self._watch(spent, *first_run(self.problem, x))
+            self._watch(spent, *best_of_first_run(self.problem, self._start))

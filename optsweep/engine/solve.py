@@ -8,7 +8,7 @@ import numpy as np
 from optsweep.core.arrays import LANES, Array, Mask, full, operand
 from optsweep.core.cell import Cell, Job
 from optsweep.core.pulse import pulse
-from optsweep.engine.batch import Watcher, first_run, start_points
+from optsweep.engine.batch import Watcher, best_of_first_run, start_points
 from optsweep.engine.cost import start_cost
 from optsweep.engine.counting import CountedProblem
 from optsweep.engine.instances import Evaluation, Instances
@@ -127,8 +127,7 @@ class LoneRun(CountedProblem):
 
     def _show(self) -> None:
         if self._watch:
-            x = self.best if np.isfinite(self.ledger.best[0]) else self.x0
-            self._watch(self.ledger.asked, *first_run(self, x))
+            self._watch(self.ledger.asked, *best_of_first_run(self, self.x0))
 
 
 def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher | None) -> Runs:
