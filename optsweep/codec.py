@@ -24,6 +24,8 @@ PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
 BATCH_BYTES = 4 * 2**20
 
 FORMAT = 2
+#: In an imported batch, this and the name of its file follow the `machine`.
+IMPORTED = ", imported from "
 
 _HEADER = bytes.fromhex("502a4d18 01000000")
 _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
@@ -83,21 +85,7 @@ def encode(cell: str, runs: Runs, machine: str, version: str) -> list[StoredBatc
     total = sum(getattr(runs, part).nbytes for part in PARTS)
     most = max(1, BATCH_BYTES * len(runs) // total)
     pieces = (runs.part(slice(k, k + most), runs.first + k) for k in range(0, len(runs), most))
-    return [
-        StoredBatch(
-            cell,
-            piece.first,
-            piece.first + len(piece),
-            piece.trajectory.shape[1],
-            machine,
-            version,
-            _pack_metrics(piece.metrics),
-            _pack(piece.hits, "<u4"),
-            _pack(piece.final_x, "<f8"),
-            _pack(piece.trajectory, "<f8"),
-        )
-        for piece in pieces
-    ]
+    return [_batch(cell, piece, machine, version) for piece in pieces]
 
 
 def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
@@ -119,6 +107,36 @@ def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
     )
 
 
+def clipped(batch: StoredBatch, span: range) -> StoredBatch:
+    """Return the runs of a batch that lie in a span. There must be some."""
+    first, stop = max(batch.first, span.start), min(batch.stop, span.stop)
+    if (first, stop) == (batch.first, batch.stop):
+        return batch
+    runs = decode(batch).part(slice(first - batch.first, stop - batch.first), first)
+    return _batch(batch.cell, runs, batch.machine, batch.version)
+
+
+def frames(batch: StoredBatch, parts: tuple[Part, ...]) -> list[bytes]:
+    """Return the compressed arrays."""
+    skipped = {"metrics": (batch.format > 1) * (len(_HEADER) + 1)}
+    return [getattr(batch, part)[skipped.get(part, 0) :] for part in parts]
+
+
+def _batch(cell: str, runs: Runs, machine: str, version: str) -> StoredBatch:
+    return StoredBatch(
+        cell,
+        runs.first,
+        runs.first + len(runs),
+        runs.trajectory.shape[1],
+        machine,
+        version,
+        _pack_metrics(runs.metrics),
+        _pack(runs.hits, "<u4"),
+        _pack(runs.final_x, "<f8"),
+        _pack(runs.trajectory, "<f8"),
+    )
+
+
 def _pack(array: NDArray[Any], dtype: str) -> bytes:
     return _zstd.compress(np.ascontiguousarray(array.T, dtype).data)
 
@@ -132,7 +150,7 @@ def _metrics(batch: StoredBatch) -> NDArray[Any]:
     if batch.format > FORMAT:
         raise OptsweepError(f"these runs were stored by optsweep {batch.version}; upgrade to it")
     first_format, count, offset = batch.format == 1, batch.stop - batch.first, 0
-    data = _zstd.decompress(batch.metrics if first_format else batch.metrics[len(_HEADER) + 1 :])
+    data = _zstd.decompress(frames(batch, ("metrics",))[0])
     metrics = np.empty(count, METRICS)
     for name, dtype in _COLUMNS:
         metrics[name] = np.frombuffer(data, dtype, count, offset) if offset < len(data) else np.nan

@@ -1,5 +1,6 @@
 """What a run leaves behind. Results are arrays with one row for each run."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -85,3 +86,25 @@ class Runs:
         fields = ("metrics", "final_x", "hits", "trajectory")
         arrays = [np.concatenate([getattr(p, name) for p in (head, *rest)]) for name in fields]
         return Runs(head.first, *arrays)
+
+
+def differences(stored: Runs, again: Runs) -> dict[str, float]:
+    """Return the largest absolute difference in each stored part that is not the same."""
+    found = {}
+    for (name, old), new in zip(_parts(stored).items(), _parts(again).values(), strict=True):
+        differ = (old != new) & ~(np.isnan(old) & np.isnan(new))
+        if differ.any():
+            size = np.abs(old[differ].astype(float) - new[differ]).max()
+            found[name] = math.inf if np.isnan(size) else float(size)
+    return found
+
+
+def _parts(runs: Runs) -> dict[str, NDArray]:
+    names = [name for name in runs.metrics.dtype.names or () if name != "cpu_seconds"]
+    counts, reals = np.split(runs.trajectory, [CHECKPOINT.index("value")], axis=2)
+    arrays: dict[str, NDArray] = {
+        "final_x": runs.final_x,
+        "hits": runs.hits,
+        "checkpoint_counts": counts,
+    }
+    return {name: runs.metrics[name] for name in names} | arrays | {"trajectory": reals}

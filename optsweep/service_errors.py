@@ -24,6 +24,11 @@ class Conflict(ServiceError):
 class TooLarge(ServiceError):
     status = 413
 
+    @classmethod
+    def unless(cls, size: int, most: int, what: str) -> None:
+        if size > most:
+            raise cls(f"{what} is over the limit of {most:,} bytes")
+
 
 class Unavailable(ServiceError):
     """The server or its database cannot be reached. Trying again later may work."""

@@ -13,12 +13,12 @@ from optsweep.client.schemas import ErrorBody
 from optsweep.service_errors import Unauthorized
 from optsweep.spec.model import Spec
 from optsweep_api.problems import explain_errors
-from optsweep_api.routes import catalogue, operation, results, sweeps
+from optsweep_api.routes import catalogue, imports, operation, results, sweeps
 from optsweep_api.web import site, support
 from optsweep_services.service import Service
 
 #: Served under /v1, behind the token.
-ROUTERS = [sweeps.router, results.router, catalogue.router, operation.router, support.router]
+ROUTERS = [each.router for each in (sweeps, imports, results, catalogue, operation, support)]
 #: Served to anyone, as is the API's documentation. Nothing here may show or change any data.
 OPEN_ROUTERS = [operation.health_router, site.router]
 

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Header, Query, Request
 
+from optsweep.client.handover import HEADER, Handover
 from optsweep_services.service import Service
 
 
@@ -12,5 +13,16 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+
+
+def _handed_over(
+    service: TheService,
+    name: Annotated[str | None, Header(alias=HEADER, include_in_schema=False)] = None,
+) -> Handover:
+    return Handover() if name is None else Handover.take(service.settings, name)
+
+
+#: What a client that can write to the data folder has put there for this request.
+HandedOver = Annotated[Handover, Depends(_handed_over)]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items to return.")]
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="The items to skip.")]

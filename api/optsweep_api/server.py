@@ -33,4 +33,5 @@ def serving(service: Service, listener: socket.socket, token: str) -> Iterator[N
     finally:
         service.stopping.set()
         server.should_exit = True
-        thread.join(_GRACE_SECONDS + 1)  # A request that waits for a child cannot be cancelled.
+        if server.server_state.tasks:  # Else its pauses would be a tenth of a short command.
+            thread.join(_GRACE_SECONDS + 1)  # A request that waits for a child is not cancelled.

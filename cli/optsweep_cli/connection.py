@@ -24,16 +24,23 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
 
 
-def settings_with(plugins: Sequence[Path] | None = None, cpus: int | None = None) -> Settings:
+def settings_with(
+    plugins: Sequence[Path] | None = None, cpus: int | None = None, remote: bool = True
+) -> Settings:
     """The settings, with the files of `--plugin` added to those of the environment."""
 
     settings = Settings.load(cpus=cpus)
     for path in plugins or ():
         if not path.is_file():
             raise OptsweepError(f"there is no plug-in file {path}")
-    if plugins and settings.url:
+    if plugins and remote and settings.url:
         raise OptsweepError("whoever starts a server chooses its plug-ins; unset OPTSWEEP_URL")
     return Settings.load(cpus=cpus, plugins=[*settings.plugins, *plugins]) if plugins else settings
+
+
+def connected(settings: Settings) -> Client:
+    """A client of a server with workers. It is started if there is none."""
+    return Client() if settings.url else Client.local(plugins=settings.plugins)
 
 
 def has_server(settings: Settings) -> bool:
@@ -47,7 +54,7 @@ def reading(settings: Settings | None = None, may_write: bool = False) -> Iterat
 
     settings = settings or settings_with()
     if has_server(settings):
-        with Client() as client:
+        with connected(settings) if settings.plugins else Client() as client:
             yield client
         return
 
@@ -57,6 +64,6 @@ def reading(settings: Settings | None = None, may_write: bool = False) -> Iterat
     (listener, url), token = listen("127.0.0.1", 0), secrets.token_hex(32)
     with Service(settings) as service:
         if may_write:
-            service.take_charge(node=None)
-        with serving(service, listener, token), Client(url, token) as client:
+            service.take_charge(pool=None)
+        with serving(service, listener, token), Client(url, token, home=settings.home) as client:
             yield client

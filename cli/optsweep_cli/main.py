@@ -9,7 +9,7 @@ import typer
 
 import optsweep
 from optsweep.core.errors import OptsweepError
-from optsweep_cli.commands import catalogue, check, reproduce, run, serve, sweeps
+from optsweep_cli.commands import catalogue, check, reproduce, run, serve, sharing, slurm, sweeps
 from optsweep_cli.options import with_options
 from optsweep_cli.terminal import complain
 
@@ -25,7 +25,7 @@ def application(asked: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    modules = run, sweeps, reproduce, catalogue, check, serve
+    modules = run, sweeps, sharing, slurm, reproduce, catalogue, check, serve
     commands = {each.__name__.rstrip("_"): each for module in modules for each in module.COMMANDS}
     if asked not in (*commands, "--version"):
         from optsweep_cli.commands import results

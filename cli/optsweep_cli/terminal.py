@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from optsweep.core.errors import OptsweepError
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -36,6 +38,14 @@ def console() -> "Console":
 def printable(text: str) -> str:
     """Keep an error's text, which may quote anything, from steering the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def check_place(path: Path | None) -> None:
+    """Refuse a file that could not be saved there, before any work is done for it."""
+    if path and path.is_dir():
+        raise OptsweepError(f"cannot save {path}: it is a folder")
+    if path and not path.parent.is_dir():
+        raise OptsweepError(f"cannot save {path}: there is no folder {path.parent}")
 
 
 def say(message: str) -> None:

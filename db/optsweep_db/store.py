@@ -1,4 +1,4 @@
-"""Every query. The same ones serve SQLite and Postgres."""
+"""The queries on sweeps and their runs. The same ones serve SQLite and Postgres."""
 
 import itertools
 import json
@@ -10,14 +10,16 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from optsweep.catalogue.registry import Sources
 from optsweep.client.schemas import UNFINISHED, SweepSummary
-from optsweep.codec import PARTS, Part, StoredBatch
+from optsweep.codec import IMPORTED, PARTS, Part, StoredBatch
 from optsweep.core.schema import Page
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import Plan
 from optsweep.spec.table import CellTable, encode
 from optsweep.statistics.tally import Tally
+from optsweep_db import code
 from optsweep_db.database import Database
 from optsweep_db.tables import batches, cells, plans, standings, sweeps
 
@@ -45,16 +47,16 @@ class Store:
     def summaries(self, limit: int, offset: int) -> Page[SweepSummary]:
         """Sweeps, newest first."""
         newest = sweeps.select().order_by(sweeps.c.created.desc(), sweeps.c.id)
-        items = [_summary(row) for row in self._all(newest.limit(limit).offset(offset))]
+        items = [_summary(row) for row in self.rows(newest.limit(limit).offset(offset))]
         return Page[SweepSummary](items=items, total=sum(self.counts().values()))
 
     def counts(self) -> dict[str, int]:
         """The number of sweeps with each status."""
-        return dict(self._all(sa.select(sweeps.c.status, sa.func.count()).group_by("status")))
+        return dict(self.rows(sa.select(sweeps.c.status, sa.func.count()).group_by("status")))
 
     def unfinished(self) -> list[str]:
         query = sa.select(sweeps.c.id).where(sweeps.c.status.in_(UNFINISHED)).order_by("created")
-        return [row.id for row in self._all(query)]
+        return [row.id for row in self.rows(query)]
 
     def spec(self, sweep: str) -> str:
         """The resolved spec, as JSON."""
@@ -65,6 +67,12 @@ class Store:
 
     def deepest(self, sweep: str) -> list[str]:
         return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].deepest)
+
+    def origins(self, sweep: str) -> list[dict[str, Any]]:
+        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].origins)
+
+    def code(self, sweep: str, only_trusted: bool = False) -> Sources:
+        return code.read(self.database, sweep, only_trusted)
 
     def table(self, sweep: str) -> CellTable:
         """The cells as they were submitted, whatever has become of the code since."""
@@ -79,14 +87,20 @@ class Store:
         """Those of some of a sweep's cells, or of all."""
         columns = standings.c["cell", "wanted", "reused", "error", *Tally._fields]
         query = sa.select(*columns).where(standings.c.sweep == sweep)
-        query = query if ids is None else query.where(standings.c.cell.in_(self._listed(ids)))
+        query = query if ids is None else query.where(standings.c.cell.in_(self.listed(ids)))
         rows = map(tuple, self._of(sweep, query))
         return {row[0]: CellProgress(*row[1:4], Tally._make(row[4:])) for row in rows}  # type: ignore[call-arg]
 
     def stored(self, ids: Iterable[str]) -> dict[str, int]:
         """The number of runs of each of these cells that has any."""
         query = sa.select(batches.c.cell, sa.func.max(batches.c.stop)).group_by("cell")
-        return dict(self._all(query.where(batches.c.cell.in_(self._listed(ids)))))
+        return dict(self.rows(query.where(batches.c.cell.in_(self.listed(ids)))))
+
+    def files_behind(self, ids: Iterable[str]) -> list[str]:
+        """The archives that runs of these cells were imported from."""
+        own = batches.c.cell.in_(self.listed(ids)), batches.c.machine.contains(IMPORTED)
+        machines = self.rows(sa.select(batches.c.machine).where(*own).distinct())
+        return sorted({machine.partition(IMPORTED)[2] for (machine,) in machines})
 
     def batches(
         self, spans: Mapping[str, range], parts: Sequence[Part] = PARTS
@@ -100,7 +114,7 @@ class Store:
         arrays = [batches.c[part] if part in parts else sa.literal(b"") for part in PARTS]
         query = sa.select(batches.c.id, *head, *arrays)
         for ids in self._pages(spans, parts):
-            rows = {row[0]: row[1:] for row in self._all(query.where(batches.c.id.in_(ids)))}
+            rows = {row[0]: row[1:] for row in self.rows(query.where(batches.c.id.in_(ids)))}
             yield from (StoredBatch._make(rows.pop(id)) for id in ids if id in rows)
 
     def _pages(self, spans: Mapping[str, range], parts: Sequence[Part]) -> Iterator[list[int]]:
@@ -112,40 +126,54 @@ class Store:
                 batches.c.first < max(spans[cell].stop for cell in some),
                 batches.c.stop > min(spans[cell].start for cell in some),
             )
-            rows = sorted(self._all(query), key=lambda row: (order[row[0]], row[1]))
+            rows = sorted(self.rows(query), key=lambda row: (order[row[0]], row[1]))
             yield from _paged(
                 (id, length)
                 for cell, first, stop, id, length in rows
                 if first < spans[cell].stop and stop > spans[cell].start
             )
 
-    def create(self, sweep: str, plan: Plan, wanted: int, key: str | None) -> str:
-        """Store a new sweep and return its id, or that of the sweep that has this `key` already."""
-        distinct = {entry.cell.id for entry in plan.entries}
+    def create(
+        self,
+        sweep: str,
+        plan: Plan,
+        wanted: int,
+        key: str | None,
+        imported_with: list[str] | None = None,
+    ) -> str:
+        """Store a new sweep and return its id, or that of the sweep that has this `key` already.
+
+        One that is `imported_with` its notes is not queued, and its code is not trusted.
+        """
+        distinct, own = {entry.cell.id for entry in plan.entries}, imported_with is None
+        files = self.files_behind(distinct) if own else []
+        reuse = [f"It reuses runs that were imported from {', '.join(files[:8])}"] * bool(files)
         row = {
             "id": sweep,
             "idempotency_key": key,
             "name": plan.spec.name,
-            "status": "queued",
+            "status": "queued" if own else "cancelled",
             "runs_total": len(distinct) * plan.spec.most_runs,
             "runs_done": 0,
             "runs_reused": 0,
             "cells_total": len(distinct),
             "cells_failed": 0,
             "created": time.time(),
-            "notes": json.dumps(plan.notes),
+            "notes": json.dumps(plan.notes + reuse if own else imported_with),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
-        texts, ids = {"spec": spec, "entries": encode(plan)}, self._listed(distinct)
+        texts, ids = {"spec": spec, "entries": encode(plan)}, self.listed(distinct)
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
             if key is not None and (earlier := connection.scalar(twin)):
                 return earlier
             connection.execute(sweeps.insert(), row)
             connection.execute(plans.insert(), {"sweep": sweep, **texts})
-            connection.execute(self._insert_missing(cells).from_select(["id"], ids))
+            connection.execute(self.insert_missing(cells).from_select(["id"], ids))
             owned = ids.add_columns(sa.literal(sweep), sa.literal(wanted))
             connection.execute(standings.insert().from_select(["cell", "sweep", "wanted"], owned))
+            if plan.code:
+                code.write(connection, sweep, plan.code, trusted=own)
         return sweep
 
     def save(
@@ -155,18 +183,10 @@ class Store:
         summaries: Mapping[str, Mapping[str, Any]],
     ) -> None:
         """Store batches together with the totals that count them. Saving twice does no harm."""
-        rows = [
-            {"s": sweep, "c": cell, "wanted": wanted, "reused": reused, "error": error}
-            | tally._asdict()
-            for (sweep, cell), (wanted, reused, error, tally) in changed.items()
-        ]
         with self.database.write() as connection:
             if new:
-                connection.execute(self._insert_missing(batches), [b._asdict() for b in new])
-            if rows:
-                connection.execute(_UPDATE_STANDING, rows)
-            for sweep, values in summaries.items():
-                connection.execute(_UPDATE_SWEEP, {"s": sweep, **values})
+                connection.execute(self.insert_missing(batches), [b._asdict() for b in new])
+            update_totals(connection, changed, summaries)
 
     def cancel(self, sweep: str) -> None:
         unfinished = _UPDATE_SWEEP.where(sweeps.c.status.in_(UNFINISHED))
@@ -188,6 +208,7 @@ class Store:
         """Delete a sweep, and return the cells that no sweep uses now. `discard` frees those."""
         with self.database.write(freeing=True) as connection:
             connection.execute(sweeps.delete().where(sweeps.c.id == sweep))
+            connection.execute(code.UNUSED)
             return list(connection.scalars(sa.select(cells.c.id).where(_UNUSED)))
 
     def discard(self) -> None:
@@ -197,16 +218,16 @@ class Store:
         """
         unused = ~sa.exists().where(standings.c.cell == batches.c.cell)
         sized = sa.select(batches.c.id, _size(PARTS)).where(unused)
-        doomed = self._all(sized.order_by(batches.c.id.desc()))
+        doomed = self.rows(sized.order_by(batches.c.id.desc()))
         steps = [batches.delete().where(batches.c.id.in_(ids), unused) for ids in _paged(doomed)]
-        empty = [row.id for row in self._all(sa.select(cells.c.id).where(_UNUSED).order_by("id"))]
+        empty = [row.id for row in self.rows(sa.select(cells.c.id).where(_UNUSED).order_by("id"))]
         steps += [cells.delete().where(cells.c.id.in_(some), _UNUSED) for some in _chunks(empty)]
         for step in steps:
             with self.database.write(freeing=True) as connection:
                 connection.execute(step)
         self.database.settle()
 
-    def _listed(self, ids: Iterable[str]) -> sa.Select:
+    def listed(self, ids: Iterable[str]) -> sa.Select:
         """Any number of ids, as one parameter. In order, they are quickest to find and insert."""
         text = sa.literal(json.dumps(sorted(ids)), sa.Text)
         each = sa.func.json_each(text)
@@ -215,18 +236,18 @@ class Store:
         # Without a WHERE, SQLite would take an ON CONFLICT for part of a join.
         return sa.select(each.table_valued("value").c.value).where(sa.true())
 
-    def _insert_missing(self, table: sa.Table) -> sa.Insert:
+    def insert_missing(self, table: sa.Table) -> sa.Insert:
         dialect = sqlite if self.database.sqlite else postgresql
         return dialect.insert(table).on_conflict_do_nothing()
 
-    def _all(self, query: sa.Executable) -> Sequence[Any]:
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.database.read() as connection:
             return connection.execute(query).all()
 
     def _of(self, sweep: str, query: sa.Executable) -> Sequence[Any]:
         """Rows that every sweep has."""
         # Postgres refuses even to compare with text that holds a NUL.
-        if sweep.isalnum() and (rows := self._all(query)):
+        if sweep.isalnum() and (rows := self.rows(query)):
             return rows
         raise NotFound(f"there is no sweep {sweep[:60]!r}")
 
@@ -238,12 +259,27 @@ _UPDATE_STANDING = standings.update().where(
 )
 
 
+def update_totals(
+    connection: sa.Connection,
+    changed: Mapping[tuple[str, str], CellProgress],
+    summaries: Mapping[str, Mapping[str, Any]],
+) -> None:
+    if rows := [
+        {"s": sweep, "c": cell, "wanted": wanted, "reused": reused, "error": error}
+        | tally._asdict()
+        for (sweep, cell), (wanted, reused, error, tally) in changed.items()
+    ]:
+        connection.execute(_UPDATE_STANDING, rows)
+    for sweep, values in summaries.items():
+        connection.execute(_UPDATE_SWEEP, {"s": sweep, **values})
+
+
 def _size(parts: Sequence[Part]) -> sa.ColumnElement[int]:
     return sum((sa.func.length(batches.c[part]) for part in parts), start=sa.literal(0))
 
 
 def _summary(row: Any) -> SweepSummary:
-    return SweepSummary(**row._asdict(), progress=row.runs_done / row.runs_total)
+    return SweepSummary(**row._asdict(), progress=row.runs_done / max(row.runs_total, 1))
 
 
 def _paged(sized: Iterable[tuple[int, int]]) -> Iterator[list[int]]:

@@ -1,6 +1,10 @@
 """The tables. A change here needs a migration in `migrations/versions`."""
 
+from typing import Any
+
 import sqlalchemy as sa
+
+from optsweep.codec import PARTS
 
 metadata = sa.MetaData()
 
@@ -26,6 +30,8 @@ sweeps = sa.Table(
     sa.Column("notes", sa.Text, nullable=False, server_default="[]"),
     # For each function whose runs went below its stated minimum, the cell that went lowest.
     sa.Column("deepest", sa.Text, nullable=False, server_default="[]"),
+    # As JSON, where each file that was imported into it came from.
+    sa.Column("origins", sa.Text, nullable=False, server_default="[]"),
 )
 
 #: What never changes about a sweep, as JSON. `entries` is an `optsweep.spec.table.CellTable`.
@@ -35,6 +41,28 @@ plans = sa.Table(
     sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
+)
+
+#: `optsweep.catalogue.Source`, with its `path` and `places` as JSON.
+sources = sa.Table(
+    "sources",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("path", sa.Text, nullable=False),
+    sa.Column("imported", sa.Boolean, nullable=False),
+    sa.Column("places", sa.Text, nullable=False),
+    sa.Column("code", sa.LargeBinary, nullable=False),
+    sa.Column("pickled", sa.LargeBinary, nullable=False),
+)
+
+#: A sweep's code. `declares` lists kinds, names and versions as JSON. Only `trusted` code is run.
+uses = sa.Table(
+    "uses",
+    metadata,
+    sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("source", sa.ForeignKey(sources.c.id), primary_key=True, index=True),
+    sa.Column("declares", sa.Text, nullable=False),
+    sa.Column("trusted", sa.Boolean, nullable=False),
 )
 
 cells = sa.Table("cells", metadata, sa.Column("id", sa.Text, primary_key=True))
@@ -63,24 +91,40 @@ standings = sa.Table(
     sqlite_with_rowid=False,
 )
 
-#: `optsweep.codec.StoredBatch`. A cell's batches cover its runs from 0, with no gap or overlap.
+
+def _batch_columns() -> list[sa.Column[Any]]:
+    """Those of an `optsweep.codec.StoredBatch`, but for its cell."""
+    return [
+        sa.Column("first", sa.BigInteger, nullable=False),
+        sa.Column("stop", sa.BigInteger, nullable=False),
+        sa.Column("checkpoints", sa.Integer, nullable=False),
+        sa.Column("machine", sa.Text, nullable=False),
+        sa.Column("version", sa.Text, nullable=False),
+        # SQLite reads a row from its start, so the largest and least read array goes last.
+        *(sa.Column(part, sa.LargeBinary, nullable=False) for part in PARTS),
+    ]
+
+
+#: A cell's batches cover its runs from 0, with no gap or overlap.
 batches = sa.Table(
     "batches",
     metadata,
     sa.Column("id", Serial, primary_key=True),
     sa.Column("cell", sa.ForeignKey(cells.c.id, ondelete="CASCADE"), nullable=False),
-    sa.Column("first", sa.BigInteger, nullable=False),
-    sa.Column("stop", sa.BigInteger, nullable=False),
-    sa.Column("checkpoints", sa.Integer, nullable=False),
-    sa.Column("machine", sa.Text, nullable=False),
-    sa.Column("version", sa.Text, nullable=False),
-    # SQLite reads a row from its start, so the largest and least read array goes last.
-    sa.Column("metrics", sa.LargeBinary, nullable=False),
-    sa.Column("hits", sa.LargeBinary, nullable=False),
-    sa.Column("final_x", sa.LargeBinary, nullable=False),
-    sa.Column("trajectory", sa.LargeBinary, nullable=False),
+    *_batch_columns(),
     sa.UniqueConstraint("cell", "first"),
     sqlite_autoincrement=True,
+)
+
+#: Imported batches that wait for the runs before them, which are in a part that is missing.
+strays = sa.Table(
+    "strays",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), nullable=False),
+    sa.Column("cell", sa.Text, nullable=False),
+    *_batch_columns(),
+    sa.UniqueConstraint("sweep", "cell", "first", "stop"),
 )
 
 #: One row: the server that last took the database.

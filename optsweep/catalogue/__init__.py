@@ -1,7 +1,8 @@
 """The methods and functions that a spec can name, found from their declarations.
 
-Plug-ins come from the entry point group `optsweep` and from files, both chosen by whoever starts
-the service. A cell names the version of its code and its data, and is only computed with those.
+Plug-ins come from the entry point group `optsweep`, from files and from running programs, all
+chosen by whoever owns the data folder. A cell names the version of its code and its data, and is
+only computed with those.
 """
 
 import inspect
@@ -14,11 +15,11 @@ from pydantic import BaseModel
 
 from optsweep.catalogue import registry
 from optsweep.catalogue.declarations import Declarations, built_in, declared, letters
-from optsweep.catalogue.declarations import PluginError as PluginError
 from optsweep.catalogue.declarations import version_of as version_of
 from optsweep.catalogue.evidence import faithful_to as faithful_to
-from optsweep.catalogue.importing import Source as Source
 from optsweep.catalogue.registry import load as load
+from optsweep.catalogue.source import PluginError as PluginError
+from optsweep.catalogue.source import Source as Source
 from optsweep.core.cell import Bounds, Cell, Landscape, Value, Vector
 from optsweep.core.errors import SpecError, unknown
 from optsweep.functions.formula import Formula, expression

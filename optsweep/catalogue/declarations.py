@@ -10,8 +10,8 @@ from functools import cache
 from types import ModuleType
 from typing import Any, Self
 
+from optsweep.catalogue.source import PluginError
 from optsweep.core.cell import PLUGIN
-from optsweep.core.errors import OptsweepError
 from optsweep.core.provenance import digest
 from optsweep.functions.formula import EXPRESSION
 from optsweep.protocol.function import Function
@@ -21,10 +21,6 @@ Declaration = type[Algorithm] | Function
 
 #: The version of the plug-in that declares each method.
 _stamps: dict[type, str] = {}
-
-
-class PluginError(OptsweepError):
-    """A plug-in cannot be loaded, or is not there in the version that a cell needs."""
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 import ast
 import importlib.util
+import os
 import site
 import sys
+import sysconfig
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -58,8 +60,17 @@ def _is_own(name: str) -> bool:
         return False
     spec = importlib.util.find_spec(name)
     place = next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
-    libraries = [*site.getsitepackages(), site.getusersitepackages()]
-    return place is not None and not any(map(Path(place).is_relative_to, libraries))
+    return place is not None and not is_library(place)
+
+
+def is_library(path: str) -> bool:
+    return path.startswith(_libraries())
+
+
+@cache
+def _libraries() -> tuple[str, ...]:
+    folders = *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")
+    return tuple(folder + os.sep for folder in folders)
 
 
 def _imported_by(code: bytes) -> Iterator[str]:

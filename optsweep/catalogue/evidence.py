@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optsweep.catalogue import data, registry
-from optsweep.catalogue.declarations import PluginError
-from optsweep.catalogue.importing import Source
+from optsweep.catalogue.source import PluginError, Source
 from optsweep.core.box import Box
 from optsweep.core.cell import Cell, Landscape
 

@@ -1,14 +1,10 @@
-"""Run a plug-in's code: a file from its bytes, wherever they were sent, or an installed package."""
+"""Run a plug-in's code: a file or a pickle from its bytes, or an installed package."""
 
-import hashlib
-import importlib.util
-import linecache
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +13,6 @@ from typing import NamedTuple
 from optsweep.catalogue import data
 from optsweep.catalogue.declarations import (
     Declaration,
-    PluginError,
     built_in,
     declared,
     members_of,
@@ -25,6 +20,7 @@ from optsweep.catalogue.declarations import (
     version_of,
 )
 from optsweep.catalogue.dependencies import as_first_read, essence, files_of, own_modules
+from optsweep.catalogue.source import PluginError, Source
 from optsweep.core.provenance import digest
 from optsweep.formula.parse import calculate
 from optsweep.protocol.function import Function
@@ -35,31 +31,6 @@ ENTRY_POINTS = "optsweep"
 
 #: The identities of what entry points declare. Another plug-in that holds one only imported it.
 _claimed: set[int] = set()
-
-
-@dataclass(frozen=True)
-class Source:
-    """A plug-in file as it was when it was read. Its path serves only to name it in errors."""
-
-    path: str
-    code: bytes
-
-    @classmethod
-    def read(cls, path: Path) -> "Source":
-        try:
-            return cls(str(path), path.read_bytes())
-        except OSError as error:
-            raise PluginError(f"cannot read the plug-in {path}: {error.strerror}") from None
-
-    @cached_property
-    def module(self) -> str:
-        """A name of its own, so that two states of a file can be in use at once."""
-        return "optsweep_plugin_" + hashlib.blake2b(self.code, digest_size=8).hexdigest()
-
-    def show_in_tracebacks(self) -> None:
-        """Have tracebacks quote these lines, even if the file is elsewhere or has changed."""
-        lines = importlib.util.decode_source(self.code).splitlines(keepends=True)
-        linecache.cache[self.path] = (len(self.code), None, lines, self.path)
 
 
 class Plugin(NamedTuple):
@@ -75,9 +46,25 @@ class Plugin(NamedTuple):
     source: Source | None
     modules: dict[str, list[Path]]
 
+    @property
+    def code(self) -> tuple[Source, ...]:
+        """All that it consists of. Modules are named by their paths from the top-level one."""
+        kept = [
+            Source("/".join(file.parts[_start(file, name) :]), as_first_read(file), imported=True)
+            for name, files in self.modules.items()
+            for file in files
+        ]
+        return (*filter(None, [self.source]), *kept)
+
+
+def _start(file: Path, module: str) -> int:
+    return max((k for k, part in enumerate(file.parts) if part == module), default=-1)
+
 
 def from_source(source: Source) -> Plugin:
-    installed()  # The file may extend one of these.
+    installed()  # It may extend one of these.
+    if source.pickled:
+        return _from_pickle(source)
     module = ModuleType(source.module)
     module.__file__ = source.path
     sys.modules[module.__name__] = module
@@ -93,6 +80,16 @@ def from_source(source: Source) -> Plugin:
             if isinstance(member, Function) or member.__module__ == module.__name__
         ]
         return _plugin(source.path, _unclaimed(members), source, modules)
+
+
+def _from_pickle(source: Source) -> Plugin:
+    from optsweep.catalogue.pickling import namespace, unpacked
+
+    with _loading(source.path):
+        source.show_in_tracebacks()
+        data.watch(modules := [namespace(source.path)])
+        member, version = unpacked(source)
+        return _plugin(source.path, [member], source, {modules[0]: []}, version)
 
 
 @cache
@@ -126,7 +123,11 @@ def _unclaimed(members: list[Declaration]) -> list[Declaration]:
 
 
 def _plugin(
-    place: str, members: list[Declaration], source: Source | None, modules: dict[str, list[Path]]
+    place: str,
+    members: list[Declaration],
+    source: Source | None,
+    modules: dict[str, list[Path]],
+    version: str = "",
 ) -> Plugin:
     """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
     if not members:
@@ -135,7 +136,7 @@ def _plugin(
             "or a function decorated with @optsweep.function(...)"
         )
     codes = [as_first_read(file) for files in modules.values() for file in files]
-    version = digest("\0".join(map(essence, [source.code if source else b"", *codes])))
+    version = version or digest("\0".join(map(essence, [source.code if source else b"", *codes])))
     members = [stamped(member, version) for member in members]
     for member in members:
         if isinstance(member, Function):

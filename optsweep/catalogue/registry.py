@@ -12,7 +12,6 @@ from optsweep.catalogue import data
 from optsweep.catalogue.declarations import (
     Declaration,
     Declarations,
-    PluginError,
     built_in,
     check_names,
     kind_of,
@@ -20,14 +19,15 @@ from optsweep.catalogue.declarations import (
     version_of,
 )
 from optsweep.catalogue.dependencies import as_first_read, has_changed
-from optsweep.catalogue.importing import Plugin, Source, forget_installed, from_source, installed
+from optsweep.catalogue.importing import Plugin, forget_installed, from_source, installed
+from optsweep.catalogue.source import PluginError, Source
 from optsweep.core.cell import Cell
 from optsweep.protocol.function import Function
 
 #: The kind, the name and the version of a method or a function.
 Key = tuple[str, str, str]
-#: The file that declares each. An installed plug-in has none.
-Sources = dict[Key, Source | None]
+#: The code of each.
+Sources = dict[Key, tuple[Source, ...]]
 
 _lock = threading.RLock()
 _current: Declarations | None = None
@@ -35,8 +35,11 @@ _files: dict[str, Plugin] = {}
 _versions: dict[Key, tuple[Declaration, Plugin]] = {}
 
 
-def load(files: Iterable[str | Path | Source]) -> list[Source]:
-    """Let specs name what the installed plug-ins and these files declare, as the files are now."""
+def load(files: Iterable[str | Path | Source], own: Iterable[Source] = ()) -> list[Source]:
+    """Let specs name what the installed plug-ins and these files declare, as the files are now.
+
+    What a client gives as its `own` hides whatever else has the same name.
+    """
     global _current
     with _lock:
         # A plug-in may itself use the catalogue while it is imported.
@@ -46,6 +49,7 @@ def load(files: Iterable[str | Path | Source]) -> list[Source]:
             sources = {source.module: source for source in read}
             plugins = [*installed(), *map(_imported, sources.values())]
             check_names((plugin.place, plugin.members) for plugin in plugins)
+            plugins += map(_entered, own)
             _check_unchanged(plugins)
         except BaseException:
             _current = before
@@ -85,30 +89,28 @@ def install(sources: Iterable[Source]) -> None:
         for plugin in installed():
             _remember(plugin)
         for source in sources:
-            _remember(_imported(source))
+            _remember(_entered(source))
             source.show_in_tracebacks()
 
 
 def known_sources() -> Sources:
-    return {key: plugin.source for key, (_, plugin) in _versions.items()}
+    return {key: plugin.code for key, (_, plugin) in _versions.items()}
 
 
 def sources_for(cell: Cell, known: Sources) -> tuple[Source, ...]:
     """Return the files that a worker needs for this cell, or raise a `PluginError`."""
-    sources: dict[Source | None, None] = {}
-    for key in _needs(cell) if cell.uses_plugins else ():
+    for key in (keys := needs(cell) if cell.uses_plugins else []):
         if key not in known:
             raise _missing(key, known)
-        sources[known[key]] = None
-    return tuple(filter(None, sources))
+    return tuple({source: None for key in keys for source in known[key] if not source.imported})
 
 
 def has(cell: Cell) -> bool:
     """Whether this process has imported a cell's plug-ins in the cell's versions."""
-    return all(key in _versions for key in _needs(cell))
+    return all(key in _versions for key in needs(cell))
 
 
-def _needs(cell: Cell) -> list[Key]:
+def needs(cell: Cell) -> list[Key]:
     parts = ("method", cell.method, cell), ("function", cell.landscape.name, cell.landscape)
     return [(kind, name, part.version) for kind, name, part in parts if part.from_plugin]
 
@@ -164,6 +166,11 @@ def _check_unchanged(plugins: list[Plugin]) -> None:
                 f"{file}, which {plugin.place} uses, has changed since it was imported; "
                 "restart this process"
             )
+
+
+def _entered(source: Source) -> Plugin:
+    source.enter()
+    return _imported(source)
 
 
 def _imported(source: Source) -> Plugin:

@@ -3,17 +3,20 @@
 import json
 import os
 import secrets
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from optsweep.client.handover import Handover
+from optsweep.client.own_code import OwnCode, checked
 from optsweep.client.schemas import Cluster, Estimate, SweepInfo, SweepSummary
 from optsweep.client.sweep import Sweep, sweep_path
 from optsweep.client.transport import Transport
-from optsweep.core.errors import SpecError
-from optsweep.service_errors import NotFound, Unavailable
+from optsweep.core import limits
+from optsweep.core.errors import OptsweepError, SpecError
+from optsweep.service_errors import NotFound, TooLarge, Unavailable
 
 if TYPE_CHECKING:
     from optsweep.client.settings import Settings
@@ -35,25 +38,34 @@ class Client:
         from optsweep.client.settings import Settings
 
         settings = Settings.load(url=url, token=token, home=home)
-        self._connect(partial(_locate, settings), settings)
+        self._connect(partial(_locate, settings), settings, at_home=bool(home or not settings.url))
 
     @classmethod
-    def local(cls, **settings: Any) -> Self:
+    def local(cls, *, plugins: Iterable[Any] | str | None = None, **settings: Any) -> Self:
         """Use the data folder's server, or run one until this client is closed.
 
-        Keywords are settings, such as `home`, `db` and `cpus`.
+        `plugins` are files, methods and declared functions for this client's specs to name. Other
+        keywords are settings, such as `home`, `db` and `cpus`.
         """
         from optsweep.client.local import LocalServer
         from optsweep.client.settings import Settings
 
-        loaded = Settings.load(**settings)
-        server, client = LocalServer(loaded), cls.__new__(cls)
-        client._connect(server.url, loaded)
+        given = plugins.split(os.pathsep) if isinstance(plugins, str) else plugins
+        given = [given] if callable(given) or isinstance(given, os.PathLike) else list(given or ())
+        files = [each for each in given if not callable(each)]
+        loaded = Settings.load(**settings, plugins=None if plugins is None else files)
+        code, client = OwnCode(loaded.plugins), cls.__new__(cls)
+        if members := list(filter(callable, given)):
+            code.add(members)
+        server = LocalServer(loaded)
+        client._connect(server.url, loaded, at_home=True)
+        client._code = code
         client._exits.callback(server.close)
         return client
 
-    def _connect(self, locate: Callable[[], str], settings: "Settings") -> None:
+    def _connect(self, locate: Callable[[], str], settings: "Settings", at_home: bool) -> None:
         self._transport = Transport(locate, settings.api_token())
+        self._home, self._code = settings if at_home else None, OwnCode()
         self._exits = ExitStack()
         self._exits.callback(self._transport.close)
 
@@ -71,17 +83,33 @@ class Client:
         return self._transport.locate()
 
     def submit(self, spec: "Source" = None, /, **keys: Any) -> Sweep:
-        """Start a sweep. The spec is a file, a mapping or a `Spec`, and keywords add to it."""
+        """Start a sweep. The spec is a file, a mapping or a `Spec`, and keywords add to it.
+
+        In place of a name it may hold a method's class or a declared function.
+        """
         once = {"Idempotency-Key": secrets.token_hex(16)}
-        answer = self._transport.request(
-            "POST", "/v1/sweeps", content=_body(spec, keys), headers=once
-        )
-        return Sweep(self._transport, SweepInfo.model_validate_json(answer.content))
+        info = SweepInfo.model_validate_json(self._post_spec("/v1/sweeps", spec, keys, once))
+        return Sweep(self._transport, info)
 
     def estimate(self, spec: "Source" = None, /, **keys: Any) -> Estimate:
         """Check a spec, and say what it would take."""
-        answer = self._transport.request("POST", "/v1/sweeps/estimate", content=_body(spec, keys))
-        return Estimate.model_validate_json(answer.content)
+        return Estimate.model_validate_json(self._post_spec("/v1/sweeps/estimate", spec, keys, {}))
+
+    def import_archive(self, *paths: str | Path, trust: bool = False) -> Sweep:
+        """Merge a sweep's file, or its parts, into the server's database.
+
+        With `trust`, its code may be run there. That needs a client on the server's data folder.
+        """
+        if not paths:
+            raise OptsweepError("name a file to import")
+        for file in (_Upload(Path(path).expanduser()) for path in paths):
+            TooLarge.unless(file.size, limits.ARCHIVE_BYTES, file.name)
+            with self._offering(Handover(trust=trust)) as headers:
+                options = {"content": file, "headers": headers | {"Content-Length": str(file.size)}}
+                answer = self._transport.request(
+                    "POST", "/v1/sweeps/import", {"name": file.name}, **options, timeout=None
+                )
+        return Sweep(self._transport, SweepInfo.model_validate_json(answer.content))
 
     def sweep(self, id: str) -> Sweep:
         """Find a sweep by its id, or the newest by "last"."""
@@ -100,13 +128,49 @@ class Client:
         return [SweepSummary(**item) for item in items]
 
     def methods(self) -> list[dict[str, Any]]:
-        return list(self._transport.items("/v1/methods"))
+        return self._catalogue("/v1/methods")
 
     def functions(self) -> list[dict[str, Any]]:
-        return list(self._transport.items("/v1/functions"))
+        return self._catalogue("/v1/functions")
 
     def cluster(self) -> Cluster:
         return Cluster(**self._transport.get("/v1/cluster"))
+
+    def _catalogue(self, path: str) -> list[dict[str, Any]]:
+        with self._offering(Handover(self._code.sources())) as headers:
+            return list(self._transport.items(path, headers=headers))
+
+    def _post_spec(
+        self, path: str, spec: "Source", keys: dict[str, Any], headers: dict[str, str]
+    ) -> bytes:
+        held: list[Any] = []
+        body = _body(spec, keys, held)
+        with self._offering(Handover(self._code.sources(json.loads(body), held))) as own:
+            return self._transport.request(
+                "POST", path, content=body, headers=headers | own
+            ).content
+
+    def _offering(self, handover: Handover) -> AbstractContextManager[dict[str, str]]:
+        if self._home:
+            return handover.offered(self._home)
+        if any(handover):
+            raise OptsweepError(
+                "a server that is reached by its URL never takes or trusts code. Work on its "
+                "machine with `Client.local()` or without OPTSWEEP_URL, or start it with --plugin"
+            )
+        return nullcontext({})
+
+
+class _Upload:
+    """A file's content, which can be sent again if a request has to be."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.size = path, path.stat().st_size
+        self.name = "".join(char if char.isprintable() else "?" for char in path.name[:200])
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self._path.open("rb") as file:
+            yield from iter(partial(file.read, 2**20), b"")
 
 
 def _locate(settings: "Settings") -> str:
@@ -122,14 +186,22 @@ def _locate(settings: "Settings") -> str:
     )
 
 
-def _body(spec: "Source", keys: dict[str, Any]) -> bytes:
+def _body(spec: "Source", keys: dict[str, Any], held: list[Any]) -> bytes:
+    """Methods and functions are written by their names, and added to those `held`."""
+
+    def plain(value: Any) -> Any:
+        if not callable(value):
+            return _plain(value)
+        held.append(checked(value))
+        return value.name
+
     if isinstance(spec, str | os.PathLike):
         from optsweep.spec.reading import load_spec
 
         spec = load_spec(Path(spec).expanduser().read_bytes())
     fields: Any = _plain(spec) if hasattr(spec, "model_dump") else {} if spec is None else spec
     content = {**fields, **keys} if isinstance(fields, Mapping) else fields
-    return json.dumps(content, default=_plain, separators=(",", ":")).encode()
+    return json.dumps(content, default=plain, separators=(",", ":")).encode()
 
 
 def _plain(value: Any) -> Any:

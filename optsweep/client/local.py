@@ -26,7 +26,6 @@ class LocalServer:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._plugins = {str(path.resolve()) for path in settings.plugins}
         self._log = settings.path("server.log")
         self._log_start = 0
         self._children: list[subprocess.Popen[bytes]] = []
@@ -35,6 +34,9 @@ class LocalServer:
             locked(settings.path(server_lock.CLIENTS_LOCK), patience=None, shared=True)
         )
         self._closed = False
+        with suppress(Conflict):  # The first request reports it.
+            if server_lock.find(settings) is None:
+                self._start()
 
     def url(self) -> str:
         if self._closed:
@@ -46,11 +48,6 @@ class LocalServer:
             if status is not None:
                 self._start()
             time.sleep(0.02)
-        if lacking := self._plugins.difference(server.plugins):
-            raise OptsweepError(
-                f"the server on this data folder was started without the plug-in {min(lacking)}; "
-                "restart it with --plugin, or set another OPTSWEEP_HOME"
-            )
         return server.url
 
     def close(self) -> None:

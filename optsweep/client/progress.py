@@ -1,13 +1,17 @@
-"""A progress bar on standard error."""
+"""A progress bar, on standard error or in a notebook."""
 
+import html
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from optsweep.client.schemas import SweepSummary
+
+Show = Callable[[SweepSummary | str], None]
 
 
 def duration(seconds: float) -> str:
@@ -22,23 +26,49 @@ def runs_so_far(sweep: SweepSummary) -> str:
     return f"{sweep.runs_done:,}/{sweep.runs_total:,} runs{reused}"
 
 
+def _described(sweep: SweepSummary) -> str:
+    """The time left is not a bar's own guess from the count: runs differ in cost a thousandfold."""
+    left = "" if sweep.seconds_left is None else f", {duration(sweep.seconds_left)} left"
+    return f"{sweep.progress:.1%}, {runs_so_far(sweep)}{left}"
+
+
+def progress_bar(shown: bool) -> AbstractContextManager[Show]:
+    """Give a function that shows a sweep's progress, or the reason why there is no news."""
+    if not shown:
+        return nullcontext(lambda _: None)
+    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    return (
+        nullcontext(_in_notebook(sys.modules["IPython.display"]))
+        if hasattr(shell, "kernel")
+        else _in_terminal()
+    )
+
+
+def _in_notebook(display: Any) -> Show:
+    """Plain HTML needs no widgets, and is still there when the notebook is opened again."""
+    output, progress, text = display.display({"text/plain": ""}, raw=True, display_id=True), 0.0, ""
+
+    def show(news: SweepSummary | str) -> None:
+        nonlocal progress, text
+        if not isinstance(news, str):
+            progress, text = news.progress, _described(news)
+        reason = news if isinstance(news, str) else news.waiting
+        words = text + f". Waiting: {reason}" * bool(reason)
+        bar = (
+            f'<progress value="{progress}" style="width: 14em; vertical-align: middle"></progress>'
+        )
+        output.update(
+            {"text/html": f"{bar}&ensp;{html.escape(words)}", "text/plain": words}, raw=True
+        )
+
+    return show
+
+
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Callable[[SweepSummary | str], None]]:
-    """Yield a function that shows a sweep's progress, or the reason why there is no news."""
-    notebook = "ipykernel" in sys.modules
-    # A notebook redraws a line as a terminal does, and so needs no widgets.
-    console = Console(
-        stderr=True, quiet=not shown, force_jupyter=False, force_terminal=notebook or None
-    )
+def _in_terminal() -> Iterator[Show]:
+    console = Console(stderr=True, force_jupyter=False)
     text = TextColumn("{task.description}", markup=False)
-    bar = Progress(
-        BarColumn(24),
-        text,
-        console=console,
-        auto_refresh=False,
-        redirect_stdout=False,
-        redirect_stderr=shown and not notebook,
-    )
+    bar = Progress(BarColumn(24), text, console=console, auto_refresh=False, redirect_stdout=False)
     task, said = bar.add_task("", total=None), None
 
     def show(news: SweepSummary | str) -> None:
@@ -49,15 +79,8 @@ def progress_bar(shown: bool) -> Iterator[Callable[[SweepSummary | str], None]]:
             )
         said = reason
         if not isinstance(news, str):
-            left = "" if news.seconds_left is None else f", {duration(news.seconds_left)} left"
-            # Not the bar's own guess from the count: runs differ in cost a thousandfold.
-            description = f"{news.progress:.1%}, {runs_so_far(news)}{left}"
             bar.update(
-                task,
-                completed=news.progress,
-                total=1,
-                description=description,
-                refresh=True,
+                task, completed=news.progress, total=1, description=_described(news), refresh=True
             )
 
     with bar:

@@ -1,6 +1,5 @@
 """The part of a client's sweep that reads its results."""
 
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from optsweep.core.errors import OptsweepError
+from optsweep.core.files import write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -137,21 +137,14 @@ class Results:
         """Save a file, in the format that its suffix names unless one is given.
 
         `.csv` and `.parquet` hold a `table`: `cells`, `runs` or `trajectories`. `.tex` is a grid,
-        `.zip` is IOHprofiler data, and `.html` is a report.
+        `.zip` is IOHprofiler data, `.html` is a report, and `.optsweep` is the whole sweep.
         """
         from optsweep.exports import FORMATS, exporter
 
         path, suffixes = Path(path), {exporter(name).SUFFIX: name for name in FORMATS}
         if not (format := format or suffixes.get(path.suffix.lower())):
             raise OptsweepError(f"give a format, or end {path} in one of {', '.join(suffixes)}")
-        # A download that breaks off must not replace a good file, nor pass for one.
-        partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
-        try:
-            with partial.open("wb") as file:
-                file.writelines(self.stream(format, **query))
-            return partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        return write_whole(path, self.stream(format, **query))
 
     def stream(self, format: str = "csv", **query: Any) -> Iterator[bytes]:
         """Yield an export piece by piece."""

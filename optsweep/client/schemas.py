@@ -41,6 +41,21 @@ class SweepInfo(SweepSummary):
     """Resolved, and ready to submit again."""
     notes: list[str]
     """Each function's criterion of success, and any plug-ins that replace built-ins."""
+    origin: str | None = None
+    """The files that it was imported from, if any, and the parts that it lacks."""
+    parts_missing: list[int] = []
+
+
+class Code(Schema):
+    """A file of a sweep's plug-ins, or the definitions of a method or function from a notebook."""
+
+    path: str
+    declares: list[str]
+    """The sweep's methods and functions that it belongs to."""
+    text: str
+    pickled: bool
+    """Whether what runs is a pickle, of which `text` is only its author's account."""
+    trusted: bool
 
 
 class Estimate(Schema):

@@ -25,7 +25,6 @@ class RunningServer(NamedTuple):
     url: str
     pid: int
     temporary: bool
-    plugins: list[str]
     host: str = "an unknown host"
     #: Where its address and its process number have their meaning.
     place: str = ""
@@ -60,7 +59,6 @@ def occupy(settings: Settings, temporary: bool) -> Iterator[Callable[[str], None
             where = f" at {other.url} (process {other.pid})" if (other := find(settings)) else ""
             raise Conflict(f"another optsweep server is using this data folder{where}")
         file.truncate(0)
-        about = [os.getpid(), temporary, [str(path.resolve()) for path in settings.plugins]]
-        about += [socket.gethostname(), _here()]
+        about = [os.getpid(), temporary, socket.gethostname(), _here()]
         yield lambda url: print(json.dumps([url, *about]), file=file, flush=True)
         file.truncate(0)

@@ -53,8 +53,8 @@ class Settings(BaseSettings):
         return [Path(path).expanduser().absolute() for path in listed if path]
 
     def environment(self) -> dict[str, str]:
-        """The variables that give another process these settings."""
-        values = {**dict(self), "plugins": os.pathsep.join(map(str, self.plugins))}
+        """The variables that give a server these settings. Its clients bring their plug-ins."""
+        values = {**dict(self), "plugins": ""}
         return {f"OPTSWEEP_{k.upper()}": str(v) for k, v in values.items() if v is not None}
 
     def path(self, name: str) -> Path:

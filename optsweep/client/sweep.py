@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 from optsweep.client.results import Results
-from optsweep.client.schemas import UNFINISHED, Status, SweepInfo, SweepSummary
+from optsweep.client.schemas import UNFINISHED, Code, Status, SweepInfo, SweepSummary
 from optsweep.service_errors import NotFound, SweepError, Unavailable
 
 if TYPE_CHECKING:
@@ -85,6 +85,10 @@ class Sweep(Results):
                 for line in lines:
                     if line.startswith(b"data:"):
                         yield SweepSummary.model_validate_json(line.removeprefix(b"data:"))
+
+    def code(self) -> list[Code]:
+        """Return the code of its plug-ins, as it was at submission."""
+        return [Code(**item) for item in self._transport.items(self._path("code"))]
 
     def cancel(self) -> Self:
         """Stop computing, and keep the finished runs."""

@@ -54,11 +54,14 @@ class Transport:
     def get(self, path: str, /, **params: Any) -> Any:
         return self.request("GET", path, params).json()
 
-    def items(self, path: str, /, **params: Any) -> Iterator[Any]:
+    def items(
+        self, path: str, /, headers: dict[str, str] | None = None, **params: Any
+    ) -> Iterator[Any]:
         """Every item of a paged list."""
         offset = 0
         while True:
-            page = self.get(path, **params, limit=_PAGE, offset=offset)
+            paging = {"limit": _PAGE, "offset": offset}
+            page = self.request("GET", path, params | paging, headers=headers).json()
             yield from page["items"]
             offset += len(page["items"])
             if offset >= page["total"] or not page["items"]:

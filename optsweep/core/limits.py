@@ -14,6 +14,10 @@ CHECKPOINTS = 100_000
 RUN_BYTES = 2 * 10**9
 RECORD_BYTES = 30 * 10**6
 SWEEP_BYTES = 200 * 10**9
+#: A method or function with the data that it captures, and all the code in an archive.
+CODE_BYTES = 200 * 10**6
+ARCHIVE_BYTES = 200 * 10**9
+SHARDS = 10_000
 #: Steps × points × coordinates in a replay.
 REPLAY_NUMBERS = 5_000_000
 

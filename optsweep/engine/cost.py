@@ -7,7 +7,7 @@ from optsweep import catalogue
 from optsweep.core.arrays import LANES
 from optsweep.core.cell import Cell, ResolvedStart
 from optsweep.engine.defaults import facts
-from optsweep.engine.timing import seconds_of
+from optsweep.engine.timing import seconds_of, slowness
 from optsweep.formula.parse import calculate
 from optsweep.functions.formula import Formula
 from optsweep.protocol.method import Algorithm, Method
@@ -20,7 +20,7 @@ _BATCH_BYTES = 2**26
 
 
 class Cost(NamedTuple):
-    """What the scheduler needs to know of one shape.
+    """What the scheduler needs to know of one shape. Its fields are the same on any machine.
 
     Attributes:
         batch_seconds: for the Python of each step, however few runs a batch has.
@@ -36,7 +36,8 @@ class Cost(NamedTuple):
 
     def seconds(self, runs: int) -> float:
         computed = -(-runs // self.granule) * self.granule
-        return -(-runs // self.block) * self.batch_seconds + computed * self.run_seconds
+        batches = -(-runs // self.block)
+        return slowness() * (batches * self.batch_seconds + computed * self.run_seconds)
 
 
 class Sizes:

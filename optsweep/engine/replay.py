@@ -10,6 +10,7 @@ from optsweep.core import limits
 from optsweep.core.arrays import Array
 from optsweep.core.cell import Cell, Job
 from optsweep.core.errors import OptsweepError
+from optsweep.engine.cost import Sizes
 from optsweep.engine.run import run_alike
 from optsweep.runs import Runs
 
@@ -31,6 +32,8 @@ def replay(
     frames: int | None = None,
 ) -> Trace:
     """Recompute a run. Keep all, or the first coordinates and points of up to `frames` steps."""
+    if Sizes(cell).working_bytes > limits.RUN_BYTES:  # An imported cell was never planned here.
+        raise OptsweepError("this run needs more memory than the limit allows")
     kept: dict[int, tuple[int, Array, Array]] = {}
     seen, stride = 0, 1
     # Only a run that may stop early gets the chance to do so before it is refused.

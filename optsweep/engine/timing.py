@@ -66,7 +66,7 @@ def seconds_of(
     steps: float,
     evaluations: int,
 ) -> tuple[float, float]:
-    """Return the seconds of a batch however few runs it has, and those of each run."""
+    """Return the seconds of a batch however few runs it has, and of each run, at `slowness` 1."""
     usual = _OTHER_SOLVER if issubclass(method, Solver) else _OTHER_METHOD
     python, point, coordinate = usual if cell.from_plugin else METHODS.get(method.name, usual)
     m, rotated = cell.landscape.m, cell.landscape.rotate
@@ -86,11 +86,11 @@ def seconds_of(
     recording = 500 + 60 * cell.checkpoints + 10 * m
     run = own + (evaluations + looks) * (once + m * each) + rotations + recording
     batch = 500 + 25 * cell.checkpoints + calls * (python + 8 * rotated)
-    return 1e-6 * batch * _slowness(), 1e-9 * run * _slowness()
+    return 1e-6 * batch, 1e-9 * run
 
 
 @cache
-def _slowness() -> float:
+def slowness() -> float:
     """This machine's time for a little work, over that of the one that the table comes from."""
     times = timeit.repeat("sorted(map(str, range(5000)))", timer=time.thread_time, number=1)
     return min(max(min(times) / 325e-6, 0.5), 4)

@@ -1,7 +1,7 @@
 """A sweep's results as files: one module for each format, which is named after it.
 
-A module has a `SUFFIX`, a `MEDIA_TYPE`, and `write(selection, query)`. That checks the query at
-once, and returns an iterator of bytes, so that no file is held whole.
+A module has a `SUFFIX`, a `MEDIA_TYPE`, and but for `archive`, `write(selection, query)`. That
+checks the query at once, and returns an iterator of bytes, so that no file is held whole.
 """
 
 import importlib
@@ -30,4 +30,6 @@ class ExportQuery(GridQuery, TableStyle):
     def _table_applies(self) -> Self:
         if self.table != "cells" and self.format not in ("csv", "parquet"):
             raise ValueError("table applies only to csv and parquet")
+        if self.format == "archive" and self.model_dump(exclude_defaults=True).keys() != {"format"}:
+            raise ValueError("an archive holds the whole sweep, and takes no filters or options")
         return self

@@ -2,9 +2,7 @@
 
 import base64
 import json
-import platform
 from collections.abc import Iterator
-from importlib import metadata
 
 from optsweep.analysis.layout import varying
 from optsweep.analysis.metrics import METRICS
@@ -12,6 +10,7 @@ from optsweep.analysis.selection import Selection
 from optsweep.charts.pictures import render_apart
 from optsweep.core.errors import SpecError
 from optsweep.exports import ExportQuery
+from optsweep.exports.archive import versions
 from optsweep.spec.writing import as_yaml
 from optsweep.views.base import View
 from optsweep.views.cells import Cells
@@ -21,7 +20,6 @@ from optsweep.views.ecdf import Ecdf
 from optsweep.views.grid import Grid
 
 SUFFIX, MEDIA_TYPE = ".html", "text/html; charset=utf-8"
-PACKAGES = ("optsweep", "numpy", "numba", "scipy", "cma", "ray")
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
@@ -46,7 +44,7 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
         cells=Cells.page(selection.only(selection.members[:1000]), len(selection.members), axes),
         spec=as_yaml(json.loads(selection.spec)),
         computed_by=sorted({runs.computed_by for runs in stored}),
-        versions={"Python": platform.python_version()} | {n: metadata.version(n) for n in PACKAGES},
+        versions=versions(),
     )
     return iter([page.encode()])
 

@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from optsweep.catalogue.declarations import replaces_built_in
+from optsweep.catalogue.registry import Sources, known_sources, needs
 from optsweep.core import limits
-from optsweep.core.cell import PLUGIN, Cell, Value
+from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion, criteria_in_words
 from optsweep.core.errors import Place, SpecError
 from optsweep.engine.cost import Cost, Sizes
@@ -37,10 +38,11 @@ class PlannedCell(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """A resolved spec and its cells. Entries with different labels may hold the same cell."""
+    """A resolved spec, its cells and their plug-ins. Entries may differ in their labels alone."""
 
     spec: Spec
     entries: list[PlannedCell]
+    code: Sources = field(default_factory=dict)
 
     @cached_property
     def _shapes(self) -> list[PlannedCell]:
@@ -62,13 +64,6 @@ class Plan:
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
         return [*criteria_in_words((e.axes, e.criterion) for e in self._shapes), *self.replacements]
-
-
-def uses_plugins(spec: Spec) -> bool:
-    """Whether planning this spec would call users' code."""
-    versions = [each.version for each in resolve_methods(spec)]
-    versions += [each.function.version for each in resolve_functions(spec)]
-    return any(version.startswith(PLUGIN) for version in versions)
 
 
 def plan(spec: Spec, identify: bool = True) -> Plan:
@@ -100,7 +95,9 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
         "method": [method.choice for method in methods],
         "function": [function.choice for function in functions],
     }
-    return Plan(spec.model_copy(update=resolved), unique)
+    used = {key for e in unique if identify and e.cell.uses_plugins for key in needs(e.cell)}
+    code = {key: files for key, files in known_sources().items() if key in used} if used else {}
+    return Plan(spec.model_copy(update=resolved), unique, code)
 
 
 def _place_of(entry: PlannedCell) -> tuple[object, ...]:

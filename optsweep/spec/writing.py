@@ -14,12 +14,12 @@ from optsweep.spec.reading import LONGEST_LOCATED
 _OFF = {"rotate": False, "finite_differences": False, "noise": 0}
 
 
-def as_yaml(spec: dict[str, Any]) -> str:
+def as_yaml(spec: dict[str, Any], as_typed: bool = False) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = sys.maxsize
     yaml.indent(sequence=4, offset=2)
-    yaml.dump(_without_blanks(spec), text)
+    yaml.dump(spec if as_typed else _without_blanks(spec), text)
     return text.getvalue()
 
 

@@ -1,8 +1,9 @@
 """What a view is. Its chart, its table, its CSV and its LaTeX all come from one answer."""
 
+import html
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from optsweep.analysis.queries import Judging, TableStyle
 from optsweep.analysis.scope import Scope
@@ -11,10 +12,8 @@ from optsweep.analysis.table import Frame, Table, beside, inert, latex
 from optsweep.charts import pictures
 from optsweep.core.cell import Axes, Value
 from optsweep.core.criterion import Judge
+from optsweep.core.errors import OptsweepError
 from optsweep.core.schema import Schema
-
-if TYPE_CHECKING:
-    import altair as alt
 
 
 class View(Schema):
@@ -62,12 +61,21 @@ class View(Schema):
         """The notes under a table."""
         return self.notes
 
-    def plot(self, columns: int = 3) -> "alt.TopLevelMixin":
-        """Return the Altair chart, with this many panels in a row."""
-        from optsweep.charts.style import styled, unchecked
+    def plot(self, columns: int = 3, *, ax: Any = None) -> Any:
+        """Return the Altair chart, with this many panels in a row.
 
-        with unchecked():
-            return styled(self.chart(columns), narrow=columns == 1)
+        With `ax`, a Matplotlib axis or an array with one for each panel, draw there and return it.
+        """
+        from optsweep.charts import axes, style
+
+        if not self.drawn:
+            raise OptsweepError("a list has no chart; use to_pandas()")
+        with style.unchecked():
+            chart = style.styled(self.chart(columns), narrow=columns == 1)
+        if ax is None:
+            return chart
+        axes.draw(pictures.vega_lite(chart), ax)
+        return ax
 
     def text(self, format: str, style: TableStyle) -> str:
         """Write the answer as `csv` or `latex`."""
@@ -85,6 +93,10 @@ class View(Schema):
         Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
         return None
 
+    def _repr_html_(self) -> str | None:
+        notes = "".join(f"<div><small>{html.escape(note)}</small></div>" for note in self.notes)
+        return None if self.drawn else self.to_pandas()._repr_html_() + notes
+
     def _repr_svg_(self) -> str | None:
         return pictures.render(self.plot(), "svg").decode() if self.drawn else None
 
@@ -99,7 +111,7 @@ class SweepView(View):
     tuned: list[str]
 
     def __repr__(self) -> str:
-        return "\n".join([self.title, *self.notes, repr(self.to_pandas())])
+        return "\n".join([self.title, *self.notes, self.to_pandas().to_string(max_rows=60)])
 
     def __str__(self) -> str:
         return repr(self)

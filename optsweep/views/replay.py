@@ -1,12 +1,10 @@
 """Compute a stored run again, check it, and draw it over its function."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from optsweep import __version__, catalogue
@@ -22,7 +20,9 @@ from optsweep.core.cell import ENGINE_REVISION, Cell
 from optsweep.core.errors import OptsweepError
 from optsweep.core.provenance import machine
 from optsweep.core.schema import Figure, finite, listed
-from optsweep.runs import CHECKPOINT, DISTANCES, Runs
+from optsweep.engine.preparing import prepare
+from optsweep.runs import DISTANCES, Runs
+from optsweep.runs import differences as differences_between
 from optsweep.views.base import View
 from optsweep.views.runs import run_names
 
@@ -90,9 +90,8 @@ class Replay(View):
         if not member.cell.uses_plugins:
             return work()
         sources = selection.sources_for(member.cell)
-        return apart(
-            partial(_with_plugins, member.cell, sources, work), "the replay", _PLUGIN_SECONDS
-        )
+        checked = partial(_with_plugins, member.cell, sources, work)
+        return apart(checked, "the replay", _PLUGIN_SECONDS, prepare)
 
     @classmethod
     def _replayed(cls, member: CellResult, stored: StoredRuns, query: ReplayQuery) -> Any:
@@ -100,7 +99,7 @@ class Replay(View):
 
         cell, index = member.cell, stored.runs.first
         again = replay(cell, index, query.coordinates, query.points, query.frames)
-        differences = compare_runs(stored.runs, _as_stored(again.runs, cell))
+        differences = differences_between(stored.runs, _as_stored(again.runs, cell))
         real = finite(max((v for k, v in differences.items() if k not in _COUNTS), default=0.0))
         names, changed = run_names(member, index), _changed(cell) if differences else []
         size = f", by up to {real:.3g}" if real else ""
@@ -177,25 +176,3 @@ def _as_stored(runs: Runs, cell: Cell) -> Runs:
         for name in [name for names in DISTANCES.values() for name in list(names.values())[1:]]:
             runs.metrics[name] = np.nan
     return runs
-
-
-def compare_runs(stored: Runs, again: Runs) -> dict[str, float]:
-    """Return the largest absolute difference in each stored part that is not the same."""
-    differences = {}
-    for (name, old), new in zip(_parts(stored).items(), _parts(again).values(), strict=True):
-        differ = (old != new) & ~(np.isnan(old) & np.isnan(new))
-        if differ.any():
-            size = np.abs(old[differ].astype(float) - new[differ]).max()
-            differences[name] = math.inf if np.isnan(size) else float(size)
-    return differences
-
-
-def _parts(runs: Runs) -> dict[str, NDArray]:
-    names = [name for name in runs.metrics.dtype.names or () if name != "cpu_seconds"]
-    counts, reals = np.split(runs.trajectory, [CHECKPOINT.index("value")], axis=2)
-    arrays: dict[str, NDArray] = {
-        "final_x": runs.final_x,
-        "hits": runs.hits,
-        "checkpoint_counts": counts,
-    }
-    return {name: runs.metrics[name] for name in names} | arrays | {"trajectory": reals}

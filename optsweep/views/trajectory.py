@@ -8,6 +8,7 @@ from optsweep.analysis import labels
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
+from optsweep.codec import IMPORTED
 from optsweep.core.schema import Figure, Schema, listed
 from optsweep.runs import CHECKPOINT
 from optsweep.views.base import View
@@ -33,11 +34,13 @@ class Run(RunRow, View):
     Query = Judging
 
     settings: str
+    computed_by: str
+    """The version and the kind of CPU, and the file that it was imported from, if any."""
     trajectory: list[Checkpoint]
 
     @classmethod
     def compute(cls, selection: Selection, query: Judging) -> Self:
-        (member,), runs = selection.members, selection.run().runs
+        (member,), runs = selection.members, (stored := selection.run()).runs
         (row,) = run_rows(selection, member, runs, np.array([True]))
         checkpoints = [
             Checkpoint(**dict(zip(CHECKPOINT, numbers, strict=False)), x=numbers[len(CHECKPOINT) :])
@@ -47,7 +50,14 @@ class Run(RunRow, View):
         names = run_names(member, runs.first)
         outcome = f"Outcome: {labels.outcome(row.success, row.diverged)}"
         notes = [names["settings"], outcome, *selection.criterion_notes]
-        return cls(**dict(row), **names, notes=notes, trajectory=checkpoints)
+        notes += [f"Computed by {stored.computed_by}"] * (IMPORTED in stored.machine)
+        return cls(
+            **dict(row),
+            **names,
+            computed_by=stored.computed_by,
+            notes=notes,
+            trajectory=checkpoints,
+        )
 
     def tables(self, digits: int | None = None) -> list[Table]:
         points = [dict(point) for point in self.trajectory]

@@ -1,9 +1,7 @@
 """Plan specs and list the catalogue. Plug-ins are only ever imported by a child process."""
 
-import gc
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -14,23 +12,13 @@ from optsweep.catalogue import FunctionInfo, MethodInfo, Source, registry
 from optsweep.catalogue.declarations import letters
 from optsweep.catalogue.importing import ENTRY_POINTS
 from optsweep.core.apart import apart
-from optsweep.core.cell import Cell
+from optsweep.core.bulk import in_bulk
+from optsweep.engine.preparing import prepare
 from optsweep.spec.checking import checked, names_in
-from optsweep.spec.model import Spec
 from optsweep.spec.plan import Plan, plan
 
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600
-
-
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """Make many objects that stay. Searching them for cycles on the way would double the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 class Listing(NamedTuple):
@@ -44,30 +32,26 @@ class Planner:
         self._files, self._time_limit = files, time_limit
         self._listed: tuple[list[Source], Listing] | None = None
         self._lock = threading.Lock()
-        #: Of every version met so far, since running sweeps finish on the code they began with.
-        self._sources: registry.Sources = {}
 
-    def listing(self) -> Listing:
+    def listing(self, own: Sequence[Source] = ()) -> Listing:
         """The catalogue, with the files as they are now, so that an edit needs no restart."""
-        return self._current()[1]
+        if not own:
+            return self._current()[1]
+        return _importing(partial(_list, list(map(Source.read, self._files)), own))
 
-    def plan(self, content: Any, seconds: float | None = None) -> Plan:
+    def plan(self, content: Any, own: Sequence[Source] = (), seconds: float | None = None) -> Plan:
+        """Plan a spec that may also name what a client on this machine gave as its `own`."""
         sources, (methods, functions, theirs) = self._current()
-        spec = checked(content, (each.name for each in methods), (each.name for each in functions))
-        named = {(kind, letters(name)) for kind, _, name in names_in(content)}
-        if named.isdisjoint((kind, letters(name)) for kind, name, _ in theirs):
-            with catalogue.without_plugins(), in_bulk():
-                return plan(spec)
+        if not own:
+            spec = checked(content, (m.name for m in methods), (f.name for f in functions))
+            named = {(kind, letters(name)) for kind, _, name in names_in(content)}
+            if named.isdisjoint((kind, letters(name)) for kind, name, _ in theirs):
+                with catalogue.without_plugins(), in_bulk():
+                    return plan(spec)
         # A new process reads the plug-ins' data as it is now.
+        work = partial(_plan, sources, own, content)
         limit = min(seconds or self._time_limit, self._time_limit)
-        planned, listing = apart(partial(_plan, sources, spec), "trying the spec's plug-ins", limit)
-        self._sources.update(listing.sources)
-        return planned
-
-    def sources_for(self, cell: Cell, refresh: bool = False) -> tuple[Source, ...]:
-        if refresh:
-            self._current()
-        return registry.sources_for(cell, self._sources.copy())
+        return apart(work, "trying the spec's plug-ins", limit, prepare)
 
     @cached_property
     def _installed(self) -> bool:
@@ -78,13 +62,11 @@ class Planner:
         with self._lock:
             if self._listed is None or self._listed[0] != sources:
                 if sources or self._installed:
-                    work = partial(_list, sources)
-                    listing = apart(work, "importing the plug-ins", _IMPORT_SECONDS)
+                    listing = _importing(partial(_list, sources, ()))
                 else:
                     with catalogue.without_plugins():
                         listing = _described({})
                 self._listed = sources, listing
-                self._sources.update(listing.sources)
             return self._listed
 
 
@@ -92,11 +74,16 @@ def _described(sources: registry.Sources) -> Listing:
     return Listing(catalogue.describe_methods(), catalogue.describe_functions(), sources)
 
 
-def _list(sources: list[Source]) -> Listing:
-    catalogue.load(sources)
+def _importing(work: Callable[[], Listing]) -> Listing:
+    return apart(work, "importing the plug-ins", _IMPORT_SECONDS, prepare)
+
+
+def _list(sources: list[Source], own: Sequence[Source]) -> Listing:
+    catalogue.load(sources, own)
     return _described(registry.known_sources())
 
 
-def _plan(sources: list[Source], spec: Spec) -> tuple[Plan, Listing]:
-    listing = _list(sources)
-    return plan(spec), listing
+def _plan(sources: list[Source], own: Sequence[Source], content: Any) -> Plan:
+    catalogue.load(sources, own)
+    with in_bulk():
+        return plan(checked(content, catalogue.methods(), catalogue.functions()))

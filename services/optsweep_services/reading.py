@@ -11,38 +11,58 @@ from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.catalogue import Source
 from optsweep.client.schemas import SweepSummary
-from optsweep.codec import Part, StoredRuns, decode
+from optsweep.codec import PARTS, Part, StoredBatch, StoredRuns, clipped, decode
 from optsweep.core.cell import Cell
 from optsweep.service_errors import NotFound
 from optsweep.spec.table import CellTable, Positions
 from optsweep_db.store import CellProgress, Store
 
 
-def read_runs(
+def _covering(
     store: Store, spans: Mapping[str, range], parts: tuple[Part, ...]
-) -> Iterator[StoredRuns]:
-    """Decode each cell's span of runs, a batch at a time. All of them come, or else an error."""
+) -> Iterator[tuple[StoredBatch, range]]:
+    """Yield each batch with its runs that are in its cell's span. All come, or else an error."""
     due = ((cell, span) for cell, span in spans.items() if span)
     cell, span = next(due, ("", range(0)))
     for batch in store.batches(spans, parts):
         if batch.cell != cell or batch.first > span.start:
             break
-        runs, stop = decode(batch, parts), min(span.stop, batch.stop)
-        if stop - span.start < len(runs):
-            runs = runs.part(slice(span.start - batch.first, stop - batch.first), span.start)
-        yield StoredRuns(cell, runs, batch.machine, batch.version)
+        stop = min(span.stop, batch.stop)
+        yield batch, range(span.start, stop)
         cell, span = (cell, range(stop, span.stop)) if stop < span.stop else next(due, ("", span))
     if cell:
         raise NotFound("the sweep was deleted while it was being read")
 
 
-class Reader:
-    """Keeps the tables of recently read sweeps, which never change."""
+def read_batches(store: Store, spans: Mapping[str, range]) -> Iterator[StoredBatch]:
+    return (clipped(batch, span) for batch, span in _covering(store, spans, PARTS))
 
-    def __init__(self, store: Store, sources_for: Callable[[Cell], Sequence[Source]]) -> None:
-        self._store, self._sources_for = store, sources_for
+
+def read_runs(
+    store: Store, spans: Mapping[str, range], parts: tuple[Part, ...] = PARTS
+) -> Iterator[StoredRuns]:
+    """Decode each cell's span of runs, a batch at a time."""
+    for batch, span in _covering(store, spans, parts):
+        runs = decode(batch, parts)
+        if len(span) < len(runs):
+            runs = runs.part(slice(span.start - batch.first, span.stop - batch.first), span.start)
+        yield StoredRuns(batch.cell, runs, batch.machine, batch.version)
+
+
+class Reader:
+    """Keeps the tables of recently read sweeps."""
+
+    def __init__(
+        self, store: Store, code_of: Callable[[str], Callable[[Cell], Sequence[Source]]]
+    ) -> None:
+        self._store, self._code_of = store, code_of
         self._plans = lru_cache(8)(lambda sweep: (store.spec(sweep), store.table(sweep)))
         self._loading = threading.Lock()
+
+    def forget(self) -> None:
+        """Call this once a table has changed."""
+        with self._loading:
+            self._plans.cache_clear()
 
     def scope(self, sweep: SweepSummary) -> Scope:
         with self._loading:  # Readers who come together share one table.
@@ -64,7 +84,7 @@ class Reader:
             for own in [standings[cell.id]]
         ]
         members, read = with_deepest(members)[: len(positions)], partial(self._runs, standings)
-        return Selection(spec, members, read, self._sources_for, dict(sweep))
+        return Selection(spec, members, read, self._code_of(sweep.id), dict(sweep))
 
     def _runs(
         self,

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from optsweep.analysis.scope import Scope
 from optsweep.charts import pictures
+from optsweep.client.schemas import Code
 from optsweep.core.errors import SpecError
 from optsweep.exports import ExportQuery, exporter
+from optsweep.exports.archive import listed
 from optsweep.views.base import View
+from optsweep_services import archives
+from optsweep_services.service import Service
 
 
 def chart(answer: View, format: str, columns: int) -> bytes:
@@ -19,9 +22,25 @@ def chart(answer: View, format: str, columns: int) -> bytes:
     return picture
 
 
-def export(sweep: Scope, query: ExportQuery) -> tuple[str, Iterator[bytes]]:
+def export(service: Service, id: str, query: ExportQuery) -> tuple[str, Iterator[bytes]]:
     """Return the file's name and its content."""
     module, table = exporter(query.format), f"-{query.table}" * (query.format in ("csv", "parquet"))
-    selection = query.select(sweep)
-    name = f"optsweep-{selection.summary['id']}{table}{module.SUFFIX}"
-    return name, module.write(selection, query)
+    name = f"optsweep-{id}{table}{module.SUFFIX}"
+    if query.format == "archive":
+        return name, archives.written(service.store, id)
+    return name, module.write(query.select(service.scope(id)), query)
+
+
+def code(service: Service, id: str) -> list[Code]:
+    store = service.store
+    trusted = bool(store.code(store.summary(id).id, only_trusted=True))
+    return [
+        Code(
+            path=file.path,
+            declares=[name for _, name, _ in file.declares],
+            text=source.text,
+            pickled=bool(source.pickled),
+            trusted=trusted,
+        )
+        for source, file in listed(store.code(id)).items()
+    ]

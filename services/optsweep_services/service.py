@@ -6,27 +6,27 @@ import logging
 import secrets
 import threading
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, Literal, Self
+from typing import IO, Any, Literal, Self
 
 from optsweep.analysis.scope import Scope
+from optsweep.catalogue import Source
 from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, SweepInfo, SweepSummary
 from optsweep.client.settings import Settings
+from optsweep.core.bulk import in_bulk
 from optsweep.core.schema import Page
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
-from optsweep.spec.model import AdaptiveRuns
 from optsweep.spec.plan import Plan
-from optsweep.statistics.adaptive import runs_wanted
-from optsweep.statistics.tally import Tally
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
-from optsweep_services.planning import Planner, in_bulk
+from optsweep_services.code import SweepCode
+from optsweep_services.origins import missing_parts, origin_in_words
+from optsweep_services.planning import Planner
 from optsweep_services.reading import Reader
 from optsweep_services.scheduling.scheduler import Scheduler
-from optsweep_services.scheduling.sweep import ActiveSweep
-from optsweep_workers.node import RayNode
+from optsweep_services.scheduling.sweep import ActiveSweep, unbegun
 from optsweep_workers.pool import Pool
 
 log = logging.getLogger("optsweep")
@@ -46,7 +46,9 @@ class Service:
         self.stopping = threading.Event()
         self.failure: Exception | None = None
         self.planner = Planner(settings.plugins, settings.time_limit)
-        self._reader = Reader(self.store, partial(self.planner.sources_for, refresh=True))
+        self._code_of = partial(SweepCode, self.store, self.planner)
+        self._reader = Reader(self.store, self._code_of)
+        self._importing = threading.Lock()
         self._followers: set[tuple[str, Callable[[], object]]] = set()
         self._exits = ExitStack()
         self._exits.callback(self.store.database.close)
@@ -57,17 +59,17 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def take_charge(self, node: RayNode | None) -> None:
-        """Become the writer, and with a Ray node, carry on with every unfinished sweep."""
+    def take_charge(self, pool: Pool | None) -> None:
+        """Become the writer, and with workers, carry on with every unfinished sweep."""
         self.store.database.take()
-        if node:
+        if pool:
             self.planner.listing()
         self.store.discard()
-        self.pool = Pool(node) if node else None
+        self.pool = pool
         self.scheduler = Scheduler(
             self.store,
             self.pool,
-            self.planner.sources_for,
+            self._code_of,
             self.settings.time_limit,
             self._announce,
             self._give_up,
@@ -78,19 +80,17 @@ class Service:
         self._exits.callback(self.scheduler.close)
         self.scheduler.wake()
 
-    def submit(self, spec: Any, key: str | None = None) -> SweepInfo:
+    def submit(self, spec: Any, key: str | None = None, own: Sequence[Source] = ()) -> SweepInfo:
         """Accept a sweep. With a `key` that was used before, return that sweep instead."""
-        planned, fresh = self.planner.plan(spec), secrets.token_hex(6)
-        runs = planned.spec.runs
-        wanted = runs_wanted(runs, 0, 0) if isinstance(runs, AdaptiveRuns) else runs
-        unbegun = CellProgress(wanted, 0, None, Tally())
+        planned, fresh = self.planner.plan(spec, own), secrets.token_hex(6)
+        start = unbegun(planned.spec)
         with self._writing() as scheduler, in_bulk():
-            id = self.store.create(fresh, planned, wanted, key)
+            id = self.store.create(fresh, planned, start.wanted, key)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))
                 # It is stored, and so accepted: if the database fails now, recovery starts it.
                 with suppress(Unavailable, DiskFull), self._writing():
-                    scheduler.admit(self._activate(id, planned, defaultdict(lambda: unbegun)))
+                    scheduler.admit(self._activate(id, planned, defaultdict(lambda: start)))
             elif self.store.spec(id) != planned.spec.model_dump_json(exclude_none=True):
                 raise Conflict("this Idempotency-Key was used for another spec")
         return self.sweep(id)
@@ -105,7 +105,6 @@ class Service:
         """Carry on with a cancelled sweep, or try a failed one's cells again."""
         if self.store.summary(id).status in ("cancelled", "failed"):
             with self._writing() as scheduler:
-                self.planner.listing()
                 afresh = {c: s._replace(error=None) for c, s in self.store.standings(id).items()}
                 sweep = self._activate(id, self.store.plan(id), afresh)
                 self.store.reopen(id)
@@ -115,14 +114,28 @@ class Service:
     def delete(self, id: str) -> None:
         """Delete a sweep, and the runs of those of its cells that no other sweep uses."""
         self.store.summary(id)
-        with self._writing() as scheduler:
+        with self._importing, self._writing() as scheduler:
             scheduler.delete(id)
             self.store.discard()
         log.info("Sweep %s: deleted", id)
 
-    def estimate(self, spec: Any, patience: float | None = None) -> Estimate:
+    def merge(self, file: IO[bytes], name: str, trusted: bool) -> SweepInfo:
+        """Import an archive."""
+        from optsweep.unpacking import Archive
+        from optsweep_services.importing import merge
+
+        archive = Archive(file, name)
+        with self._importing, self._writing() as scheduler:
+            id = merge(self.store, scheduler, archive, trusted)
+            self._reader.forget()
+        log.info("Sweep %s: imported from %s", id, name)
+        return self.sweep(id)
+
+    def estimate(
+        self, spec: Any, patience: float | None = None, own: Sequence[Source] = ()
+    ) -> Estimate:
         """`patience` is the seconds that the spec's plug-ins may take to be tried."""
-        planned = self.planner.plan(spec, patience)
+        planned = self.planner.plan(spec, own, patience)
         cells, most = {entry.cell.id: entry for entry in planned.entries}, planned.spec.most_runs
         stored, costs = self.store.stored(cells), {e.cell.shape: e.cost for e in cells.values()}
         missing: Counter[str] = Counter()
@@ -144,10 +157,14 @@ class Service:
         return self._live(self.store.summary(id))
 
     def sweep(self, id: str) -> SweepInfo:
+        summary, origins = self.summary(id), self.store.origins(id)
+        missing = [] if summary.status == "done" else missing_parts(origins)
         return SweepInfo(
-            **dict(self.summary(id)),
+            **dict(summary),
             spec=json.loads(self.store.spec(id)),
             notes=self.store.notes(id),
+            origin=origin_in_words(origins, missing),
+            parts_missing=missing,
         )
 
     def sweeps(self, limit: int, offset: int) -> Page[SweepSummary]:
@@ -195,7 +212,7 @@ class Service:
 
     def _activate(self, id: str, plan: Plan, standings: Mapping[str, CellProgress]) -> ActiveSweep:
         """Do the slow part of taking on a sweep, in the caller's thread."""
-        sweep = ActiveSweep(id, plan, standings, self.planner.sources_for)
+        sweep = ActiveSweep(id, plan, standings, self._code_of(id))
         sweep.catch_up(self.store)
         return sweep
 

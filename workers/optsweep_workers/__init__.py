@@ -1,1 +1,1 @@
-"""Ray: starting or joining it, and the task that runs a batch."""
+"""Workers, of Ray or of this machine alone, and the task that they run."""

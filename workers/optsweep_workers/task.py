@@ -1,4 +1,4 @@
-"""What a Ray task does: compute some jobs, and encode their runs for the database."""
+"""What a task does: compute some jobs, and encode their runs for the database."""
 
 import time
 import traceback

@@ -1,23 +1,20 @@
 """A worker process's care of itself: it reports progress, and ends if it hangs or has leaked."""
 
 import faulthandler
-import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
 import psutil
 
 from optsweep.catalogue import Source
-from optsweep.core import provenance
-from optsweep.core.arrays import LANES
 from optsweep.core.cell import Job
 from optsweep.core.pulse import pulse
+from optsweep.engine.preparing import prepare
 from optsweep_workers.task import TaskResult, compute
 
 #: The usual task has ended before its first report.
@@ -34,15 +31,20 @@ class Progress(NamedTuple):
     seconds: float
 
 
-def work(jobs: Sequence[Job], sources: Sequence[Source], key: str, patience: float) -> TaskResult:
-    """Compute a task. While it advances, its `Progress` is put under `key` in Ray's store."""
+Report = Callable[[Progress], None]
+
+
+def work(
+    jobs: Sequence[Job], sources: Sequence[Source], patience: float, report: Report
+) -> TaskResult:
+    """Compute a task, and while it advances, `report` that."""
     global _retirement
     if _retirement:
         _retirement.cancel()
     prepare()
     pulse.runs, ended = 0, threading.Event()
     runs = sum(job.runs for job in jobs)
-    watcher = threading.Thread(target=_watch, args=(ended, runs, key, patience), daemon=True)
+    watcher = threading.Thread(target=_watch, args=(ended, runs, report, patience), daemon=True)
     _expect_news(patience)
     watcher.start()
     try:
@@ -56,21 +58,11 @@ def work(jobs: Sequence[Job], sources: Sequence[Source], key: str, patience: flo
             _retirement.start()
 
 
-def prepare() -> None:
-    """Do the slow imports, so that a worker's first task does not wait for them."""
-    import optsweep.engine.run  # noqa: F401
-
-    provenance.machine()
-
-
 class Spare:
     """A worker that takes none of Ray's CPUs, and so never waits for one."""
 
     def __init__(self) -> None:
-        from optsweep import kernels
-
         prepare()
-        kernels.dot(np.zeros((LANES, 1, 1)), 0.0)  # The first kernel is the slow one to load.
 
     def work(self, *task: object) -> TaskResult:
         result = work(*task)  # type: ignore[arg-type]
@@ -79,9 +71,7 @@ class Spare:
         return result
 
 
-def _watch(ended: threading.Event, runs: int, key: str, patience: float) -> None:
-    from ray.experimental.internal_kv import _internal_kv_put
-
+def _watch(ended: threading.Event, runs: int, report: Report, patience: float) -> None:
     began, seen = time.monotonic(), pulse.beats
     computing_since = began
     while not ended.wait(_LOOK_SECONDS):
@@ -92,7 +82,7 @@ def _watch(ended: threading.Event, runs: int, key: str, patience: float) -> None
             if now - began > _FIRST_REPORT_SECONDS:
                 share = 0 if pulse.compiling else min(pulse.runs / runs, 1)
                 with suppress(Exception):  # A report that is lost is no reason to stop watching.
-                    _internal_kv_put(key, json.dumps([share, now - computing_since]))
+                    report(Progress(share, now - computing_since))
 
 
 def _expect_news(seconds: float) -> None:

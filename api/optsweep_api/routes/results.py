@@ -12,12 +12,13 @@ from pydantic import Field, create_model
 from optsweep.analysis.queries import Judging, TableStyle
 from optsweep.analysis.scope import Scope
 from optsweep.charts.pictures import MEDIA_TYPES
-from optsweep.core.schema import Schema
+from optsweep.client.schemas import Code
+from optsweep.core.schema import Page, Schema
 from optsweep.exports import FORMATS, ExportQuery, exporter
 from optsweep.views import views
 from optsweep.views.base import View
 from optsweep.views.cells import CellRow, cell_rows
-from optsweep_api.dependencies import TheService
+from optsweep_api.dependencies import Limit, Offset, TheService
 from optsweep_services import results
 
 router = APIRouter(prefix="/sweeps/{sweep}", tags=["results"])
@@ -60,9 +61,10 @@ def _add(view: type[View]) -> None:
     subject: Any = Annotated[Scope, Depends((_sweep, _cell, _run)[subject_route.count("{")])]
 
     def asking(*options: type[Schema]) -> Any:
-        return Annotated[
-            create_model(view.Query.__name__, __base__=(view.Query, *options)), Query()
-        ]
+        # It has no source, and the search for one would take most of a server's start.
+        plain: Any = {"__config__": {"use_attribute_docstrings": False}}
+        model = create_model(view.Query.__name__, __base__=(view.Query, *options), **plain)
+        return Annotated[model, Query()]
 
     def looked_at(scope: Scope, query: Any) -> View:
         return view.of(scope, query.model_copy(update=view.glance | _given(query, view.glance)))
@@ -111,8 +113,15 @@ def get_cell(one: Annotated[Scope, Depends(_cell)], query: Annotated[Judging, Qu
 
 
 @router.get("/export", **_offers(*(exporter(format).MEDIA_TYPE for format in FORMATS)))
-def export(sweep: Sweep, query: Annotated[ExportQuery, Query()]) -> Response:
-    """A file, streamed: a table as CSV or Parquet, LaTeX, IOHprofiler data or an HTML report."""
-    name, content = results.export(sweep, query)
+def export(sweep: str, service: TheService, query: Annotated[ExportQuery, Query()]) -> Response:
+    """A file, streamed: CSV, Parquet, LaTeX, IOHprofiler data, an HTML report or an archive."""
+    name, content = results.export(service, sweep, query)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(content, media_type=exporter(query.format).MEDIA_TYPE, headers=headers)
+
+
+@router.get("/code")
+def code(sweep: str, service: TheService, limit: Limit = 1000, offset: Offset = 0) -> Page[Code]:
+    """The code of the sweep's plug-ins, as it was at submission."""
+    files = results.code(service, sweep)
+    return Page(items=files[offset : offset + limit], total=len(files))

@@ -12,7 +12,7 @@ from optsweep.core import limits
 from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
-from optsweep_api.dependencies import Limit, Offset, TheService
+from optsweep_api.dependencies import HandedOver, Limit, Offset, TheService
 
 router = APIRouter(tags=["sweeps"])
 
@@ -21,8 +21,7 @@ async def _body(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > limits.SPEC_BYTES:
-            raise TooLarge(f"the spec is over the limit of {limits.SPEC_BYTES:,} bytes")
+        TooLarge.unless(len(body), limits.SPEC_BYTES, "the spec")
     return bytes(body)
 
 
@@ -52,18 +51,22 @@ Key = Annotated[
     "/sweeps", status_code=202, openapi_extra=_TAKES_SPEC, responses={409: {"model": ErrorBody}}
 )
 def submit(
-    body: Body, service: TheService, response: Response, idempotency_key: Key = None
+    body: Body,
+    service: TheService,
+    given: HandedOver,
+    response: Response,
+    idempotency_key: Key = None,
 ) -> SweepInfo:
     """Start a sweep. Runs that are stored already are reused."""
-    sweep = service.submit(load_spec(body), idempotency_key)
+    sweep = service.submit(load_spec(body), idempotency_key, given.code)
     response.headers["Location"] = f"sweeps/{sweep.id}"  # Relative, for a proxy's path prefix.
     return sweep
 
 
 @router.post("/sweeps/estimate", openapi_extra=_TAKES_SPEC)
-def estimate(body: Body, service: TheService) -> Estimate:
+def estimate(body: Body, service: TheService, given: HandedOver) -> Estimate:
     """Check a spec and say what it would take. Nothing is stored."""
-    return service.estimate(load_spec(body))
+    return service.estimate(load_spec(body), own=given.code)
 
 
 @router.get("/sweeps")

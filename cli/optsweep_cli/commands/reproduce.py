@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from optsweep_cli.attending import attended, follow
-from optsweep_cli.commands.run import computing
+from optsweep_cli.connection import connected, settings_with
 from optsweep_cli.terminal import print_table, say
 
 
@@ -33,7 +33,7 @@ def reproduce(
         return
     specs = {experiment: spec_of(experiment, quick) for experiment in select(name)}
     out.mkdir(parents=True, exist_ok=True)
-    with computing(next(iter(specs.values()))) as client:
+    with connected(settings_with()) as client:
         for experiment, spec in specs.items():
             with attended(partial(client.submit, spec)) as sweep:
                 follow(client, sweep)

@@ -18,7 +18,7 @@ from optsweep.exports import ExportQuery, exporter
 from optsweep.views import views
 from optsweep.views.base import View
 from optsweep_cli.connection import reading
-from optsweep_cli.terminal import AsJson, SweepId, say
+from optsweep_cli.terminal import AsJson, SweepId, check_place, say
 
 _DRAWN = {view.kind: view for view in views().values() if view.drawn}
 Kind: Any = Literal[*_DRAWN]
@@ -97,7 +97,7 @@ def export(
     ] = None,
     **query: Any,
 ) -> None:
-    """Export CSV, Parquet, a LaTeX table (.tex), IOHprofiler data (.zip) or an HTML report."""
+    """Export CSV, Parquet, LaTeX, IOHprofiler data (.zip), an HTML report or all (.optsweep)."""
     check_file(out)
     is_text = exporter(query.get("format", "csv")).MEDIA_TYPE.startswith("text/")
     if out is None and not is_text and sys.stdout.isatty():
@@ -113,10 +113,7 @@ def check_file(path: Path | None, view: type[View] | None = None) -> None:
     """Refuse a file that could not be saved, before any work is done for it."""
     if path and view and format_of(path, tables=True) not in ("csv", "latex") and not view.drawn:
         raise OptsweepError(f"cannot save {path}: a list has no chart; end it in .csv or .tex")
-    if path and path.is_dir():
-        raise OptsweepError(f"cannot save {path}: it is a folder")
-    if path and not path.parent.is_dir():
-        raise OptsweepError(f"cannot save {path}: there is no folder {path.parent}")
+    check_place(path)
 
 
 def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, intervals: bool) -> None:

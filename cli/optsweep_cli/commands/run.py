@@ -1,8 +1,7 @@
 """Run or submit a spec."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import signal
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,13 +10,20 @@ import typer
 
 from optsweep import Client
 from optsweep.core import limits
-from optsweep.core.errors import OptsweepError, SpecError
+from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import SweepError
-from optsweep.spec.model import Spec
-from optsweep.spec.reading import load_spec
 from optsweep_cli.attending import attended, follow
-from optsweep_cli.connection import has_server, reading, settings_with
-from optsweep_cli.terminal import AsJson, Plugins, SpecFile, print_table, printable, say
+from optsweep_cli.connection import connected, reading, settings_with
+from optsweep_cli.spec_file import naming, read_content
+from optsweep_cli.terminal import (
+    AsJson,
+    Plugins,
+    SpecFile,
+    check_place,
+    print_table,
+    printable,
+    say,
+)
 
 
 def run(
@@ -28,30 +34,48 @@ def run(
         bool, typer.Option("--dry-run", help="Only say what it would take.")
     ] = False,
     plugin: Plugins = None,
+    shard: Annotated[
+        str | None,
+        typer.Option(metavar="K/N", help="Compute only the K-th of N equal parts, into --out."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE", help="Save it as an archive.")
+    ] = None,
 ) -> None:
     """Run a spec and print its success rates.
 
     It uses the server that is running, and starts one for the while if there is none.
     """
-    with _naming(file):
-        spec = _read(file)
-        if plot is not None:
-            from optsweep.views.grid import Grid
-            from optsweep_cli.commands.results import check_file
+    if shard is not None and (out is None or as_json or plot or dry_run):
+        raise OptsweepError("--shard needs --out FILE, and takes no --json, --plot or --dry-run")
+    with naming(file):
+        if shard is not None and out:
+            _shard(read_content(file), plugin, shard, out)
+        elif dry_run:
+            _estimate(read_content(file), plugin, as_json)
+        else:
+            with connected(settings_with(plugin)) as client:
+                _run(client, read_content(file), as_json, plot, out)
 
-            check_file(plot, Grid)
-        if dry_run:
-            _estimate(spec, plugin, as_json)
-            return
-        with computing(spec, plugin) as client, attended(partial(client.submit, spec)) as sweep:
-            from optsweep_cli.commands import results  # This passes the time while Ray starts.
 
-            try:
-                follow(client, sweep)
-            except SweepError:
-                results.report(sweep, as_json, plot)
-                raise
-            results.report(sweep, as_json, plot)
+def _run(client: Client, spec: Any, as_json: bool, plot: Path | None, out: Path | None) -> None:
+    # These imports pass the time while a server starts.
+    from optsweep.views.grid import Grid
+    from optsweep_cli.commands import results
+
+    results.check_file(plot, Grid)
+    check_place(out)
+    with attended(partial(client.submit, spec)) as sweep:
+        failure = None
+        try:
+            follow(client, sweep)
+        except SweepError as error:
+            failure = error
+        results.report(sweep, as_json, plot)
+        if out:
+            say(f"Saved {sweep.export(out, 'archive')}")
+        if failure:
+            raise failure
 
 
 def submit(
@@ -60,9 +84,8 @@ def submit(
     as_json: AsJson = False,
 ) -> None:
     """Give a spec to the running server, and print the sweep's id."""
-    with _naming(file):
-        spec = _read(file)
-
+    with naming(file):
+        spec = read_content(file)
         with Client() as client:
             sweep = client.submit(spec)
             print(sweep.info().model_dump_json() if as_json else sweep.id, flush=True)
@@ -71,35 +94,27 @@ def submit(
                 sweep.wait()
 
 
-def computing(spec: Any, plugins: list[Path] | None = None) -> Client:
-    """A client of a server with workers. None is started for a spec that it would refuse."""
-    settings = settings_with(plugins)
-    if not has_server(settings):
-        from optsweep import catalogue
-        from optsweep.spec.checking import checked
-        from optsweep.spec.plan import plan, uses_plugins
+def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None:
+    from optsweep.core import forking
+    from optsweep.engine.preparing import prepare
 
-        catalogue.load(settings.plugins)
-        valid = checked(spec, catalogue.methods(), catalogue.functions())
-        if not uses_plugins(valid):  # Their code may be slow, and is tried by the server anyway.
-            plan(valid)
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard)
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= limits.SHARDS):
+        raise OptsweepError(
+            f"--shard is K/N, as in 3/40, with K from 1 to N and N up to {limits.SHARDS:,}"
+        )
+    check_place(out)
+    forking.have_ready(prepare)
+    from optsweep.client.progress import progress_bar
+    from optsweep_services.shards import compute_shard
 
-    return Client() if settings.url else Client.local(plugins=settings.plugins)
-
-
-def _read(file: Path) -> Any:
-
-    with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
-        content = load_spec(source.read(limits.SPEC_BYTES + 1))
-    return content if isinstance(content, dict) else Spec.check(content)
-
-
-@contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except SpecError as error:
-        raise OptsweepError("\n".join(f"{file}: {fault}" for fault in error.faults)) from None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    settings, part = settings_with(plugins, remote=False), (int(found[1]), int(found[2]))
+    with progress_bar(shown=True) as show:
+        summary = compute_shard(settings, spec, part, out, show)
+    say(f"Saved {out}")
+    if summary.cells_failed:
+        raise SweepError(f"{summary.cells_failed:,} cells failed. The first was {summary.error}")
 
 
 def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:

@@ -1,11 +1,13 @@
 """The commands that keep running: the server and the nodes of a Ray cluster."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 from urllib.parse import quote
 
@@ -14,10 +16,14 @@ import typer
 from optsweep.client import server_lock
 from optsweep.client.locks import locked
 from optsweep.client.settings import Settings
+from optsweep.core import forking
+from optsweep.core.bulk import in_bulk
 from optsweep.core.errors import OptsweepError
+from optsweep.engine.preparing import prepare
 from optsweep.service_errors import Conflict
 from optsweep_cli.connection import listen, settings_with
 from optsweep_cli.terminal import Plugins, complain, say
+from optsweep_workers import allowance
 from optsweep_workers.node import Head, RayNode
 
 log = logging.getLogger("optsweep")
@@ -48,22 +54,24 @@ def serve(
             raise
         listener, url = listen(host, port)
         publish(url)
-        # A server can only attach to a cluster through a node of its own, which need not compute.
-        own_cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
-        node = stack.enter_context(
-            RayNode(
-                settings.cluster_token(),
-                settings.ray_address or Head(dashboard_later=True),
-                own_cpus,
-            )
-        )
+        new_node = partial(_own_node, settings)
+        if at_once := not temporary or settings.ray_address or settings.cpus == 0:
+            node = stack.enter_context(new_node())
+        else:
+            forking.have_ready(prepare)
 
-        # Ray takes seconds to start, and these imports pass the time.
-        from optsweep_api.server import serving
-        from optsweep_services.service import Service
+        # Workers take a while to start, and these imports pass the time.
+        with in_bulk():
+            from optsweep_api.server import serving
+            from optsweep_services.service import Service
+            from optsweep_workers.growing_pool import GrowingPool
+            from optsweep_workers.ray_pool import RayPool
+
+            gc.freeze()
 
         service = stack.enter_context(Service(settings))
-        service.take_charge(node)
+        cpus = settings.cpus or allowance.cpus()
+        service.take_charge(RayPool(node) if at_once else GrowingPool(cpus, new_node))
         stack.enter_context(serving(service, listener, settings.api_token()))
         _on_stop(lambda *_: service.stopping.set())
         log.info("Serving at %s, with its data in %s", url, settings.home)
@@ -121,6 +129,14 @@ def token(
 
     settings = Settings.load()
     print(settings.cluster_token() if ray else settings.api_token())
+
+
+def _own_node(settings: Settings) -> RayNode:
+    """A server can only attach to a cluster through a node of its own, which need not compute."""
+    cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
+    return RayNode(
+        settings.cluster_token(), settings.ray_address or Head(dashboard_later=True), cpus
+    )
 
 
 def _hold_node(settings: Settings, role: Head | str) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from optsweep import Client
 from optsweep.client import server_lock
-from optsweep.client.schemas import SweepSummary
+from optsweep.client.schemas import SweepInfo
 from optsweep.client.settings import Settings
 from optsweep_cli.attending import attended, follow
 from optsweep_cli.connection import reading
@@ -52,7 +52,10 @@ def cancel(sweep: SweepId) -> None:
         _describe(client.sweep(sweep).cancel().info())
 
 
-def resume(sweep: SweepId) -> None:
+def resume(
+    sweep: SweepId,
+    wait: Annotated[bool, typer.Option("--wait", help="Show progress until it is done.")] = False,
+) -> None:
     """Carry on with a cancelled sweep, or retry failed cells.
 
     With no server running, it starts one and stays until the sweep ends.
@@ -62,7 +65,7 @@ def resume(sweep: SweepId) -> None:
     lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
     with Client() if lasting else Client.local() as client:
         with attended(client.sweep(sweep).resume) as resumed:
-            if not lasting:
+            if wait or not lasting:
                 follow(client, resumed)
         _describe(resumed.info())
 
@@ -75,7 +78,7 @@ def delete(sweep: SweepId) -> None:
     say(f"Deleted sweep {doomed.id}")
 
 
-def _describe(sweep: SweepSummary) -> None:
+def _describe(sweep: SweepInfo) -> None:
     from optsweep.client.progress import duration, runs_so_far
 
     failed = f" ({sweep.cells_failed:,} failed)" if sweep.cells_failed else ""
@@ -89,6 +92,7 @@ def _describe(sweep: SweepSummary) -> None:
         "cells": f"{sweep.cells_total:,}{failed}",
         "created": _local(sweep.created),
         "finished": sweep.finished and _local(sweep.finished),
+        "origin": sweep.origin,
         "error": sweep.error,
     }
     print_table(("", ""), [(name, value) for name, value in rows.items() if value])

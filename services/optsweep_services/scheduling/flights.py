@@ -1,4 +1,4 @@
-"""The tasks that are with Ray: which to send, which to take back, and how far they have come.
+"""The tasks that are with workers: which to send, which to take back, and how far they have come.
 
 A task cannot be interrupted, and some take hours. While every CPU has such a task, one spare worker
 takes the brief tasks of the other sweeps.
@@ -13,11 +13,9 @@ from functools import partial
 from optsweep_services.scheduling.packing import Task
 from optsweep_services.scheduling.state import SchedulerState
 from optsweep_services.scheduling.sweep import ActiveSweep, Outlook
-from optsweep_workers.pool import Loss, Pool
+from optsweep_workers.pool import Loss, News, Order, Pool
 from optsweep_workers.task import TaskResult
 from optsweep_workers.worker import Progress
-
-News = Progress | TaskResult | Loss
 
 _LONG_SECONDS = 1.2
 #: The spare's task must make way for another sweep's after this long.
@@ -88,7 +86,7 @@ class Flights:
             pool.drop_spare()
 
     def _use_spare(self, pool: Pool, regular: list[_Flight], cpus: int) -> None:
-        """Ray starts tasks in order, so those that came after a long one for each CPU must wait."""
+        """Tasks start in order, so those that came after a long one for each CPU must wait."""
         last = [place for place, flight in enumerate(regular) if flight.long][cpus - 1]
         served = {flight.task.sweep for flight in regular[: last + 1]}
         for flight in regular[last + 1 :]:
@@ -136,7 +134,7 @@ class Flights:
         def on_news(news: News) -> None:
             self._later(partial(self._hear, task, news))
 
-        kill = pool.send(task.jobs, task.sources, self._time_limit, on_news, spare)
+        kill = pool.send(Order(task.jobs, task.sources, self._time_limit), on_news, spare)
         self._flights[id(task)] = _Flight(task, kill, spare)
 
     def _recall(self, flight: _Flight) -> None:

@@ -7,9 +7,9 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from optsweep.core.errors import SpecError
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
@@ -33,7 +33,7 @@ class Scheduler:
         self,
         store: Store,
         pool: Pool | None,
-        sources_for: SourcesFor,
+        code_of: Callable[[str], SourcesFor],
         time_limit: float,
         on_end: Callable[[str], None],
         on_failure: Callable[[Exception], None],
@@ -41,7 +41,7 @@ class Scheduler:
         self.state = SchedulerState(store)
         #: Why results cannot be stored just now.
         self.trouble: str | None = None
-        self._store, self._pool, self._sources_for = store, pool, sources_for
+        self._store, self._pool, self._code_of = store, pool, code_of
         self._on_end, self._on_failure = on_end, on_failure
         self._calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.flights = Flights(self.state, time_limit, self._calls.put)
@@ -74,6 +74,24 @@ class Scheduler:
             self._dismiss(sweep)
 
         self._call(delete)
+
+    @contextmanager
+    def holding(self, id: str, cells: set[str]) -> Iterator[None]:
+        """Set aside a sweep and all that use these cells, so that the caller may add runs."""
+
+        def hold() -> None:
+            self._save()
+            self.state.held = cells | {id}
+            for sweep in list(self.state.sweeps.values()):
+                if self.state.is_held(sweep):
+                    self._dismiss(sweep.id)
+
+        self._call(hold)
+        try:
+            yield
+        finally:
+            self._calls.put(lambda: setattr(self.state, "held", set()))
+            self.recover()
 
     def recover(self) -> None:
         """Bring memory in line with the database, after a write whose fate is unknown."""
@@ -161,7 +179,7 @@ class Scheduler:
     def _continue(self, id: str) -> None:
         try:
             plan, standings = self._store.plan(id), self._store.standings(id)
-            self.state.admit(ActiveSweep(id, plan, standings, self._sources_for))
+            self.state.admit(ActiveSweep(id, plan, standings, self._code_of(id)))
         except SpecError as error:  # Else one such sweep would keep the server from starting.
             reason = f"this version of optsweep refuses its spec: {error}"
             self._store.save(
@@ -174,6 +192,8 @@ class Scheduler:
         self._on_end(sweep)
 
     def _dispatch(self) -> None:
-        pool = self._pool
-        if pool and pool.cluster and pool.cluster.cpus and not (self.trouble or self._stop_at):
+        if not (pool := self._pool) or self.trouble or self._stop_at:
+            return
+        pool.expect(sum(sweep.backlog for sweep in self.state.sweeps.values()))
+        if pool.cluster and pool.cluster.cpus:
             self.flights.dispatch(pool, pool.cluster.cpus)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from optsweep.catalogue import PluginError, Source
 from optsweep.core.cell import Cell
+from optsweep.engine.timing import slowness
 from optsweep.spec.plan import PlannedCell
 
 SourcesFor = Callable[[Cell], tuple[Source, ...]]
@@ -27,7 +28,8 @@ class ShapeCost:
             self.sources = sources_for(entry.cell)
         except PluginError as error:  # Its code has gone since the sweep was submitted.
             self.error = str(error)
-        self.granule, self._block, self.run_bytes, self.overhead, _, self.known = entry.cost
+        self.granule, self._block, self.run_bytes, _, _, self.known = entry.cost
+        self.overhead = entry.cost.batch_seconds * slowness()
         #: Seconds per run: a guess until it is `timed`.
         self.rate = entry.cost.seconds(runs) / max(runs, self.granule)
         self.timed = False

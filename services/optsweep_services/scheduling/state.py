@@ -25,6 +25,8 @@ class SchedulerState:
     def __init__(self, store: Store) -> None:
         self.sweeps: dict[str, ActiveSweep] = {}
         self.totals: Counter[str] = Counter()
+        #: The ids of a sweep that is being imported, and of its cells.
+        self.held: set[str] = set()
         self._store = store
         self._queues: dict[str, CellQueue[CellDemand]] = {}
         self._unsaved: list[StoredBatch] = []
@@ -34,6 +36,8 @@ class SchedulerState:
     def admit(self, sweep: ActiveSweep) -> None:
         """Start on a sweep. Call `save` first, so that the database has all that memory has."""
         if sweep.id in self.sweeps or self._store.summary(sweep.id).status not in UNFINISHED:
+            return
+        if self.is_held(sweep):
             return
         sweep.catch_up(self._store)
         for id, demand in sweep.demands.items():
@@ -47,6 +51,9 @@ class SchedulerState:
                 demand.wake()
         self.sweeps[sweep.id] = sweep
         self._touched.add(sweep)
+
+    def is_held(self, sweep: ActiveSweep) -> bool:
+        return bool(self.held) and not self.held.isdisjoint([sweep.id, *sweep.demands])
 
     def dismiss(self, id: str) -> None:
         if sweep := self.sweeps.pop(id, None):

@@ -8,16 +8,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from optsweep.runs import Runs
-from optsweep.spec.model import AdaptiveRuns
+from optsweep.spec.model import AdaptiveRuns, Spec
 from optsweep.spec.plan import Plan, PlannedCell
 from optsweep.statistics.adaptive import runs_wanted
-from optsweep.statistics.tally import below_minimum, tally
+from optsweep.statistics.tally import Tally, below_minimum, tally
 from optsweep_db.store import CellProgress, Store
 from optsweep_services.reading import read_runs
 from optsweep_services.scheduling.cell_queue import CellQueue
 from optsweep_services.scheduling.shape_cost import ShapeCost, SourcesFor
 
 _BRIEF_SECONDS = 2.5
+
+
+def unbegun(spec: Spec) -> CellProgress:
+    wanted = runs_wanted(spec.runs, 0, 0) if isinstance(spec.runs, AdaptiveRuns) else spec.runs
+    return CellProgress(wanted, 0, None, Tally())
 
 
 class CellDemand:
@@ -35,6 +40,12 @@ class CellDemand:
     @property
     def missing(self) -> int:
         return 0 if self.error else self.wanted - self.tally.runs
+
+    @property
+    def most(self) -> int:
+        """The runs that it may come to want."""
+        rule = self.sweep.spec.runs
+        return rule.max if isinstance(rule, AdaptiveRuns) else self.wanted
 
     def progress(self) -> CellProgress:
         return CellProgress(self.wanted, self.reused, self.error, self.tally)
@@ -128,9 +139,11 @@ class ActiveSweep:
             self.count(demand, +1)
         self.changed.clear()
 
-    def catch_up(self, store: Store) -> None:
-        """Count the runs that the database has and this sweep has not seen."""
-        stored = store.stored(id for id, demand in self.demands.items() if demand.missing)
+    def catch_up(self, store: Store, stored: Mapping[str, int] | None = None) -> None:
+        """Count the runs that the database has, or the first `stored`, which are new here."""
+        reused = stored is None
+        if stored is None:
+            stored = store.stored(id for id, demand in self.demands.items() if demand.missing)
         # Adaptive repeats want more only after each look, so this may take several rounds.
         while spans := {
             id: range(demand.tally.runs, min(demand.wanted, count))
@@ -138,7 +151,7 @@ class ActiveSweep:
             if (demand := self.demands[id]).missing and demand.tally.runs < count
         }:
             for found in read_runs(store, spans, ("metrics", "hits")):
-                self.demands[found.cell].absorb(found.runs, reused=True)
+                self.demands[found.cell].absorb(found.runs, reused)
 
     def count(self, demand: CellDemand, sign: int) -> None:
         """Add a demand to the totals, or take it out of them."""
@@ -146,7 +159,7 @@ class ActiveSweep:
         self.open += sign * bool(missing)
         self.backlog += sign * missing * demand.shape.rate
         demand.shape.missing += sign * missing
-        self._total += sign * (self.spec.most_runs if missing or demand.error else demand.wanted)
+        self._total += sign * (demand.most if missing or demand.error else demand.wanted)
         self._done += sign * demand.tally.runs
         self._reused += sign * demand.reused
         self._failed += sign * bool(demand.error)

@@ -7,6 +7,7 @@ import { count, moment, sweepName } from "../format.js";
 import { every } from "../live.js";
 import { paging, table } from "../table.js";
 import { badge, heading } from "../widgets.js";
+import { importing } from "./importing.js";
 import { progressBar } from "./progress.js";
 
 const COLUMNS = [
@@ -28,7 +29,9 @@ export async function listPage({ show, signal }) {
   };
   await update(signal);
   const start = el("a.button.primary", { href: link("new") }, "New sweep");
-  show(el("div.top", heading([], "Sweeps"), start), card);
+  const news = el("div");
+  const buttons = el("div.actions", importing(news), start);
+  show(el("div.top", heading([], "Sweeps"), buttons), news, card);
   every(1000, signal, update);
 }
 

@@ -51,6 +51,7 @@ export function progress(sweep) {
       el("code", { title: "The sweep's id" }, sweep.id),
     ),
     isUnfinished(sweep) && progressBar(sweep),
+    sweep.origin && el("p.hint", `${sweep.origin}.`),
     sweep.waiting && notice("info", `Waiting: ${sweep.waiting}`),
     sweep.cells_failed > 0 && failure(sweep),
   ];

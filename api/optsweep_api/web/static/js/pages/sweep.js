@@ -54,7 +54,7 @@ export async function sweepPage({ show, signal }, id) {
 
   async function render(signal) {
     const { kind, drawn, query } = currentView();
-    if (kind === "spec") return el("pre.spec", await request(`page/${path}/spec`, { signal }));
+    if (kind === "spec") return specAndCode(path, signal);
     if (!drawn) {
       const page = { query: changed(query, paging()), signal };
       return written(await json(`${path}/tables/${kind}`, page), cellAddress, 1);
@@ -100,6 +100,18 @@ export async function sweepPage({ show, signal }, id) {
   return showView;
 }
 
+async function specAndCode(path, signal) {
+  const spec = await request(`page/${path}/spec`, { signal });
+  const { items } = await json(`${path}/code`, { signal });
+  const caveat = "It came from an imported file, and is not run here.";
+  const code = ({ path, declares, text, trusted }) => [
+    el("h2", path),
+    el("p.hint", `The code of ${declares.join(", ")}. ${trusted ? "" : caveat}`),
+    el("pre.spec", text),
+  ];
+  return [el("pre.spec", spec), items.map(code)];
+}
+
 function nothingToDraw(view, sweep) {
   if (sweep.runs_done === 0) return "No runs are in yet.";
   return view === "comparison" ? "No two cells differ along this axis alone." : "Nothing to draw.";
@@ -120,5 +132,6 @@ function exportsOf(path, view) {
     ["Runs", [...data("runs"), file("IOHprofiler", "iohprofiler")]],
     ["Trajectories", data("trajectories")],
     ["Report", [file("HTML", "html")]],
+    ["Whole sweep", [{ ...file("Archive"), query: () => ({ format: "archive" }) }]],
   ];
 }

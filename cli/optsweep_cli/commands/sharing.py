@@ -1,0 +1,91 @@
+"""Import sweeps, and read their code."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from optsweep.client.schemas import Code, SweepInfo
+from optsweep.core.errors import OptsweepError
+from optsweep.service_errors import Conflict, Unauthorized, Unavailable
+from optsweep_cli.connection import reading
+from optsweep_cli.terminal import AsJson, SweepId, complain, printable, say
+
+
+def import_(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Archives, or parts.")],
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Allow their code to run here, to replay or resume.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Merge .optsweep files into the database, and print each sweep's id."""
+    sweeps: dict[str, SweepInfo] = {}
+    refused = False
+    with reading(may_write=True) as client:
+        for file in files:
+            try:
+                info = client.import_archive(file, trust=trust).info()
+                sweeps[info.id] = info
+            except (Unauthorized, Unavailable, Conflict):
+                raise
+            except (OptsweepError, OSError) as error:
+                complain(f"{file}: {error.strerror}" if isinstance(error, OSError) else str(error))
+                refused = True
+        for info in sweeps.values():
+            _describe(
+                info, untrusted=any(not each.trusted for each in client.sweep(info.id).code())
+            )
+    if as_json:
+        print(f"[{','.join(info.model_dump_json() for info in sweeps.values())}]")
+    elif sweeps:
+        print(*sweeps, sep="\n")
+    raise typer.Exit(int(refused))
+
+
+def _describe(sweep: SweepInfo, untrusted: bool) -> None:
+    name = f" ({sweep.name})" * bool(sweep.name)
+    say(f"Sweep {sweep.id}{name} has {sweep.runs_done:,} of {sweep.runs_total:,} runs.")
+    if sweep.origin:
+        say(f"{sweep.origin}.")
+    if sweep.status == "cancelled":
+        say(f"Import the rest, or compute it here with `optsweep resume {sweep.id}`.")
+    if untrusted:
+        say(f"Its code was not run. `optsweep code {sweep.id}` shows it; --trust allows it.")
+
+
+def code(
+    sweep: SweepId,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="Save the files in a new folder."),
+    ] = None,
+) -> None:
+    """Print the code of a sweep's plug-ins, as it was at submission."""
+    with reading() as client:
+        files = client.sweep(sweep).code()
+    if not files:
+        say("No code is stored with this sweep.")
+    elif out is None:
+        for file in files:
+            say(f"{file.path}, for {', '.join(file.declares)}" + _caveat(file))
+            print(printable(file.text.rstrip()), flush=True)
+    else:
+        out.mkdir(parents=True)
+        for file in files:
+            path = out / (f"{file.declares[0]}.py" if file.pickled else file.path)
+            while path.exists():
+                path = path.with_stem(f"{path.stem}_")
+            if not path.resolve().is_relative_to(out.resolve()):
+                raise OptsweepError(f"{file.path} would lie outside {out}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(file.text, encoding="utf-8")
+            say(f"Saved {path}" + _caveat(file))
+
+
+def _caveat(file: Code) -> str:
+    doubtful = file.pickled and not file.trusted
+    return ". What would run is a pickle, and only its author vouches for this text" * doubtful
+
+
+COMMANDS = [import_, code]

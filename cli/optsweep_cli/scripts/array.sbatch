@@ -1,0 +1,24 @@
+{% extends "common.sbatch" %}
+{% block resources %}
+#SBATCH --array=1-{{ count }}
+{% endblock %}
+{% block work %}
+shards={{ count }}  # As in --array.
+parts=$result.parts-of-$shards
+mkdir -p "$parts"
+
+# If this task is requeued, or the whole script submitted again, it goes on where it was.
+optsweep run "$scratch/spec.yaml" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+    --out "$parts/part-$SLURM_ARRAY_TASK_ID.optsweep"
+
+# The task that ends last imports the parts, and writes them as one file.
+touch "$parts/done-$SLURM_ARRAY_JOB_ID-$SLURM_ARRAY_TASK_ID"
+finished=("$parts/done-$SLURM_ARRAY_JOB_ID-"*)
+if (({{ "${#finished[@]}" }} == shards)); then
+    OPTSWEEP_URL= OPTSWEEP_DB= optsweep import "$parts"/part-*.optsweep
+    OPTSWEEP_URL= OPTSWEEP_DB= optsweep export last --out "$result"
+    if [[ ${OPTSWEEP_URL:-} ]]; then
+        optsweep import "$result"
+    fi
+fi
+{% endblock %}

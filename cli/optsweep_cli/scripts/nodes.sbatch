@@ -1,0 +1,52 @@
+{% extends "common.sbatch" %}
+{% block resources %}
+#SBATCH --nodes={{ count }}
+#SBATCH --ntasks-per-node=1
+{% endblock %}
+{% block work %}
+# The job has its own tokens, which travel only in the environment, and takes any free ports.
+unset OPTSWEEP_URL OPTSWEEP_DB OPTSWEEP_CPUS OPTSWEEP_TOKEN OPTSWEEP_RAY_TOKEN RAY_AUTH_TOKEN
+OPTSWEEP_TOKEN=$(optsweep token) OPTSWEEP_RAY_TOKEN=$(optsweep token --ray)
+export OPTSWEEP_TOKEN OPTSWEEP_RAY_TOKEN
+
+# If this job is requeued, or submitted again, it goes on from the runs that it saved.
+if [[ -e $result.unfinished ]]; then
+    optsweep import "$result.unfinished"
+fi
+save() {
+    optsweep export last --format archive --out "$result.unfinished"
+}
+finish() {
+    trap '' TERM
+    kill $(jobs -p) 2> /dev/null || true
+    wait
+    if [[ -e $scratch/done ]]; then rm -f "$result.unfinished"; else save || true; fi
+    rm -rf "$scratch"
+}
+trap finish EXIT
+
+# The other nodes must reach the head at this address. Ray does not encrypt its traffic.
+host=127.0.0.1
+if ((SLURM_JOB_NUM_NODES > 1)); then
+    host=$(hostname)
+fi
+optsweep head --host "$host" --port 0 --cpus 0 2> "$scratch/head.log" &
+until OPTSWEEP_RAY_ADDRESS=$(grep -soP 'running at \K[^,\s]+' "$scratch/head.log"); do
+    kill -0 $! || { cat "$scratch/head.log"; exit 1; }
+    sleep 0.5
+done
+export OPTSWEEP_RAY_ADDRESS
+
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" optsweep worker &
+optsweep serve --port 0 &
+until [[ -s $scratch/server.lock ]]; do
+    kill -0 $!
+    sleep 0.5
+done
+
+optsweep submit "$scratch/spec.yaml"
+while sleep 600; do save || true; done &
+{ optsweep resume last --wait && optsweep export last --out "$result" && touch "$scratch/done"; } &
+wait -n  # For the sweep, or for the first of the others to fail.
+[[ -e $scratch/done ]]
+{% endblock %}

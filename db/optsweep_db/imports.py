@@ -1,0 +1,74 @@
+"""The queries that only imports and archives need."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from optsweep.codec import StoredBatch
+from optsweep.spec.plan import Plan
+from optsweep.spec.table import encode
+from optsweep_db import code
+from optsweep_db.store import CellProgress, Store, update_totals
+from optsweep_db.tables import cells, plans, standings, strays
+
+
+class Stray(NamedTuple):
+    cell: str
+    first: int
+    stop: int
+    id: int
+
+
+class Imports:
+    """Those of one sweep."""
+
+    def __init__(self, store: Store, sweep: str) -> None:
+        self._store, self._database, self._sweep = store, store.database, sweep
+
+    def strays(self) -> list[Stray]:
+        query = sa.select(*strays.c[Stray._fields]).where(strays.c.sweep == self._sweep)
+        return list(map(Stray._make, self._store.rows(query)))
+
+    def load(self, waiting: Sequence[Stray]) -> Iterator[StoredBatch]:
+        query = sa.select(*strays.c[StoredBatch._fields])
+        for stray in waiting:
+            yield from map(
+                StoredBatch._make, self._store.rows(query.where(strays.c.id == stray.id))
+            )
+
+    def keep(self, batches: Sequence[StoredBatch]) -> None:
+        rows = [batch._asdict() | {"sweep": self._sweep} for batch in batches]
+        with self._database.write() as connection:
+            connection.execute(self._store.insert_missing(strays), rows)
+
+    def drop(self, waiting: Sequence[Stray]) -> None:
+        for stray in waiting:
+            with self._database.write(freeing=True) as connection:
+                connection.execute(strays.delete().where(strays.c.id == stray.id))
+
+    def reserve(self, ids: Sequence[str]) -> None:
+        """Add cells to the sweep, with no runs, so that they are not discarded."""
+        with self._database.write() as connection:
+            connection.execute(self._store.insert_missing(cells), [{"id": id} for id in ids])
+            rows = [{"sweep": self._sweep, "cell": id, "wanted": 0} for id in ids]
+            connection.execute(self._store.insert_missing(standings), rows)
+
+    def finish(
+        self,
+        plan: Plan,
+        trusted: bool,
+        changed: Mapping[tuple[str, str], CellProgress],
+        summary: Mapping[str, Any],
+    ) -> None:
+        """Make these the sweep's cells, in place of any others, and give it their code."""
+        ids = self._store.listed({entry.cell.id for entry in plan.entries})
+        others = standings.c.sweep == self._sweep, standings.c.cell.not_in(ids)
+        with self._database.write() as connection:
+            own = plans.update().where(plans.c.sweep == self._sweep)
+            connection.execute(own.values(entries=encode(plan)))
+            connection.execute(standings.delete().where(*others))
+            code.write(connection, self._sweep, plan.code, trusted)
+            values = summary and {**summary, "origins": json.dumps(summary["origins"])}
+            update_totals(connection, changed, {self._sweep: values} if values else {})

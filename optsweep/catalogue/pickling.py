@@ -1,0 +1,188 @@
+"""Methods and functions of a running program, such as a notebook, with all that they capture.
+
+Their version is a hash of their bytecode and their data, and not of where or when they were made.
+"""
+
+import ast
+import copy
+import hashlib
+import io
+import linecache
+import pickle
+import reprlib
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from optsweep.catalogue.declarations import Declaration, kind_of
+from optsweep.catalogue.dependencies import is_library
+from optsweep.catalogue.source import HEADING, PluginError, Source, places_here
+from optsweep.core import limits
+from optsweep.kernels.fusing import fused
+from optsweep.protocol.function import Function
+
+_PYTHON = sysconfig.get_python_version()
+_FUSED = fused(abs).__code__
+
+
+def packed(member: Declaration) -> Source:
+    """Pickle a method or function. The user's own modules go with it, and libraries by name."""
+    place = f"<{kind_of(member)} {member.name}>"
+    if isinstance(member, Function):
+        vars(member := copy.copy(member)).pop("version", None)
+    home = getattr(getattr(member, "value", member), "__module__", None)
+    with ExitStack() as stack:
+        settled = cloudpickle.list_registry_pickle_by_value()
+        for name, module in sys.modules.copy().items():
+            own = name == home or ("." not in name and _is_own(module))
+            if own and name not in settled and getattr(module, "__name__", None) == name:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            (pickler := _Pickler(file := io.BytesIO(), namespace(place))).dump(member)
+            header = f"{_PYTHON} {_fingerprint(member):x}\n"
+        except Exception as error:
+            raise PluginError(f"{place} uses something that cannot be sent: {error}") from None
+    if (size := file.tell()) > limits.CODE_BYTES:
+        raise PluginError(
+            f"{place} captures {size // 10**6:,} MB; the limit is {limits.CODE_BYTES // 10**6} MB. "
+            "Have it read its data from a file"
+        )
+    listing = "\n\n".join(_listing(pickler.functions, pickler.classes)).encode()
+    return Source(place, listing, header.encode() + file.getvalue(), places=places_here())
+
+
+def unpacked(source: Source) -> tuple[Declaration, str]:
+    """Return the method or function, and its version."""
+    python, version = (file := io.BytesIO(source.pickled)).readline().decode().split()
+    if python != _PYTHON:
+        raise PluginError(f"{source.path} runs only in Python {python}, and this is {_PYTHON}")
+    return pickle.load(file), version
+
+
+def namespace(place: str) -> str:
+    """The name of the module that its code seems to be in, by which its data is found."""
+    return "optsweep_plugin_" + place.strip("<>")
+
+
+def _is_own(module: object) -> bool:
+    file = vars(module).get("__file__") if type(module) is ModuleType else None
+    ours = str(getattr(module, "__name__", "")).startswith("optsweep") if file else True
+    return not ours and str(file).endswith(".py") and not is_library(str(file))
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Leaves out the marks by which a worker would take a new state of an object for an old one."""
+
+    def __init__(self, file: Any, module: str = "") -> None:
+        super().__init__(file)
+        self.functions: list[FunctionType] = []
+        self.classes: list[type] = []
+        self._module = module
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value).__name__ == "CPUDispatcher":
+            return _jitted, (value.py_func, value.targetoptions)
+        if isinstance(value, FunctionType):
+            if value.__code__ is _FUSED:
+                return fused, (value.__wrapped__,)  # type: ignore[attr-defined]
+            self.globals_ref.setdefault(id(value.__globals__), {"__name__": self._module})
+        parts = super().reducer_override(value)
+        if parts is NotImplemented or len(parts) == 2:
+            return parts
+        if isinstance(value, FunctionType):
+            self.functions.append(value)
+            return parts
+        self.classes.append(value)
+        make, (*arguments, _, extra), *rest = parts
+        return make, (*arguments, None, extra), *rest
+
+
+def _jitted(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    import numba
+
+    return numba.jit(**options)(function)
+
+
+class _Hasher(_Pickler):
+    """Numbers stand for what would pickle differently from one process to the next."""
+
+    def persistent_id(self, value: Any) -> int | None:
+        if type(value) is str:
+            return _digest(ascii(value).encode())
+        if type(value) in (set, frozenset):
+            return _fingerprint(sorted(map(_fingerprint, value)))
+        if type(value) is CodeType:
+            names = "code", "consts", "names", "varnames", "freevars", "argcount", "kwonlyargcount"
+            return _fingerprint([getattr(value, f"co_{n}") for n in (*names, "exceptiontable")])
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        parts = super().reducer_override(value)
+        if self.functions and self.functions[-1] is value:
+            parts[2][1].pop("_cloudpickle_submodules")  # Those that happen to be imported by now.
+        return parts
+
+
+def _fingerprint(value: Any) -> int:
+    _Hasher(file := io.BytesIO()).dump(value)
+    return _digest(file.getbuffer())
+
+
+def _digest(data: Any) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=12).digest())
+
+
+def _listing(functions: list[FunctionType], classes: list[type]) -> Iterator[str]:
+    """Yield the captured values in brief, and the definitions without the rest of their files."""
+    starts: dict[str, set[int]] = {}
+    captured: dict[str, Any] = {}
+    for function in functions:
+        code = function.__code__
+        starts.setdefault(code.co_filename, set()).add(code.co_firstlineno)
+        captured |= _captured(function)
+    names = {each.__name__ for each in classes}
+    found = [
+        (HEADING.format(path, line) + text, name)
+        for path, lines in starts.items()
+        for line, text, name in _definitions("".join(linecache.getlines(path)), lines, names)
+    ]
+    for kind in (each for each in classes if each.__name__ not in {name for _, name in found}):
+        own = {k: getattr(v, "default", v) for k, v in vars(kind).items() if k[0] != "_"}
+        captured[f"class {kind.__name__}({kind.__mro__[1].__name__})"] = own
+    brief = {k: " ".join(reprlib.repr(v).split()) for k, v in captured.items() if _is_data(v)}
+    yield "".join(f"# {name} = {text}\n" for name, text in brief.items()) or "# It has no data.\n"
+    yield from (text for text, _ in found)
+
+
+def _captured(function: FunctionType) -> dict[str, Any]:
+    state = cloudpickle.cloudpickle._function_getstate(function)[1]
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    contents = cloudpickle.cloudpickle._get_cell_contents
+    return state["__globals__"] | {name: contents(cell) for name, cell in cells}
+
+
+def _is_data(value: object) -> bool:
+    return not (callable(value) or isinstance(value, ModuleType))
+
+
+def _definitions(text: str, starts: set[int], classes: set[str]) -> Iterator[tuple[int, str, str]]:
+    """Yield the first line, the text and the name of each outermost one that is wanted."""
+    try:
+        nodes = ast.walk(ast.parse(text))
+    except SyntaxError:  # A cell may hold IPython's own syntax.
+        yield 1, text, ""
+        return
+    lines, end = text.splitlines(keepends=True), 0
+    kinds = ast.FunctionDef | ast.ClassDef | ast.Lambda
+    for node in sorted((n for n in nodes if isinstance(n, kinds)), key=lambda node: node.lineno):
+        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+        wanted = node.name in classes if isinstance(node, ast.ClassDef) else first in starts
+        if wanted and first > end:
+            end = node.end_lineno or first
+            yield first, "".join(lines[first - 1 : end]), getattr(node, "name", "")

@@ -1,0 +1,15 @@
+"""A pause of the garbage collector."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Make many objects that stay. Searching them for cycles on the way may double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
