@@ -17,6 +17,7 @@ for name in (
     "estimates",
     "service",
     "large",
+    "archives",
     "analysis",
     "web",
 ):

@@ -12,7 +12,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
+from pathlib import Path
 
+import numpy as np
 import psutil
 
 from benchmarks.harness import (
@@ -27,7 +29,7 @@ from benchmarks.harness import (
     table,
 )
 from benchmarks.tuners import optuna_trials_per_second, tune_trials_per_second
-from optsweep import Spec
+from optsweep import Client, Spec, catalogue
 from tests.servers import COMMAND, environment, until
 
 CELL = {"method": "sa_peds", "function": "ackley", "m": 2, "N": 20, "steps": 1000}
@@ -213,9 +215,34 @@ def start_up():
         }.items():
             row(name, "importing pydantic and httpx", *compared(base, seconds))
         once(*run, spec=tiny)
-        ray, seconds = median(3, *python, RAY_ALONE), median(3, *run, spec=tiny)
-        row("`optsweep run` of a tiny spec", "starting Ray alone", *compared(ray, seconds))
+        single = "import optsweep; optsweep.minimize('ackley', 'gd', m=2)"
+        pairs = [(once(*python, single), once(*run, spec=tiny)) for _ in range(9)]
+        base, seconds = map(statistics.median, zip(*pairs, strict=True))
+        row("`optsweep run` of a tiny spec", "one tiny `minimize`", *compared(base, seconds))
+
+
+def notebook():
+    def cloud(decay):
+        """Define the tutorial's method anew."""
+        text = (Path(__file__).parents[1] / "examples/tutorial/cloud.py").read_text()
+        exec(text.replace("0.001", repr(decay)), names := {"__name__": "__main__"})
+        return names["Cloud"]
+
+    def measure(name, client):
+        spec, pairs = {"function": "ackley", "m": 4, "N": 40, "budget": 4000, "runs": 100}, []
+        for decay in np.linspace(0.001, 0.002, 10).tolist():
+            with catalogue.including(method := cloud(decay)):
+                alone = engine_seconds(spec | {"method": "cloud"})
+            pairs.append((alone, sweep_seconds(client, **spec, method=method)[0]))
+        alone, seconds = map(statistics.median, zip(*pairs[1:], strict=True))
+        row(name, *(f"{each:.2f}" for each in (alone, seconds, seconds - alone, pairs[0][1])))
+
+    table("A redefined method", "server", "engine alone", "ours", "difference", "the first time")
+    with tempfile.TemporaryDirectory() as home, Client.local(home=home) as client:
+        measure("none running", client)
+    with service() as (_, client):
+        measure("`optsweep serve`", client)
 
 
 if __name__ == "__main__":
-    run_parts([throughput, workers, scaling, sharing, feeding, start_up])
+    run_parts([throughput, workers, scaling, sharing, feeding, start_up, notebook])

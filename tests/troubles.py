@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+import traceback
 
 import optsweep
 
@@ -10,7 +11,7 @@ declare = optsweep.function(bounds=(-1, 1), minimum=0, minimizer=0, gradient=Tru
 
 
 def _in_worker():
-    return "RAY_RAYLET_PID" in os.environ
+    return any(frame.f_code.co_name == "work" for frame, _ in traceback.walk_stack(None))
 
 
 def _bowl(x):
@@ -49,7 +50,7 @@ def sleeps(x, seconds=0.01):
 
 @declare
 def dawdles(x):
-    """Makes a sweep last, whatever the machine, yet is quick to compute again outside Ray."""
+    """Makes a sweep last, whatever the machine, yet is quick to compute again outside a worker."""
     time.sleep(2e-5 * len(x) * _in_worker())
     return _bowl(x)
 

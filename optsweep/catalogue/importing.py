@@ -162,11 +162,11 @@ def _loading(place: str) -> Iterator[None]:
 
 
 def their_traceback(error: BaseException) -> str:
-    """Format an error without the frames of optsweep that lead to the plug-in's code."""
-    report = traceback.TracebackException.from_exception(error)
-    ours = str(Path(__file__).parents[1] / "_")[:-1]
-    while report.stack and (
-        report.stack[0].filename.startswith(ours) or "contextlib" in report.stack[0].filename
-    ):
-        del report.stack[0]
+    """Format an error without the frames of optsweep that lead to a plug-in's code, if any do."""
+    report, ours = traceback.TracebackException.from_exception(error), ("optsweep", "contextlib")
+    modules = (
+        str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+    theirs = (name.startswith("optsweep_plugin") or not name.startswith(ours) for name in modules)
+    del report.stack[: next((place for place, own in enumerate(theirs) if own), 0)]
     return "".join(report.format()).rstrip()

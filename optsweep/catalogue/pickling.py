@@ -8,6 +8,7 @@ import copy
 import hashlib
 import io
 import linecache
+import marshal
 import pickle
 import reprlib
 import sys
@@ -86,6 +87,8 @@ class _Pickler(cloudpickle.Pickler):
         self._module = module
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # This keeps the name of its file, for tracebacks.
+            return marshal.loads, (marshal.dumps(value, 2),)
         if type(value).__name__ == "CPUDispatcher":
             return _jitted, (value.py_func, value.targetoptions)
         if isinstance(value, FunctionType):

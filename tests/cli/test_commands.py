@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from optsweep import SpecError
+from optsweep import Client, SpecError
 from optsweep.client import server_lock
 from optsweep.client.settings import Settings
 from tests.servers import COMMAND, Process, Server, command, environment, isolated, running, until
@@ -18,7 +18,7 @@ from tests.servers import COMMAND, Process, Server, command, environment, isolat
 QUICK = (
     "name: '[red]:smile:'\nmethod: [gd, peds]\nfunction: ackley\nm: [1, 2]\nsteps: 10\nruns: 12\n"
 )
-ENDLESS = "method: sa_peds\nfunction: dawdles\nm: 2\nsteps: 10\nruns: 1000000\n"
+ENDLESS = "method: sa_peds\nfunction: dawdles\nm: 2\nsteps: 10\nruns: 3000000\n"
 
 
 def write(folder, text, name="spec.yaml"):
@@ -43,13 +43,13 @@ def test_help_loads_nothing_heavy():
         (QUICK + '"\\e[2J": 3\n', "\\x1b[2J: unknown key"),
     ],
 )
-def test_a_bad_spec_gets_one_message_and_starts_nothing(tmp_path, text, message):
+def test_a_bad_spec_gets_one_message_and_leaves_no_server(tmp_path, text, message):
     result = command(environment(tmp_path / "home"), "run", write(tmp_path, text))
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith(f"Error: {tmp_path / 'spec.yaml'}: ")
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
-    assert {path.name for path in tmp_path.glob("home/*")} <= {server_lock.SERVER_LOCK}
+    assert server_lock.find(Settings(home=tmp_path / "home")) is None
 
 
 def test_a_missing_file_and_a_missing_server_are_explained(tmp_path):
@@ -81,16 +81,20 @@ def test_run_prints_what_it_has_when_a_cell_fails(cli):
     assert "ArithmeticError" in result.stderr
 
 
-def test_runs_share_a_server_that_leaves_with_the_last_of_them(tmp_path, troubles):
+def test_clients_share_a_server_that_gets_ray_when_needed_and_leaves_with_the_last(
+    tmp_path, troubles
+):
     env, settings = environment(tmp_path, cpus=1, plugins=troubles), Settings(home=tmp_path)
-    with Process(env, "run", write(tmp_path, QUICK)) as quick:
-        until(lambda: "Sweep" in quick.output)
+    with Client.local(home=tmp_path, cpus=1) as client:
+        client.submit(write(tmp_path, QUICK)).wait(120, progress=False)
+        server = psutil.Process(server_lock.find(settings).pid)
+        assert "raylet" not in [process.name() for process in server.children(recursive=True)]
         with Process(env, "run", write(tmp_path, ENDLESS, "endless.yaml")) as endless:
-            assert quick.process.wait(120) == 0, quick.output
-            assert "48/48 runs" in quick.output
+            until(lambda: "Sweep" in endless.output)
+            client.close()
             until(lambda: "Ray dashboard: http://127.0.0.1:" in endless.output, 120)
             until(lambda: json.loads(command(env, "status", "--json").stdout)["runs_done"])
-            server = psutil.Process(server_lock.find(settings).pid)
+            until(lambda: any("ray::" in " ".join(p.cmdline()) for p in server.children(True)))
             family = [server, *server.children(recursive=True)]
             assert endless.stop(signal.SIGINT) == 130
             until(lambda: not running(family), 1)
@@ -134,8 +138,9 @@ def test_closing_the_terminal_cancels_a_run(server, client, tmp_path):
 def test_leaving_during_a_submission_cancels_it(server, client, tmp_path, how):
     spec = ENDLESS.replace("dawdles", "takes_20_ms") + f"name: early {how}"
     with Process(server.env, "run", write(tmp_path, spec)) as run:
-        own = psutil.Process(server.process.pid)
-        until(lambda: any("optsweep.core.apart" in p.cmdline() for p in own.children()), pause=0.01)
+        own = psutil.Process(server.process.pid).children()
+        (template,) = (each for each in own if "optsweep.core.forking" in each.cmdline())
+        until(template.children, pause=0.01)
         assert run.stop(how) == 130
     last = client.sweep("last")
     assert (last.name, last.status) == (f"early {how}", "cancelled")

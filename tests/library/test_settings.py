@@ -39,7 +39,7 @@ def test_settings_pass_to_another_process(monkeypatch, tmp_path, troubles):
     settings = Settings.load(home=tmp_path, cpus=0, plugins=[troubles, __file__])
     for name, value in settings.environment().items():
         monkeypatch.setenv(name, value)
-    assert Settings.load() == settings
+    assert Settings.load() == settings.model_copy(update={"plugins": []})
 
 
 def test_only_a_living_server_is_found(tmp_path):

@@ -166,7 +166,7 @@ class RayPool(Pool):
             self._attached.set()
         # The scheduler does the retrying, since it can tell which cell keeps killing its worker.
         self._work = cache(ray.remote(max_retries=0)(worker.work).options)
-        self._prepare = ray.remote(max_retries=0)(prepare)
+        self._prepare = ray.remote(max_retries=0)(lambda: prepare())
         self._new_spare: Any = ray.remote(num_cpus=0)(worker.Spare)
 
     def _dashboard(self) -> str | None:

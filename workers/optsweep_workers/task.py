@@ -1,12 +1,12 @@
 """What a task does: compute some jobs, and encode their runs for the database."""
 
 import time
-import traceback
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import optsweep
 from optsweep import catalogue
+from optsweep.catalogue.importing import their_traceback
 from optsweep.codec import StoredBatch, encode
 from optsweep.core import provenance
 from optsweep.core.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
@@ -75,10 +75,6 @@ def _check_code(cell: Cell) -> None:
 
 
 def _describe(error: BaseException) -> str:
-    text = (
-        str(error)
-        if isinstance(error, OptsweepError)
-        else "".join(traceback.format_exception(error))
-    )
+    text = str(error) if isinstance(error, OptsweepError) else their_traceback(error)
     # Databases refuse NUL and lone surrogates.
     return text.strip()[-_TRACEBACK_LENGTH:].replace("\0", "").encode(errors="replace").decode()

@@ -52,10 +52,7 @@ def cancel(sweep: SweepId) -> None:
         _describe(client.sweep(sweep).cancel().info())
 
 
-def resume(
-    sweep: SweepId,
-    wait: Annotated[bool, typer.Option("--wait", help="Show progress until it is done.")] = False,
-) -> None:
+def resume(sweep: SweepId) -> None:
     """Carry on with a cancelled sweep, or retry failed cells.
 
     With no server running, it starts one and stays until the sweep ends.
@@ -65,7 +62,7 @@ def resume(
     lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
     with Client() if lasting else Client.local() as client:
         with attended(client.sweep(sweep).resume) as resumed:
-            if wait or not lasting:
+            if not lasting:
                 follow(client, resumed)
         _describe(resumed.info())
 

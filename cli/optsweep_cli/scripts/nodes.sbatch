@@ -20,7 +20,7 @@ finish() {
     trap '' TERM
     kill $(jobs -p) 2> /dev/null || true
     wait
-    if [[ -e $scratch/done ]]; then rm -f "$result.unfinished"; else save || true; fi
+    [[ ${ended:-} ]] || save || true
     rm -rf "$scratch"
 }
 trap finish EXIT
@@ -43,10 +43,16 @@ until [[ -s $scratch/server.lock ]]; do
     kill -0 $!
     sleep 0.5
 done
+services=$(jobs -p)
 
-optsweep submit "$scratch/spec.yaml"
-while sleep 600; do save || true; done &
-{ optsweep resume last --wait && optsweep export last --out "$result" && touch "$scratch/done"; } &
-wait -n  # For the sweep, or for the first of the others to fail.
-[[ -e $scratch/done ]]
+optsweep submit "$scratch/spec.yaml" --wait &
+while kill -0 $! 2> /dev/null; do
+    for process in $services; do kill -0 "$process"; done  # The job fails if one has ended.
+    if ((SECONDS > 600)); then save; SECONDS=0; fi
+    sleep 1
+done
+wait $!
+optsweep export last --out "$result"
+rm -f "$result.unfinished"
+ended=yes
 {% endblock %}

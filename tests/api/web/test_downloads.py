@@ -87,3 +87,21 @@ def test_a_long_run_of_many_particles_plays_and_downloads_the_step_in_view(page,
     saved = " ".join(texts(download(page, "Paths as SVG")))
     assert "The first 64 of 512 points" in saved
     assert "At step 40 of 5,000" in saved
+
+
+def test_an_archive_goes_out_and_comes_back(page, client, errors, tmp_path):
+    sweep = client.submit(name="Away", method="gd", function="sleeps", m=1, steps=1, runs=2)
+    page.goto(f"/#/sweeps/{sweep.wait(progress=False).id}")
+    button(page, "Download").click()
+    with page.expect_download() as started:
+        button(page, "Whole sweep as Archive").click()
+    started.value.save_as(tmp_path / "away.optsweep")
+    page.goto("/#/")
+    sweep.delete()
+    page.locator("input[type=file]").set_input_files([tmp_path / "away.optsweep", __file__])
+    expect(page.get_by_role("alert")).to_contain_text("it is no optsweep archive")
+    assert "422" in errors.pop()
+    page.get_by_role("status").get_by_role("link", name="Away").click()
+    expect(page.get_by_text("Imported from away.optsweep")).to_be_visible()
+    link(page, "Spec").click()
+    expect(page.get_by_text("def kills_its_worker")).to_be_visible()

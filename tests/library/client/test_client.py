@@ -95,11 +95,6 @@ def test_local_uses_the_running_server_and_leaves_it(server):
     with Client.local(home=server.home) as client:
         assert client.url == server.url
     assert server.health().is_success
-    with (
-        Client.local(home=server.home, plugins=[__file__]) as client,
-        pytest.raises(OptsweepError, match="without the plug-in"),
-    ):
-        client.sweeps()
 
 
 def test_local_reports_why_its_server_did_not_start(tmp_path):

@@ -1,0 +1,42 @@
+"""The batch scripts, in Bash with the variables that Slurm would set."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.servers import command, environment
+
+NAME = "$(touch oops) `touch oops` ' END_OF_SPEC"
+SPEC = {
+    "name": NAME,
+    "method": ["gd", "peds"],
+    "function": "ackley",
+    "m": 2,
+    "steps": 5,
+    "runs": 30,
+}
+
+
+@pytest.mark.parametrize("kind", ["array", "nodes"])
+def test_a_script_leaves_the_sweep_as_a_file(kind, tmp_path, client):
+    (folder := tmp_path / "it's $HOME").mkdir()
+    (folder / "my spec.json").write_text(json.dumps(SPEC))
+    (srun := tmp_path / "srun").write_text('#!/bin/sh\nshift\nexec "$@"\n')
+    srun.chmod(0o755)
+    env, count = environment(tmp_path / "home"), 2 if kind == "array" else 1
+    script = command(env, "slurm", "my spec.json", f"--{kind}", count, cwd=folder).stdout
+    assert f"#SBATCH --{kind}={'1-2' if kind == 'array' else 1}\n" in script
+    (tmp_path / "job.sh").write_text(script)
+
+    env |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_ARRAY_JOB_ID": "9"}
+    env |= dict.fromkeys(["SLURM_JOB_NUM_NODES", "SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"], "1")
+    for task in range(count, 0, -1):
+        assert not (folder / "my spec.optsweep").exists()
+        own = env | {"SLURM_ARRAY_TASK_ID": str(task)}
+        subprocess.run(["bash", tmp_path / "job.sh"], env=own, check=True, timeout=170)
+    sweep = client.import_archive(folder / "my spec.optsweep")
+    assert (sweep.name, sweep.status, sweep.runs_done) == (NAME, "done", 60)
+    assert not (folder / "oops").exists()
+    sweep.delete()

@@ -1,0 +1,99 @@
+"""Classes and functions of this very process, on a server that was running before them."""
+
+import subprocess
+import sys
+import threading
+
+import numba
+import numpy as np
+import pytest
+
+import optsweep
+from optsweep import Client, Method, OptsweepError, fused, minimize
+from optsweep.client.handover import HEADER
+
+SPEC = {"m": 2, "steps": 3, "runs": 4, "start": {"point": 0}, "success": {"value": 0}}
+
+
+def walker(stride):
+    @fused
+    def moved(x):
+        return x + stride
+
+    class Walk(Method):
+        name, uses_gradient, step_cost = "walk", False, "0"
+
+        def step(self, state, problem, noise):
+            return state.replace(x=moved(state.x))
+
+    return Walk
+
+
+def bowl_at(centre):
+    square = numba.njit(lambda x: (x * x).sum())
+
+    @optsweep.function(bounds=(-9, 9))
+    def bowl(x):
+        return square(x - centre)
+
+    return bowl
+
+
+def test_closures_bring_their_data_and_only_what_changed_is_computed(client):
+    centre = np.array([1.0, 2.0])
+    method, function = walker(0.5), bowl_at(centre)
+
+    def submit(method):
+        sweep = client.submit(SPEC, method=[method, "cbo"], function=function)
+        return sweep.wait(progress=False).runs_reused, sweep.runs(method="walk")["final_value"][0]
+
+    assert submit(method) == (0, 0.5)
+    assert minimize(function, method, m=2, steps=3, x0=0).fun == 0.5
+    assert submit(method) == submit(walker(0.5)) == (8, 0.5)
+    assert submit({"name": walker(1.0)}) == (4, 5)
+    centre[:] = 3
+    assert submit("walk") == (0, 0)
+    assert "walk" in [each["name"] for each in client.methods()]
+
+
+def test_a_version_is_the_same_in_another_process_and_place(tmp_path):
+    code = """
+import numpy as np, optsweep
+from optsweep.catalogue.pickling import packed
+names, table = {"a", "b", "c", "d"}, np.arange(9.0)
+class Helper:
+    def size(self): return len(names) + len({"x", "y", "z"} & names)
+@optsweep.function(bounds=(0, 1))
+def f(x): return Helper().size() + table @ table + np.random.default_rng(0).random()
+print(packed(f).pickled.split()[1])"""
+    texts = code, f"# moved\nimport numpy.random{code}", code.replace("9.0", "8.0")
+    for k, text in enumerate(texts):
+        (tmp_path / f"{k}.py").write_text(text)
+    seen = [subprocess.check_output([sys.executable, tmp_path / f"{k}.py"]) for k in range(3)]
+    assert seen[0] == seen[1] != seen[2]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"function": np.sum}, "declare sum with @optsweep.function"),
+        ({"method": Method}, "must subclass Method"),
+        ({"method": [walker(1), walker(2)]}, "name 'walk' is taken"),
+        ({"function": bowl_at(threading.Lock())}, "<function bowl> uses .* '_thread.lock'"),
+    ],
+)
+def test_what_cannot_be_swept_is_explained(server, keys, message):
+    with server.client() as client, pytest.raises(OptsweepError, match=message):
+        client.submit(SPEC | {"method": "cbo", "function": "ackley"} | keys)
+
+
+def test_the_token_alone_runs_no_code(server, http):
+    spec = SPEC | {"method": "walk", "function": "ackley"}
+    with Client.local(home=server.home, plugins=[walker(2.0)]) as owner:
+        assert owner.submit(spec).wait(progress=False).runs()["final_value"].notna().all()
+    assert not list((server.home / "handover").iterdir())
+    assert "unknown method" in http.post("/v1/sweeps", json=spec).text
+    for name in "../token", "0" * 64:
+        assert "data folder" in http.post("/v1/sweeps", json=spec, headers={HEADER: name}).text
+    with Client(server.url, server.token) as remote, pytest.raises(OptsweepError, match="never"):
+        remote.submit(spec, method=walker(2.0))
