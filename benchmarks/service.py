@@ -176,17 +176,6 @@ def feeding():
     row("worker cores that one server core could feed (a projection)", f"{(1 - idle) / extra:.0f}")
 
 
-RAY_ALONE = """
-import os
-from optsweep_workers.node import Head, RayNode
-with RayNode("token", Head(), None) as node:
-    os.environ.update(node.environment)
-    import ray
-    ray.init(node.ready()[0], _temp_dir=str(node.folder))
-    ray.shutdown()
-"""
-
-
 def start_up():
     table("Start-up", "command", "beside", "its seconds", "ours", "ratio")
     with tempfile.TemporaryDirectory() as home:

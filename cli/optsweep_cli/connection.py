@@ -48,6 +48,10 @@ def has_server(settings: Settings) -> bool:
     return bool(settings.url or server_lock.find(settings))
 
 
+def has_lasting_server(settings: Settings) -> bool:
+    return bool(settings.url or ((server := server_lock.find(settings)) and not server.temporary))
+
+
 @contextmanager
 def reading(settings: Settings | None = None, may_write: bool = False) -> Iterator[Client]:
     """Yield a client of the running server, or else of one inside this process that has no Ray."""

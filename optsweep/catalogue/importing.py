@@ -93,6 +93,11 @@ def _from_pickle(source: Source) -> Plugin:
 
 
 @cache
+def any_installed() -> bool:
+    return bool(entry_points(group=ENTRY_POINTS))
+
+
+@cache
 def installed() -> list[Plugin]:
     """Import the entry points. Each names a module, a method or a function."""
     plugins = []

@@ -2,15 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from importlib.metadata import entry_points
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from optsweep import catalogue
 from optsweep.catalogue import FunctionInfo, MethodInfo, Source, registry
 from optsweep.catalogue.declarations import letters
-from optsweep.catalogue.importing import ENTRY_POINTS
+from optsweep.catalogue.importing import any_installed
 from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.engine.preparing import prepare
@@ -53,15 +52,11 @@ class Planner:
         limit = min(seconds or self._time_limit, self._time_limit)
         return apart(work, "trying the spec's plug-ins", limit, prepare)
 
-    @cached_property
-    def _installed(self) -> bool:
-        return bool(entry_points(group=ENTRY_POINTS))
-
     def _current(self) -> tuple[list[Source], Listing]:
         sources = list(map(Source.read, self._files))
         with self._lock:
             if self._listed is None or self._listed[0] != sources:
-                if sources or self._installed:
+                if sources or any_installed():
                     listing = _importing(partial(_list, sources, ()))
                 else:
                     with catalogue.without_plugins():

@@ -23,14 +23,17 @@ SPEC = {
 def test_a_script_leaves_the_sweep_as_a_file(kind, tmp_path, client):
     (folder := tmp_path / "it's $HOME").mkdir()
     (folder / "my spec.json").write_text(json.dumps(SPEC))
-    (srun := tmp_path / "srun").write_text('#!/bin/sh\nshift\nexec "$@"\n')
-    srun.chmod(0o755)
+    steps = {"srun": 'shift; echo $$ > step; exec "$@"', "scancel": "kill $(cat step)"}
+    for name, line in steps.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tmp_path / name).chmod(0o755)
     env, count = environment(tmp_path / "home"), 2 if kind == "array" else 1
     script = command(env, "slurm", "my spec.json", f"--{kind}", count, cwd=folder).stdout
     assert f"#SBATCH --{kind}={'1-2' if kind == 'array' else 1}\n" in script
     (tmp_path / "job.sh").write_text(script)
 
     env |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_ARRAY_JOB_ID": "9"}
+    env |= {"SLURM_JOB_ID": "9"}
     env |= dict.fromkeys(["SLURM_JOB_NUM_NODES", "SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"], "1")
     for task in range(count, 0, -1):
         assert not (folder / "my spec.optsweep").exists()

@@ -9,11 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from optsweep import Client
+from optsweep.client.settings import Settings
 from optsweep.core import limits
 from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import SweepError
 from optsweep_cli.attending import attended, follow
-from optsweep_cli.connection import connected, reading, settings_with
+from optsweep_cli.connection import connected, has_lasting_server, reading, settings_with
 from optsweep_cli.spec_file import naming, read_content
 from optsweep_cli.terminal import (
     AsJson,
@@ -54,8 +55,19 @@ def run(
         elif dry_run:
             _estimate(read_content(file), plugin, as_json)
         else:
-            with connected(settings_with(plugin)) as client:
-                _run(client, read_content(file), as_json, plot, out)
+            with connected(settings := settings_with(plugin)) as client:
+                _run(client, _screened(read_content(file), settings), as_json, plot, out)
+
+
+def _screened(spec: Any, settings: Settings) -> Any:
+    """Refuse a slip without waiting for a server to start, if it takes none to know the names."""
+    from optsweep import catalogue
+    from optsweep.catalogue.importing import any_installed
+    from optsweep.spec.checking import checked
+
+    if not (settings.plugins or has_lasting_server(settings) or any_installed()):
+        checked(spec, catalogue.methods(), catalogue.functions())
+    return spec
 
 
 def _run(client: Client, spec: Any, as_json: bool, plot: Path | None, out: Path | None) -> None:

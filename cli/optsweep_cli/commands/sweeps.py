@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from optsweep import Client
-from optsweep.client import server_lock
 from optsweep.client.schemas import SweepInfo
 from optsweep.client.settings import Settings
 from optsweep_cli.attending import attended, follow
-from optsweep_cli.connection import reading
+from optsweep_cli.connection import has_lasting_server, reading
 from optsweep_cli.terminal import AsJson, SweepId, print_table, say
 
 
@@ -58,8 +57,7 @@ def resume(sweep: SweepId) -> None:
     With no server running, it starts one and stays until the sweep ends.
     """
 
-    settings = Settings.load()
-    lasting = settings.url or ((server := server_lock.find(settings)) and not server.temporary)
+    lasting = has_lasting_server(Settings.load())
     with Client() if lasting else Client.local() as client:
         with attended(client.sweep(sweep).resume) as resumed:
             if not lasting:

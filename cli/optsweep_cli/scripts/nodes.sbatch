@@ -18,7 +18,8 @@ save() {
 }
 finish() {
     trap '' TERM
-    kill $(jobs -p) 2> /dev/null || true
+    scancel --signal=TERM "$SLURM_JOB_ID" || true  # The workers. Through srun they would be killed.
+    kill $(jobs -p | grep -vx "${workers:-}") 2> /dev/null || true
     wait
     [[ ${ended:-} ]] || save || true
     rm -rf "$scratch"
@@ -38,6 +39,7 @@ done
 export OPTSWEEP_RAY_ADDRESS
 
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" optsweep worker &
+workers=$!
 optsweep serve --port 0 &
 until [[ -s $scratch/server.lock ]]; do
     kill -0 $!
