@@ -38,10 +38,8 @@ def test_from_the_notebook_to_an_exact_replay(tmp_path):
     kernel.execute(env=environment(tmp_path / "author"))
 
     _, first, _, drawn, second, _, table, slip = (cell.outputs for cell in notebook.cells)
-    assert [[*output.data] for output in first] == [
-        ["text/html", "text/plain"],
-        ["text/plain", "image/svg+xml"],
-    ]
+    bar, grid = (output.data["text/html"] for output in first)
+    assert (bar[:22], grid[:4]) == ('<progress value="1.0" ', "<img")
     assert "200/200 runs (160 reused)" in second[0].data["text/html"]
     assert "image/png" in drawn[0].data
     assert "<table" in table[0].data["text/html"]

@@ -7,15 +7,14 @@ import json
 import operator
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import colormaps, colors, patches, path, ticker
+from matplotlib.axes import Axes
 
 from optsweep.charts.colours import BLANK
 from optsweep.core.errors import OptsweepError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Rows = list[dict[str, Any]]
 
@@ -67,9 +66,7 @@ def _grouped(rows: Rows, *fields: str) -> dict[Any, Rows]:
 
 
 class _Layer:
-    def __init__(
-        self, ax: "Axes", layer: dict[str, Any], rows: Rows, names: dict[str, Any]
-    ) -> None:
+    def __init__(self, ax: Axes, layer: dict[str, Any], rows: Rows, names: dict[str, Any]) -> None:
         self._ax, self._mark, self._encoding = ax, layer["mark"], layer.get("encoding", {})
         for step in layer.get("transform", ()):
             if "filter" in step:
@@ -88,7 +85,7 @@ class _Layer:
         return self._encoding.get(channel, {}).get("field")
 
     def _set_up(self, side: str) -> dict[Any, int]:
-        channel, settings = self._encoding[side], dict[str, Any]()
+        channel = self._encoding[side]
         scale, axis = channel.get("scale", {}), getattr(self._ax, f"{side}axis")
         axis.set_label_text(channel.get("title") or "")
         if channel["type"] != "quantitative":
@@ -97,17 +94,21 @@ class _Layer:
             if not set(names) <= set(json.loads(axis.get_gid() or "[]")):
                 axis.set_gid(json.dumps(names))  # A later layer may have only some of them.
                 every = -(-len(names) // 24) or 1
-                axis.set_ticks(range(len(names))[::every], names[::every], parse_math=False)
+                angle = -channel.get("axis", {}).get("labelAngle", 0)
+                style = {"parse_math": False} | (
+                    {"rotation": angle, "ha": "right"} if angle else {}
+                )
+                axis.set_ticks(range(len(names))[::every], names[::every], **style)
                 ends = (-0.5, len(names) - 0.5)[:: 1 if side == "x" else -1]
                 self._ax.set(**{f"{side}lim": ends})
             return {name: place for place, name in enumerate(json.loads(axis.get_gid()))}
         if scale.get("type") == "log":
-            settings[f"{side}scale"] = "log"
+            self._ax.set(**{f"{side}scale": "log"})
+            axis.set_minor_formatter(ticker.LogFormatterSciNotation(minor_thresholds=(0, 0.4)))
         if rate := channel.get("axis", {}).get("format") == ".0%":
             axis.set_major_formatter("{x:.0%}")
         if "domain" in scale:
-            settings[f"{side}lim"] = (-0.03, 1.03) if rate else scale["domain"]
-        self._ax.set(**settings)
+            self._ax.set(**{f"{side}lim": (-0.03, 1.03) if rate else scale["domain"]})
         return {}
 
     def _numbers(self, channel: str, rows: Rows) -> np.ndarray:
@@ -128,7 +129,10 @@ class _Layer:
         steps = "steps-post" if self._mark.get("interpolate") == "step-after" else "default"
         style = {"drawstyle": steps, "linewidth": 0.75 * self._mark.get("strokeWidth", 2)}
         for rows, name, colour in self._series():
-            points = (self._numbers(side, rows) for side in "xy")
+            order = np.argsort(
+                self._numbers("order" if self._field("order") else "x", rows), stable=True
+            )
+            points = (self._numbers(side, rows)[order] for side in "xy")
             self._ax.plot(*points, label=name, color=colour, **style)
 
     def _area(self) -> None:
@@ -169,8 +173,6 @@ class _Layer:
             lines(at, start, end, colors=colour, linestyles="dotted" if unbounded else "solid")
 
     def _rect(self) -> None:
-        from matplotlib import colors
-
         fill, (across, down) = self._encoding["fill"], (len(self._places[side]) for side in "xy")
         matrix = np.full((down, across), np.nan)
         rows, columns = (self._numbers(side, self._rows).astype(int) for side in "yx")
@@ -181,7 +183,10 @@ class _Layer:
             matrix, shades.with_extremes(bad=BLANK), kind(*fill["scale"]["domain"]), aspect="auto"
         )
         rate = fill["legend"]["format"] == ".0%"
-        self._ax.figure.colorbar(image, ax=self._ax, format="{x:.0%}" if rate else None)
+        label = self._encoding["tooltip"][1]["title"]
+        self._ax.figure.colorbar(
+            image, ax=self._ax, label=label, format="{x:.0%}" if rate else None
+        )
 
     def _text(self) -> None:
         places = zip(*(self._numbers(side, self._rows) for side in "xy"), self._rows, strict=True)
@@ -191,8 +196,6 @@ class _Layer:
 
     def _geoshape(self) -> None:
         """Contours are in pixels, and fill the plot."""
-        from matplotlib import colormaps, patches, path
-
         outlines = [[np.array(ring) for ring in r["geometry"]["coordinates"]] for r in self._rows]
         size = max((ring.max() for rings in outlines for ring in rings), default=1)
         for rings, shade in zip(outlines, np.linspace(0, 0.85, len(outlines)), strict=True):

@@ -1,5 +1,6 @@
 """What a view is. Its chart, its table, its CSV and its LaTeX all come from one answer."""
 
+import base64
 import html
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,7 +67,7 @@ class View(Schema):
 
         With `ax`, a Matplotlib axis or an array with one for each panel, draw there and return it.
         """
-        from optsweep.charts import axes, style
+        from optsweep.charts import style
 
         if not self.drawn:
             raise OptsweepError("a list has no chart; use to_pandas()")
@@ -74,7 +75,9 @@ class View(Schema):
             chart = style.styled(self.chart(columns), narrow=columns == 1)
         if ax is None:
             return chart
-        axes.draw(pictures.vega_lite(chart), ax)
+        from optsweep.charts.axes import draw
+
+        draw(pictures.vega_lite(chart), ax)
         return ax
 
     def text(self, format: str, style: TableStyle) -> str:
@@ -93,9 +96,20 @@ class View(Schema):
         Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
         return None
 
-    def _repr_html_(self) -> str | None:
-        notes = "".join(f"<div><small>{html.escape(note)}</small></div>" for note in self.notes)
-        return None if self.drawn else self.to_pandas()._repr_html_() + notes
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        if svg := self._repr_svg_():  # As HTML it shrinks to the width of a notebook.
+            source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+            picture = (
+                f'<img src="{source}" alt="{html.escape(self.title)}" style="max-width: 100%">'
+            )
+            return {"text/html": picture, "image/svg+xml": svg}
+        import pandas as pd
+
+        frames = (pd.DataFrame(table.rows, columns=table.heads) for table in self.tables())
+        notes = (f"<div><small>{html.escape(note)}</small></div>" for note in self.caption())
+        return {
+            "text/html": "".join([*(f.to_html(index=False, max_rows=60) for f in frames), *notes])
+        }
 
     def _repr_svg_(self) -> str | None:
         return pictures.render(self.plot(), "svg").decode() if self.drawn else None

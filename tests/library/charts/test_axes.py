@@ -38,6 +38,7 @@ def test_every_chart_draws(sweep, name):
     first = drawn(answer, 3)[0]
     assert first.has_data()
     assert first.get_xlabel()
+    assert one or all((np.diff(line.get_xdata()) >= 0).all() for line in first.lines)
 
 
 def test_too_few_axes_are_explained(sweep):
