@@ -18,6 +18,8 @@ for name in (
     "service",
     "large",
     "archives",
+    "tuning",
+    "thresholds",
     "analysis",
     "web",
 ):

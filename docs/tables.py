@@ -39,11 +39,16 @@ def section(method):
         [
             code(p.name),
             code(p.default),
+            p.tuned_over or "",
             p.meaning + (f": {', '.join(map(code, p.options))}" if p.options else ""),
         ]
         for p in method.parameters
     ]
-    yield table(["parameter", "default", "meaning"], rows) if rows else "It has no parameters."
+    yield (
+        table(["parameter", "default", "tuned over", "meaning"], rows)
+        if rows
+        else "It has no parameters."
+    )
 
 
 def function_row(f):

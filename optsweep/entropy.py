@@ -26,6 +26,7 @@ from optsweep.methods.exact_descent import ExactDescent
 from optsweep.methods.parts.quadrature import Integral, integrate
 from optsweep.spec.functions import resolve_functions
 from optsweep.spec.model import Spec
+from optsweep.spec.points import Combiner
 
 Objective = str | Mapping[str, Any] | Callable[[Array], ArrayLike]
 
@@ -93,7 +94,10 @@ def _resolve(function: Objective, m: int) -> tuple[Callable[[Array], ArrayLike],
     if callable(function):
         return function, None
     choice = {"shift": "none", **({"name": function} if isinstance(function, str) else function)}
-    (resolved,) = resolve_functions(Spec.check({"method": "gd", "function": choice, "m": m}))
+    spec = Spec.check({"method": "gd", "function": choice, "m": m})
+    (resolved,) = resolve_functions(spec, Combiner(spec), set())
+    if varying := resolved.keys:
+        raise OptsweepError(f"give {min(varying)} one value")
     landscape = resolved.landscape(m)
     return partial(values_at, landscape, 0, 0), landscape.minimum
 

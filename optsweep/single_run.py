@@ -25,7 +25,7 @@ from optsweep.spec.model import FunctionChoice, Spec
 from optsweep.spec.plan import plan
 from optsweep.statistics.tally import contradicts, succeeded, tally
 
-_SETTINGS = {"m", "N", "steps", "budget", "seed", "start", "stop", "success"}
+_SETTINGS = {"m", "N", "steps", "budget", "gradient_weight", "seed", "start", "stop", "success"}
 _OF_THE_FUNCTION = FunctionChoice.model_fields.keys() - {"name", "expression", "label"}
 _ONE_RUN = "minimize makes one run; for more, submit a sweep"
 
@@ -59,9 +59,9 @@ def minimize(
             central differences.
         args: further arguments for a callable and its gradient.
         vectorized: whether a callable takes many points at once, (points, m).
-        settings: the spec's `m`, `N`, `steps`, `budget`, `seed`, `start`, `stop` and `success`; the
-            function's `shift`, `rotate`, `params`, `minimum`, `minimizer`, `confined`, `noise`
-            and `finite_differences`; and the method's parameters.
+        settings: the spec's `m`, `N`, `steps`, `budget`, `gradient_weight`, `seed`, `start`, `stop`
+            and `success`; the function's `shift`, `rotate`, `params`, `minimum`, `minimizer`,
+            `confined`, `noise` and `finite_differences`; and the method's parameters.
 
     Returns:
         `x` and `fun` where the run ended; `nit`, `nfev` and `njev`; `success`, `status` and
@@ -141,7 +141,15 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, C
     """Plan the run. Return it with the criterion that judges it, if the function supports one."""
     if not (method is None or isinstance(method, str) or declared(method)):
         raise SpecError.at(("method",), "expected a name, or a class that has a `name`")
-    if unwanted := settings.keys() & {"runs", "grid", "record"}:
+    if unwanted := settings.keys() & {
+        "runs",
+        "grid",
+        "record",
+        "tune",
+        "threshold",
+        "sample",
+        "zip",
+    }:
         raise SpecError.at((min(unwanted),), _ONE_RUN)
     if isinstance(function, Function):
         function = {"name": function.name}

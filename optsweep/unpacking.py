@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-import numpy as np
 import zstandard
 from pydantic import TypeAdapter, ValidationError
 
@@ -21,8 +20,9 @@ from optsweep.core.errors import OptsweepError
 from optsweep.exports import archive
 from optsweep.exports.archive import BatchHead, Manifest
 from optsweep.runs import CHECKPOINT
+from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import Plan, PlannedCell
+from optsweep.spec.plan import Plan
 from optsweep.spec.table import CellTable
 
 _TEXT_BYTES = 400 * 10**6
@@ -49,7 +49,9 @@ class Archive:
                 raise Refused("it is cut short" if cut else "it is no optsweep archive")
             self._zip = zipfile.ZipFile(file)
             self.manifest = self._manifest()
-            self.plan = Plan(Spec.check(self.manifest.spec), self._entries(), self._code())
+            trials = self._entries(archive.TRIALS) if archive.TRIALS in self._zip.namelist() else []
+            spec, entries = Spec.check(self.manifest.spec), self._entries(archive.CELLS)
+            self.plan = Plan(spec, entries, self._code(), trials)
             self.spans = self._checked_spans()
 
     def batches(self) -> Iterator[StoredBatch]:
@@ -87,12 +89,13 @@ class Archive:
             )
         return Manifest.model_validate(content)
 
-    def _entries(self) -> list[PlannedCell]:
-        text = self._read(archive.CELLS, _TEXT_BYTES).decode()
+    def _entries(self, member: str) -> list[PlannedCell]:
+        text = self._read(member, _TEXT_BYTES).decode()
         _insist("\0" not in text and 0 < json.loads(text)["size"] <= limits.CELLS, "the cell count")
-        table = CellTable(text)
-        entries = table.entries(np.arange(table.size))
-        TypeAdapter(list[Cell]).validate_python([entry.cell for entry in entries])
+        entries = CellTable(text).everything()
+        TypeAdapter(list[tuple[Cell, Step | None]]).validate_python(
+            [(e.cell, e.step) for e in entries]
+        )
         _insist(all(re.fullmatch("[0-9a-f]{1,64}", e.cell.id) for e in entries), "a cell's id")
         return entries
 
@@ -110,11 +113,12 @@ class Archive:
         return dict(found)
 
     def _checked_spans(self) -> dict[str, list[range]]:
-        cells = {entry.cell.id: entry.cell for entry in self.plan.entries}
+        cells = {entry.cell.id: entry.cell for entry in self.plan.everything}
         places, last = {id: place for place, id in enumerate(cells)}, (0, 0)
         spans = defaultdict(list)
+        most = max([self.plan.spec.most_runs, *(trial.runs or 0 for trial in self.plan.trials)])
         for batch in self.batches():
-            place, most = places[batch.cell], self.plan.spec.most_runs
+            place = places[batch.cell]
             _insist(last <= (place, batch.first), "the order of its runs")
             _insist(batch.first < batch.stop <= most, "a batch's runs")
             _check_arrays(batch, cells[batch.cell])

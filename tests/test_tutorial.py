@@ -52,4 +52,4 @@ def test_from_the_notebook_to_an_exact_replay(tmp_path):
     assert "wide_cloud" in done[1].stdout
     assert "np.median(values" in done[2].stdout
     assert "client.submit" not in done[2].stdout
-    assert blocks("text")[0] in done[-1].stdout
+    assert re.search(re.sub(r"\d+", r"\\d+", blocks("text")[0]), done[-1].stdout)

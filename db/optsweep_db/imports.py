@@ -8,10 +8,9 @@ import sqlalchemy as sa
 
 from optsweep.codec import StoredBatch
 from optsweep.spec.plan import Plan
-from optsweep.spec.table import encode
 from optsweep_db import code
 from optsweep_db.store import CellProgress, Store, update_totals
-from optsweep_db.tables import cells, plans, standings, strays
+from optsweep_db.tables import standings, strays
 
 
 class Stray(NamedTuple):
@@ -50,10 +49,9 @@ class Imports:
 
     def reserve(self, ids: Sequence[str]) -> None:
         """Add cells to the sweep, with no runs, so that they are not discarded."""
-        with self._database.write() as connection:
-            connection.execute(self._store.insert_missing(cells), [{"id": id} for id in ids])
-            rows = [{"sweep": self._sweep, "cell": id, "wanted": 0} for id in ids]
-            connection.execute(self._store.insert_missing(standings), rows)
+        if ids:
+            with self._database.write() as connection:
+                self._store.enrol(connection, self._sweep, ids, 0)
 
     def finish(
         self,
@@ -63,11 +61,10 @@ class Imports:
         summary: Mapping[str, Any],
     ) -> None:
         """Make these the sweep's cells, in place of any others, and give it their code."""
-        ids = self._store.listed({entry.cell.id for entry in plan.entries})
+        ids = self._store.listed({entry.cell.id for entry in plan.everything})
         others = standings.c.sweep == self._sweep, standings.c.cell.not_in(ids)
         with self._database.write() as connection:
-            own = plans.update().where(plans.c.sweep == self._sweep)
-            connection.execute(own.values(entries=encode(plan)))
+            self._store.replan(connection, self._sweep, plan)
             connection.execute(standings.delete().where(*others))
             code.write(connection, self._sweep, plan.code, trusted)
             values = summary and {**summary, "origins": json.dumps(summary["origins"])}

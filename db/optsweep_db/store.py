@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -79,9 +78,16 @@ class Store:
         query = sa.select(plans.c.entries).where(plans.c.sweep == sweep)
         return CellTable(self._of(sweep, query)[0].entries)
 
+    def trials(self, sweep: str) -> CellTable | None:
+        text = self._of(sweep, sa.select(plans.c.trials).where(plans.c.sweep == sweep))[0].trials
+        return text and CellTable(text)
+
     def plan(self, sweep: str) -> Plan:
-        table = self.table(sweep)
-        return Plan(Spec.check(json.loads(self.spec(sweep))), table.entries(np.arange(table.size)))
+        row = self._of(sweep, plans.select().where(plans.c.sweep == sweep))[0]
+        entries, trials = (
+            CellTable(t).everything() if t else [] for t in (row.entries, row.trials)
+        )
+        return Plan(Spec.check(json.loads(row.spec)), entries, trials=trials)
 
     def standings(self, sweep: str, ids: Iterable[str] | None = None) -> dict[str, CellProgress]:
         """Those of some of a sweep's cells, or of all."""
@@ -153,7 +159,7 @@ class Store:
             "idempotency_key": key,
             "name": plan.spec.name,
             "status": "queued" if own else "cancelled",
-            "runs_total": len(distinct) * plan.spec.most_runs,
+            "runs_total": len(distinct) * plan.spec.most_runs + plan.ahead,
             "runs_done": 0,
             "runs_reused": 0,
             "cells_total": len(distinct),
@@ -162,19 +168,29 @@ class Store:
             "notes": json.dumps(plan.notes + reuse if own else imported_with),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
-        texts, ids = {"spec": spec, "entries": encode(plan)}, self.listed(distinct)
+        texts = {"spec": spec, **_tables(plan)}
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
             if key is not None and (earlier := connection.scalar(twin)):
                 return earlier
             connection.execute(sweeps.insert(), row)
             connection.execute(plans.insert(), {"sweep": sweep, **texts})
-            connection.execute(self.insert_missing(cells).from_select(["id"], ids))
-            owned = ids.add_columns(sa.literal(sweep), sa.literal(wanted))
-            connection.execute(standings.insert().from_select(["cell", "sweep", "wanted"], owned))
+            self.enrol(connection, sweep, {entry.cell.id for entry in plan.everything}, wanted)
             if plan.code:
                 code.write(connection, sweep, plan.code, trusted=own)
         return sweep
+
+    def replan(self, connection: sa.Connection, sweep: str, plan: Plan) -> None:
+        """Give a sweep other cells. The old standings stay, as a reader may be using them."""
+        connection.execute(plans.update().where(plans.c.sweep == sweep), _tables(plan))
+        self.enrol(connection, sweep, {entry.cell.id for entry in plan.everything}, 0)
+
+    def enrol(self, connection: sa.Connection, sweep: str, ids: Iterable[str], wanted: int) -> None:
+        """Give a sweep the standings that it lacks, which keep these cells from being discarded."""
+        listed, columns = self.listed(ids), ["cell", "sweep", "wanted"]
+        connection.execute(self.insert_missing(cells).from_select(["id"], listed))
+        owned = listed.add_columns(sa.literal(sweep), sa.literal(wanted))
+        connection.execute(self.insert_missing(standings).from_select(columns, owned))
 
     def save(
         self,
@@ -272,6 +288,10 @@ def update_totals(
         connection.execute(_UPDATE_STANDING, rows)
     for sweep, values in summaries.items():
         connection.execute(_UPDATE_SWEEP, {"s": sweep, **values})
+
+
+def _tables(plan: Plan) -> dict[str, str | None]:
+    return {"entries": encode(plan), "trials": encode(plan, plan.trials) if plan.trials else None}
 
 
 def _size(parts: Sequence[Part]) -> sa.ColumnElement[int]:

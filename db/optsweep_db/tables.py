@@ -34,13 +34,15 @@ sweeps = sa.Table(
     sa.Column("origins", sa.Text, nullable=False, server_default="[]"),
 )
 
-#: What never changes about a sweep, as JSON. `entries` is an `optsweep.spec.table.CellTable`.
+#: A sweep as JSON. `entries` and `trials` are each an `optsweep.spec.table.CellTable`. They change
+#: only while it searches.
 plans = sa.Table(
     "plans",
     metadata,
     sa.Column("sweep", sa.ForeignKey(sweeps.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
+    sa.Column("trials", sa.Text),
 )
 
 #: `optsweep.catalogue.Source`, with its `path` and `places` as JSON.

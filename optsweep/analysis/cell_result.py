@@ -1,11 +1,12 @@
 """A cell of a sweep, with what is known of its runs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optsweep.analysis.labels import describe
 from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion
+from optsweep.spec.entry import PlannedCell, Step
 from optsweep.statistics.tally import Tally, Target, below_minimum, contradicts, target_of
 
 
@@ -24,6 +25,19 @@ class CellResult(NamedTuple):
     runs_total: int
     error: str | None = None
     deepest: "CellResult | None" = None
+    setting: dict[str, Value] | None = None
+    step: Step | None = None
+
+    @classmethod
+    def of(cls, entry: PlannedCell, tally: Tally, total: int, error: str | None) -> "CellResult":
+        cell, axes, criterion, _, setting, step = entry
+        return cls(cell.id, cell, axes, criterion, tally, total, error, None, setting, step)
+
+    @property
+    def chosen(self) -> dict[str, Value]:
+        """Its `setting`, with the formulas worked out."""
+        known: dict[str, Any] = {"N": self.cell.N, **self.cell.params}
+        return {name: known[name] for name in self.setting or ()}
 
     @property
     def wrong_minimum(self) -> str | None:
@@ -49,6 +63,8 @@ class CellResult(NamedTuple):
         """Return the value on an axis, set or by default. None if the method has no such axis."""
         if axis in self.axes:
             return self.axes[axis]
+        if axis == "N" and self.setting:
+            return self.chosen.get(axis)
         return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
 
 

@@ -52,6 +52,7 @@ def varying(selection: Selection) -> dict[str, dict[str, int]]:
 
 def arrange(selection: Selection, inside: Sequence[str]) -> list[PanelCells]:
     """Group the cells into panels within which only the axes `inside` vary."""
+    inside = selection.with_linked(inside)
     splits = {
         method: [
             name for name in dict.fromkeys(["method", "function", *axes]) if name not in inside
@@ -151,8 +152,9 @@ def default_axes(selection: Selection, x: str | None, y: str | None) -> tuple[st
         together = any({first, name} <= axes.keys() for axes in methods.values())
         return together or "method" in (first, name) or first not in sizes
 
+    taken = [*selection.with_linked([first]), *selection.tuned]
     partners = [*filter(goes_with_first, ranked), *padding]
-    second = next(name for name in partners if name != first and name not in selection.tuned)
+    second = next(name for name in partners if name not in taken)
     if x or y:
         return (first, second) if x else (second, first)
     # Names read best down the side, and m is by custom the row.
@@ -166,7 +168,8 @@ def default_series(selection: Selection, by: str | None, other_than: str | None 
         selection.check_axis("by", by)
         return by
     methods = varying(selection)
-    names = [name for axes in methods.values() for name in axes if name != other_than]
+    taken = selection.with_linked([other_than] if other_than else [])
+    names = [name for axes in methods.values() for name in axes if name not in taken]
     if len(methods) > 1 and other_than != "method":
         return "method"
     fallback = "function" if other_than == "method" else "method"

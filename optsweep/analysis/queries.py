@@ -47,8 +47,8 @@ class Judging(Schema, extra="forbid"):
     """Judge the point that the method returns, or any of its last particles."""
     norm: Norm | None = None
     """Of a distance: Euclidean, the largest offset, or that as a share of its range."""
-    gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] = 1.0
-    """The price of a gradient, in function evaluations. `m` is the black-box price."""
+    gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] | None = None
+    """A gradient's price in function values, or `m` as for a black box. By default the spec's."""
 
     def select(self, sweep: Scope) -> Selection:
         given = self.model_dump(include=set(Success.model_fields), exclude_none=True)

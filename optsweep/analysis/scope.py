@@ -20,6 +20,7 @@ class Scope:
 
     Attributes:
         index: the run that is asked about, if it is one run of one cell.
+        trials: gives all the cells that tuning has tried, if there are any.
     """
 
     table: CellTable
@@ -27,10 +28,12 @@ class Scope:
     load: Callable[[Positions], Selection]
     remarks: Sequence[str] = ()
     index: int = 0
+    trials: Callable[[], "Scope | None"] = lambda: None
 
     def selection(self) -> Selection:
         remarks = [*self.table.remarks, *self.remarks]
-        return replace(self.load(self.positions), remarks=remarks, index=self.index)
+        own = {"linked": self.table.linked, "gradient_weight": self.table.gradient_weight}
+        return replace(self.load(self.positions), remarks=remarks, index=self.index, **own)
 
     def part(self, rows: slice) -> "Scope":
         return replace(self, positions=self.positions[rows])

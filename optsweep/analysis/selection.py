@@ -43,6 +43,7 @@ class Selection:
         tuned: the axes along which each member was the best.
         parity: 0 or 1 to see only the even or the odd runs.
         index: the run that is asked about, if it is one run of one cell.
+        linked: the groups of axes that move together.
     """
 
     spec: str
@@ -56,9 +57,16 @@ class Selection:
     tuned: Sequence[str] = ()
     parity: int | None = None
     index: int = 0
+    linked: Sequence[Sequence[str]] = ()
 
     def weight(self, cell: Cell) -> float:
         return cell.landscape.m if self.gradient_weight == "m" else self.gradient_weight
+
+    def with_linked(self, axes: Sequence[str]) -> list[str]:
+        """Add the axes that move with these."""
+        others = [name for group in self.linked if {*group} & {*axes} for name in group]
+        present = {name for member in self.members for name in member.axes} if others else ()
+        return list(dict.fromkeys([*axes, *filter(present.__contains__, others)]))
 
     def only(self, members: Sequence[CellResult]) -> "Selection":
         return replace(self, members=members)
@@ -67,22 +75,20 @@ class Selection:
         """Leave out cells whose code raised: the runs that did finish are no fair sample."""
         return self.only([member for member in self.members if not member.error])
 
-    def judged(self, success: Success | None, weight: float | Literal["m"]) -> "Selection":
+    def judged(self, success: Success | None, weight: float | Literal["m"] | None) -> "Selection":
         """Apply a query's criterion, or refuse one that a selected function cannot support."""
-        priced = replace(self, gradient_weight=weight)
+        priced = replace(self, gradient_weight=weight or self.gradient_weight)
         if success is None:
             return priced
         from optsweep.spec.criteria import criterion_for_stored
 
-        places = {(m.axes["function"], m.axes["m"]): m for m in self.members}
+        places = {m.cell.landscape.identity: m for m in self.members}
         criteria = {
             place: criterion_for_stored(m.cell, success, m.criterion) for place, m in places.items()
         }
         if all(criteria[place] == member.criterion for place, member in places.items()):
             return priced
-        members = [
-            m._replace(criterion=criteria[m.axes["function"], m.axes["m"]]) for m in self.members
-        ]
+        members = [m._replace(criterion=criteria[m.cell.landscape.identity]) for m in self.members]
         return replace(priced, members=members, rejudged=True)
 
     def run(self) -> StoredRuns:
@@ -163,7 +169,7 @@ class Selection:
                 return str(target or "none, as no minimum is known")
             return f"none, as runtimes were recorded only to the value {member.cell.goal:.10g}"
 
-        places = {(m.axes["function"], m.axes["m"]): m for m in self.members}.values()
+        places = {(m.axes["function"], m.cell.landscape.identity): m for m in self.members}.values()
         return in_words("Target", ((m.axes, text(m)) for m in places)) + self.withheld_notes
 
     @property

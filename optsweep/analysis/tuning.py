@@ -39,7 +39,7 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
         )
         return member.error is not None, not score.runs, first, second
 
-    groups, tuned = arrange(selection, axes), list(dict.fromkeys(axes))
+    groups, tuned = arrange(selection, axes), selection.with_linked(axes)
     winners = [min(group.members, key=rank) for group in groups]
     aim = metric.title[0].lower() + metric.title[1:]
     notes = [

@@ -36,6 +36,7 @@ class ParameterInfo(BaseModel):
     meaning: str
     default: Value
     options: list[str] | None
+    tuned_over: str | None
 
 
 class MethodInfo(BaseModel):
@@ -121,7 +122,13 @@ def describe_methods() -> list[MethodInfo]:
 def _describe(method: type[Algorithm]) -> MethodInfo:
     summary, _, description = inspect.cleandoc(method.__doc__ or "").partition("\n\n")
     parameters = [
-        {"name": name, "kind": each.kind, "options": None} | vars(each)
+        {
+            "name": name,
+            "kind": each.kind,
+            "options": None,
+            "tuned_over": each.span and str(each.span),
+        }
+        | vars(each)
         for name, each in method.parameters().items()
     ]
     own = {key: getattr(method, key) for key in ("name", "uses_N", "uses_gradient")}

@@ -20,6 +20,13 @@ def files_of(package: str) -> list[Path]:
     return [Path(spec.origin)] if spec and spec.origin and spec.origin.endswith(".py") else []
 
 
+def folder_of(package: str) -> str | None:
+    """Where Python must look to find it."""
+    spec = importlib.util.find_spec(package)
+    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return str(Path(place).absolute().parent) if place else None
+
+
 def own_modules(*codes: bytes) -> dict[str, list[Path]]:
     """The files of each module that this code imports, directly or not, but for libraries."""
     names, files = sorted({name for code in codes for name in _imported_by(code)}), {}

@@ -53,13 +53,25 @@ def _insist(difference: str | None) -> None:
 def _difference(cell: Cell, tolerance: float) -> str | None:
     landscape = cell.landscape
     stated = [value for value in landscape.probes if value is not None]
-    probed = _probed(landscape)
+    try:
+        probed = _probed(landscape)
+    except Exception:  # As on a file that is half written.
+        if changed := _changed_file(cell):
+            return changed
+        raise
+    if changed := _changed_file(cell):
+        return changed
+    if not alike(probed, _local.get(landscape.identity, stated), tolerance):
+        return f"the function {landscape.name} does not give the values that it gave at submission"
+    return None
+
+
+def _changed_file(cell: Cell) -> str | None:
+    landscape = cell.landscape
     for kind, name, part in ("method", cell.method, cell), ("function", landscape.name, landscape):
         modules = registry.modules_of(kind, name, part.version) if part.data else ()
         if path := data.first_difference(modules, part.data):
             return f"{path}, which {name}'s plug-in reads, is not as it was at submission"
-    if not alike(probed, _local.get(landscape.identity, stated), tolerance):
-        return f"the function {landscape.name} does not give the values that it gave at submission"
     return None
 
 

@@ -87,9 +87,10 @@ def _from_pickle(source: Source) -> Plugin:
 
     with _loading(source.path):
         source.show_in_tracebacks()
-        data.watch(modules := [namespace(source.path)])
-        member, version = unpacked(source)
-        return _plugin(source.path, [member], source, {modules[0]: []}, version)
+        data.watch([own := namespace(source.path)])
+        member, version, modules = unpacked(source)
+        data.watch(modules)
+        return _plugin(source.path, [member], source, modules | {own: []}, version)
 
 
 @cache
@@ -132,7 +133,7 @@ def _plugin(
     members: list[Declaration],
     source: Source | None,
     modules: dict[str, list[Path]],
-    version: str = "",
+    fingerprint: str = "",
 ) -> Plugin:
     """Try now what planning will need, so that a slip is blamed on the plug-in and not a spec."""
     if not members:
@@ -141,7 +142,8 @@ def _plugin(
             "or a function decorated with @optsweep.function(...)"
         )
     codes = [as_first_read(file) for files in modules.values() for file in files]
-    version = version or digest("\0".join(map(essence, [source.code if source else b"", *codes])))
+    first = fingerprint or essence(source.code if source else b"")
+    version = digest("\0".join([first, *map(essence, codes)]))
     members = [stamped(member, version) for member in members]
     for member in members:
         if isinstance(member, Function):

@@ -5,6 +5,8 @@ Their version is a hash of their bytecode and their data, and not of where or wh
 
 import ast
 import copy
+import dis
+import functools
 import hashlib
 import io
 import linecache
@@ -13,21 +15,24 @@ import pickle
 import reprlib
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from optsweep.catalogue.declarations import Declaration, kind_of
-from optsweep.catalogue.dependencies import is_library
+from optsweep.catalogue.dependencies import files_of, folder_of, is_library, own_modules
 from optsweep.catalogue.source import HEADING, PluginError, Source, places_here
 from optsweep.core import limits
 from optsweep.kernels.fusing import fused
 from optsweep.protocol.function import Function
 
 _PYTHON = sysconfig.get_python_version()
+_OURS = {"optsweep", *(f"optsweep_{p}" for p in ("workers", "db", "services", "api", "cli"))}
+_CACHED = type(functools.cache(abs))
 _FUSED = fused(abs).__code__
 
 
@@ -40,13 +45,14 @@ def packed(member: Declaration) -> Source:
     with ExitStack() as stack:
         settled = cloudpickle.list_registry_pickle_by_value()
         for name, module in sys.modules.copy().items():
-            own = name == home or ("." not in name and _is_own(module))
+            own = name == home or _is_own(module)
             if own and name not in settled and getattr(module, "__name__", None) == name:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
             (pickler := _Pickler(file := io.BytesIO(), namespace(place))).dump(member)
-            header = f"{_PYTHON} {_fingerprint(member):x}\n"
+            imports = own_modules(_imports(function.__code__ for function in pickler.functions))
+            header = " ".join([_PYTHON, f"{_fingerprint(member):x}", *imports]) + "\n"
         except Exception as error:
             raise PluginError(f"{place} uses something that cannot be sent: {error}") from None
     if (size := file.tell()) > limits.CODE_BYTES:
@@ -55,15 +61,30 @@ def packed(member: Declaration) -> Source:
             "Have it read its data from a file"
         )
     listing = "\n\n".join(_listing(pickler.functions, pickler.classes)).encode()
-    return Source(place, listing, header.encode() + file.getvalue(), places=places_here())
+    places = *places_here(), *filter(None, map(folder_of, imports))
+    return Source(place, listing, header.encode() + file.getvalue(), places=places)
 
 
-def unpacked(source: Source) -> tuple[Declaration, str]:
-    """Return the method or function, and its version."""
-    python, version = (file := io.BytesIO(source.pickled)).readline().decode().split()
+def unpacked(source: Source) -> tuple[Declaration, str, dict[str, list[Path]]]:
+    """Return the method or function, its version, and the modules that it imports as it runs."""
+    python, version, *names = (file := io.BytesIO(source.pickled)).readline().decode().split()
     if python != _PYTHON:
         raise PluginError(f"{source.path} runs only in Python {python}, and this is {_PYTHON}")
-    return pickle.load(file), version
+    if lost := [name for name in names if not files_of(name)]:
+        raise PluginError(f"{source.path} imports {lost[0]}, which cannot be found here")
+    return pickle.load(file), version, {name: files_of(name) for name in names}
+
+
+def _imports(codes: Iterable[CodeType]) -> bytes:
+    """Return the import statements in some functions."""
+    lines = b""
+    for code in codes:
+        steps = dis.get_instructions(code)
+        lines += "".join(
+            f"import {s.argval}\n" for s in steps if s.opname == "IMPORT_NAME" and s.argval
+        ).encode()
+        lines += _imports(each for each in code.co_consts if isinstance(each, CodeType))
+    return lines
 
 
 def namespace(place: str) -> str:
@@ -73,7 +94,7 @@ def namespace(place: str) -> str:
 
 def _is_own(module: object) -> bool:
     file = vars(module).get("__file__") if type(module) is ModuleType else None
-    ours = str(getattr(module, "__name__", "")).startswith("optsweep") if file else True
+    ours = str(getattr(module, "__name__", "")).partition(".")[0] in _OURS if file else True
     return not ours and str(file).endswith(".py") and not is_library(str(file))
 
 
@@ -91,6 +112,10 @@ class _Pickler(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(value, 2),)
         if type(value).__name__ == "CPUDispatcher":
             return _jitted, (value.py_func, value.targetoptions)
+        if isinstance(value, _CACHED) and not _is_importable(value.__wrapped__):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, functools.cached_property):
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
         if isinstance(value, FunctionType):
             if value.__code__ is _FUSED:
                 return fused, (value.__wrapped__,)  # type: ignore[attr-defined]
@@ -104,6 +129,16 @@ class _Pickler(cloudpickle.Pickler):
         self.classes.append(value)
         make, (*arguments, _, extra), *rest = parts
         return make, (*arguments, None, extra), *rest
+
+
+def _is_importable(function: Any) -> bool:
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    local = "<locals>" in getattr(function, "__qualname__", "")
+    return bool(module) and not (local or _is_own(module) or function.__module__ == "__main__")
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
 
 
 def _jitted(function: Callable[..., Any], options: dict[str, Any]) -> Any:

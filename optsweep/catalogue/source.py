@@ -29,7 +29,7 @@ class Source:
         path: serves only to name it.
         pickled: such a method or function. Its `code` is then only for people to read.
         imported: whether it is a module that Python finds by itself. It is kept, but never sent.
-        places: the working folder of whoever gave it, and then their PYTHONPATH.
+        places: the working folder of whoever gave it, and then where their modules are.
     """
 
     path: str

@@ -42,13 +42,21 @@ def draw(definition: dict[str, Any], where: Any) -> None:
             data = layer.get("data", {})
             rows = definition["datasets"].get(data.get("name"), data.get("values", panel.rows))
             _Layer(ax, layer, json.loads(rows) if isinstance(rows, str) else rows, names).draw()
-        ax.set_title(panel.title or " ".join(definition["title"]["text"]), fontsize="medium")
+        ax.set_title(
+            panel.title or " ".join(definition["title"]["text"]),
+            fontsize="medium",
+            parse_math=False,
+        )
         handles, labels = ax.get_legend_handles_labels()
-        if entries := dict(zip(labels, handles, strict=True)):
+        if entries := {label: handles[labels.index(label)] for label in labels}:
             ax.legend(entries.values(), entries, fontsize="small")
 
 
 def _panels(definition: dict[str, Any]) -> list[_Panel]:
+    if "concat" in definition and all("layer" in chart for chart in definition["concat"]):
+        groups = _grouped(definition["datasets"]["rows"], "panel")
+        charts = enumerate(definition["concat"])
+        return [_Panel("\n".join(c["title"]["text"]), c["layer"], groups[k]) for k, c in charts]
     if "concat" in definition:
         shared = {key: definition[key] for key in definition.keys() & {"data"}}
         return [_Panel("", [shared | chart], []) for chart in definition["concat"]]
@@ -87,7 +95,7 @@ class _Layer:
     def _set_up(self, side: str) -> dict[Any, int]:
         channel = self._encoding[side]
         scale, axis = channel.get("scale", {}), getattr(self._ax, f"{side}axis")
-        axis.set_label_text(channel.get("title") or "")
+        axis.set_label_text(channel.get("title") or "", parse_math=False)
         if channel["type"] != "quantitative":
             ordered = sorted(self._rows, key=operator.itemgetter(channel["sort"]["field"]))
             names = list(dict.fromkeys(row[channel["field"]] for row in ordered))
@@ -154,7 +162,7 @@ class _Layer:
                 color=colour,
                 alpha=self._mark.get("opacity"),
                 edgecolors=self._mark.get("stroke"),
-                label=name if outlined else None,
+                label=name,
                 zorder=3,
             )
 

@@ -60,13 +60,7 @@ def panelled(
 ) -> Any:
     """Repeat the layers for each `panel` of the rows, in the order in which they come."""
     order = {name: place for place, name in enumerate(dict.fromkeys(r["panel"] for r in rows))}
-    for count, most, what in (
-        (len(order), MOST_PANELS, "panels"),
-        (len(rows), MOST_MARKS, "marks"),
-    ):
-        if count > most:
-            cause = f"the chart has {count:,} {what}; the limit is {most:,}, so filter the cells"
-            raise SpecError.at(("where",), cause)
+    _check_size(len(order), len(rows))
     headers = {name: "\n".join(_wrap(name, 42)) for name in order}
     for row in rows:
         row["place"], row["panel"] = order[row["panel"]], headers[row["panel"]]
@@ -77,6 +71,38 @@ def panelled(
     chart.datasets = {"rows": rows}
     wrapped = heading(title, notes, 40 if columns == 1 else 70)
     return chart.properties(title=wrapped).resolve_axis(x="independent")
+
+
+def unlike(
+    panels: Sequence[tuple[str, Sequence[Any], Rows]], title: str, notes: list[str], columns: int
+) -> Any:
+    """Set side by side panels that each have their own title, layers and rows."""
+    rows = [row | {"panel": k} for k, (_, _, own) in enumerate(panels) for row in own]
+    _check_size(len(panels), len(rows))
+    charts = [
+        alt.layer(*layers, width=WIDTH - 40, height=HEIGHT - 30)
+        .transform_filter(f"datum.panel === {k}")
+        .properties(
+            title=alt.Title(
+                [part for line in name.split("\n") for part in _wrap(line, 40)],
+                fontSize=13,
+                anchor="middle",
+                offset=6,
+            )
+        )
+        for k, (name, layers, _) in enumerate(panels)
+    ]
+    chart = alt.ConcatChart(concat=charts, data=alt.NamedData("rows"), columns=columns, spacing=24)
+    chart.datasets = {"rows": rows}
+    wrapped = heading(title, notes, 40 if columns == 1 else 70)
+    return chart.properties(title=wrapped).resolve_scale(color="independent")
+
+
+def _check_size(panels: int, marks: int) -> None:
+    for count, most, what in (panels, MOST_PANELS, "panels"), (marks, MOST_MARKS, "marks"):
+        if count > most:
+            cause = f"the chart has {count:,} {what}; the limit is {most:,}, so filter the cells"
+            raise SpecError.at(("where",), cause)
 
 
 def in_order(field: str) -> alt.EncodingSortField:
@@ -147,6 +173,31 @@ def parameter_axis(name: str, values: list[float]) -> alt.X:
 
 def label_axis(name: str) -> alt.X:
     return alt.X("x:O", title=name, sort=in_order("column"), axis=alt.Axis(labelAngle=-30))
+
+
+def at(**places: Any) -> dict[str, Any]:
+    """Return a mark's fields for `setting_axis`. Vega would read names among numbers as numbers."""
+    return {side + "_name" * isinstance(place, str): place for side, place in places.items()}
+
+
+def setting_axis(
+    channel: Any, field: str, name: str, values: Sequence[Any], log: bool | None = None
+) -> Any:
+    """An axis of names, or of numbers: logarithmic if most lie in the lower part of their range."""
+    if not values or isinstance(values[0], str):
+        slant = -30 if channel is alt.X else 0
+        return channel(
+            f"{field}_name:O", title=name, sort=in_order("column"), axis=alt.Axis(labelAngle=slant)
+        )
+    distinct = sorted(set(values))
+    skewed = distinct[len(distinct) // 4] - distinct[0] < 0.17 * (distinct[-1] - distinct[0])
+    log = log or (is_wide(distinct, ratio=4) and skewed) or is_wide(distinct, ratio=50)
+    axis = number_axis(channel, field, name, log, nice=False, padding=10)
+    if len(distinct) > 10:
+        return axis
+    return axis.axis(
+        values=distinct, labelExpr="format(datum.value, ',.4~g')", labelOverlap="greedy"
+    )
 
 
 def raise_to_floor(rows: Rows, names: Iterable[str]) -> None:

@@ -18,6 +18,7 @@ class OwnCode:
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self._files = list(files)
         self._members: dict[tuple[str, str], Declaration] = {}
+        self._variables: dict[tuple[str, str], list[tuple[dict[str, Any], str]]] = {}
 
     def add(self, values: Iterable[Any]) -> dict[tuple[str, str], "Declaration"]:
         """Take in declared methods and functions, and return them by their kinds and names."""
@@ -28,6 +29,7 @@ class OwnCode:
         check_names([("another one given here", list(members.values()))])
         found = {(kind_of(member), letters(member.name)): member for member in members.values()}
         self._members |= found
+        self._variables |= {key: _variables(member) for key, member in found.items()}
         return found
 
     def sources(self, spec: Any = None, held: Iterable[Any] = ()) -> "tuple[Source, ...]":
@@ -41,8 +43,15 @@ class OwnCode:
 
         given, named = self.add(held), {(kind, letters(name)) for kind, _, name in names_in(spec)}
         keys = [key for key in self._members if spec is None or key in named]
-        members = (given.get(key) or _latest(self._members[key]) for key in keys)
+        members = (given.get(key) or self._latest(key) for key in keys)
         return *map(Source.read, self._files), *map(packed, members)
+
+    def _latest(self, key: tuple[str, str]) -> "Declaration":
+        """A notebook may have defined it anew since it was given."""
+        member = self._members[key]
+        now = (space.get(name) for space, name in self._variables[key])
+        alike = (each for each in now if type(each) is type(member) and each is not member)
+        return next((each for each in alike if getattr(each, "name", 0) == member.name), member)
 
 
 def checked(value: Any) -> "Declaration":
@@ -56,9 +65,9 @@ def checked(value: Any) -> "Declaration":
     raise SpecError.at((), f"declare {name} with @optsweep.function(bounds=...) to sweep it")
 
 
-def _latest(member: "Declaration") -> "Declaration":
-    """A notebook may have defined it anew since it was given."""
-    own: Any = getattr(member, "value", member)
-    module = sys.modules.get(getattr(own, "__module__", ""))
-    now = getattr(module, getattr(own, "__qualname__", ""), None)
-    return now if type(now) is type(member) and getattr(now, "name", 0) == member.name else member
+def _variables(member: "Declaration") -> list[tuple[dict[str, Any], str]]:
+    """Return where it is bound: in the notebook, or in the module that defines it."""
+    home = getattr(getattr(member, "value", member), "__module__", "")
+    spaces = (vars(sys.modules[name]) for name in ("__main__", home) if name in sys.modules)
+    pairs = ((space, name) for space in spaces for name in [*space] if space[name] is member)
+    return [(space, name) for space, name in pairs if not name.startswith("_")]

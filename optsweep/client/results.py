@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from optsweep.views.curves import Curves
     from optsweep.views.ecdf import Ecdf
     from optsweep.views.grid import Grid
+    from optsweep.views.importance import Importance
+    from optsweep.views.pairs import Pairs
     from optsweep.views.replay import Replay
+    from optsweep.views.thresholds import Thresholds
     from optsweep.views.trajectory import Run
 
 
@@ -106,6 +109,22 @@ class Results:
     def compare(self, by: str | None = None, **query: Any) -> "Comparison":
         """Return paired tests of success between methods, or along another axis."""
         return self.view("compare", by=by, **query)
+
+    def trials(self, **query: Any) -> "pd.DataFrame":
+        """Return the settings that tuning, sampling or a grid tried, with the best first."""
+        return self.view("trials", **query).to_pandas()
+
+    def importance(self, **query: Any) -> "Importance":
+        """Return how much each parameter matters, and where the result stays near the best."""
+        return self.view("importance", **query)
+
+    def pairs(self, **query: Any) -> "Pairs":
+        """Return the same, drawn against each pair of parameters."""
+        return self.view("pairs", **query)
+
+    def thresholds(self, **query: Any) -> "Thresholds":
+        """Return where the success rate crosses a `rate` along an `axis`, as the spec asks."""
+        return self.view("thresholds", **query)
 
     def cell_id(self, **filters: Any) -> str:
         """Return the id of the one cell that the filters leave, such as `method="peds", m=2`."""

@@ -70,6 +70,8 @@ class Sweep(Results):
         assert isinstance(state, SweepSummary)
         if state.status == "cancelled":
             raise SweepError(f"sweep {self.id} was cancelled")
+        if state.status == "failed" and not state.cells_failed:
+            raise SweepError(f"sweep {self.id} failed: {state.error}")
         if state.status == "failed":
             count = f"{state.cells_failed:,} of {state.cells_total:,} cells"
             raise SweepError(f"{count} of sweep {self.id} failed. The first was {state.error}")
@@ -89,6 +91,10 @@ class Sweep(Results):
     def code(self) -> list[Code]:
         """Return the code of its plug-ins, as it was at submission."""
         return [Code(**item) for item in self._transport.items(self._path("code"))]
+
+    def winners(self) -> dict[str, Any]:
+        """Return a plain spec with the settings that tuning chose. It has the same cells."""
+        return self._transport.get(self._path("winners"))
 
     def cancel(self) -> Self:
         """Stop computing, and keep the finished runs."""

@@ -146,6 +146,7 @@ class Cell(NamedTuple):
         N: None for a method that ignores it.
         checkpoints, coordinates: the sizes of a stored trajectory.
         defaults: the parameters that have their default values.
+        gradient_weight: what a gradient takes of the budget.
         goal: the value whose first hit is recorded, if no minimum is known to measure gaps from.
         shape: equal for cells that can share a batch: they differ in real-valued parameters alone.
         id: equal for two cells exactly when their runs are.
@@ -167,6 +168,7 @@ class Cell(NamedTuple):
     stop_gap: float | None = None
     goal: float | None = None
     seed: int = 0
+    gradient_weight: float = 1.0
     engine: int = 1
     shape: str = ""
     id: str = ""

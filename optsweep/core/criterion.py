@@ -1,5 +1,6 @@
 """What counts as a success, once the spec, the function and the query have had their say."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Literal
@@ -50,14 +51,15 @@ def criteria_in_words(judged: Iterable[tuple[Mapping[str, Value], Criterion]]) -
 
 def in_words(subject: str, texts: Iterable[tuple[Mapping[str, Value], str]]) -> list[str]:
     """State something that depends on the function and on m, naming those only where needed."""
-    found: dict[Value, dict[Value, str]] = {}
+    found: dict[Value, dict[tuple[Value, str], None]] = {}
     for axes, text in texts:
-        found.setdefault(axes["function"], {})[axes["m"]] = text
+        found.setdefault(axes["function"], {})[axes["m"], text] = None
     places: dict[str, list[str]] = {}
     for function, by_m in found.items():
-        alike = len(set(by_m.values())) == 1
-        for m, text in by_m.items():
-            places.setdefault(text, []).append(f"{function}" + ("" if alike else f" at m = {m}"))
+        alike, forms = len({text for _, text in by_m}) == 1, Counter(m for m, _ in by_m)
+        for m, text in by_m:
+            place = f"{function}" + f" at m = {m}" * (not alike)
+            places.setdefault(text, []).append(place + " in some of its forms" * (forms[m] > 1))
     if len(places) <= 1:
         return [f"{subject}: {text}" for text in places]
     lines = [f"{subject} on {', '.join(dict.fromkeys(p))}: {text}" for text, p in places.items()]

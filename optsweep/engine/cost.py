@@ -9,7 +9,6 @@ from optsweep.core.cell import Cell, ResolvedStart
 from optsweep.engine.defaults import facts
 from optsweep.engine.timing import seconds_of, slowness
 from optsweep.formula.parse import calculate
-from optsweep.functions.formula import Formula
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.search import Search
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS
@@ -60,14 +59,14 @@ class Sizes:
         known: dict[str, Any] = {**about, "N": cell.N or 1, **cell.params}
         self.points = int(calculate(method.points_held, known))
         self.granule = LANES if issubclass(method, Method) else 1
-        self.evaluations = cell.budget or cell.steps
-        self._steps: float = cell.steps
+        self.evaluations = int((cell.budget or cell.steps) / cell.gradient_weight)
+        self._steps: float = self.evaluations if method.whole_run else cell.steps
         if issubclass(method, Search):
             self._steps /= max(calculate(method.step_cost, known), 1)
         elif issubclass(method, Method):
             price = cell.landscape.gradient_cost if method.uses_gradient else 1
             spent = int(calculate(method.step_cost, known)) * price * cell.steps
-            self.evaluations = min(spent, cell.budget or spent)
+            self.evaluations = min(spent, self.evaluations) if cell.budget else spent
         trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
         self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
         held = 10 * self.points * m + 4 * matrix + method.whole_run * cell.checkpoints * m
@@ -79,7 +78,7 @@ class Sizes:
     def cost(self) -> Cost:
         cell, function = self._cell, catalogue.function_of(self._cell.landscape)
         times = seconds_of(cell, self._method, function, self.points, self._steps, self.evaluations)
-        known = isinstance(function, Formula) and not cell.from_plugin
+        known = not cell.uses_plugins
         return Cost(self.granule, self.block, self.run_bytes, *times, known)
 
 

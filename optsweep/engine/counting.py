@@ -17,7 +17,7 @@ class CountedProblem(Problem):
         self.m, (self.low, self.high) = cell.landscape.free, cell.landscape.ends
         self.budget, self.steps, self.minimum = cell.budget, cell.steps, cell.landscape.minimum
         self.start = instances.box.inward(cell.start.low), instances.box.inward(cell.start.high)
-        self.gradient_cost = cell.landscape.gradient_cost
+        self.gradient_cost = cell.landscape.gradient_cost * cell.gradient_weight
         self._eigenvalues = instances.function.hessian_in(cell.landscape)
         self.quadratic = self._eigenvalues is not None
         self._by_row = instances
@@ -35,7 +35,7 @@ class CountedProblem(Problem):
 
     @property
     def spent(self) -> Array:
-        return np.add(*self.ledger.spent.T).reshape(-1, 1, 1)
+        return self.ledger.priced.reshape(-1, 1, 1)
 
     @property
     def best(self) -> Array:
@@ -73,10 +73,10 @@ class CountedProblem(Problem):
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
         if self._survivors is not None:
             where = self._survivors[self.ledger.rows] & (True if where is None else where)
-        x, paid = operand(x), self.ledger.approve(x.shape[1], where)
+        x, paid = operand(x), self.ledger.approve(x.shape[1], where, gradient)
         instances, noise = self.instances, None
         if instances.noisy:
-            noise = instances.noise_at(self.spent.ravel(), Purpose.FUNCTION)
+            noise = instances.noise_at(self.ledger.spent.sum(axis=1), Purpose.FUNCTION)
         true, noisy, values, gradients = instances.evaluate(x, gradient, paid, noise)
         self.ledger.charge(x, true, noisy, gradient, paid)
         return values, gradients

@@ -5,7 +5,8 @@ from typing import Any
 
 from optsweep import catalogue
 from optsweep.core.cell import Cell, Landscape
-from optsweep.core.errors import SpecError
+from optsweep.core.errors import SpecError, blame
+from optsweep.formula.parse import calculate, words
 from optsweep.protocol.method import Algorithm
 from optsweep.protocol.parameters import Choice, Number, Parameter
 
@@ -28,15 +29,46 @@ class Settling:
         self._numbers = {k: p for k, p in method.parameters().items() if isinstance(p, Number)}
         others = {k: p for k, p in method.parameters().items() if k not in self._numbers}
         self.known: dict[str, Any] = {**known, "N": given.get("N") or 1}
-        self.defaults = _settle(others, self.known, given)
+        self.defaults = _settle(others, self.known, _worked_out(others, self.known, given))
         self.params = {name: self.known[name] for name in others}
 
     def finish(self, cell: Cell, given: Mapping[str, Any]) -> Cell:
         """Give a cell of this shape its numbers, or raise a `ValueError` if they do not suit."""
         known = self.known | {"steps": cell.steps}
-        defaults = self.defaults + _settle(self._numbers, known, given)
+        defaults = self.defaults + _settle(
+            self._numbers, known, _worked_out(self._numbers, known, given)
+        )
         self._method.check(known)
         return cell.with_numbers({name: known[name] for name in self._names}, defaults)
+
+
+def _worked_out(
+    parameters: Mapping[str, Parameter[Any]], known: Mapping[str, Any], given: Mapping[str, Any]
+) -> Mapping[str, Any]:
+    """Replace the formulas that were given. They may use each other and defaults, in any order."""
+    formulas = [
+        k for k, p in parameters.items() if type(v := given.get(k)) is str and p.is_formula(v)
+    ]
+    if not formulas:
+        return given
+    values = {k: v for k, v in given.items() if k in parameters and k not in formulas} | {**known}
+
+    def work_out(name: str, waiting: tuple[str, ...]) -> None:
+        if name in waiting:
+            raise ValueError(f"{' and '.join(waiting)} depend on themselves")
+        parameter, text = parameters[name], str(given.get(name, parameters[name].default))
+        for word in words(text) if parameter.is_formula(text) else ():
+            if word in parameters and word not in values:
+                work_out(word, (*waiting, name))
+        if name in given:
+            values[name] = parameter.read(f"{calculate(text, values):.15g}")
+        else:
+            values[name] = parameter.resolve(values)
+
+    for name in formulas:
+        with blame("grid", name):
+            work_out(name, ())
+    return {**given, **{name: values[name] for name in formulas}}
 
 
 def _settle(

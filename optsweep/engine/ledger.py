@@ -51,11 +51,12 @@ class Ledger:
         self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, gaps[0])
         self._by_row, self._used = {name: getattr(self, name) for name in _BY_LANE}, runs
         self._budget = cell.budget or limits.EVALUATIONS
+        self.prices = 1.0, cell.gradient_weight
         #: What every active lane can certainly still pay.
-        self._affordable, self.asked = self._budget, 0
+        self._affordable, self.asked = float(self._budget), 0
         self._stop_gap = -np.inf if cell.stop_gap is None else cell.stop_gap
 
-    def approve(self, points: int, where: Mask | None) -> Mask:
+    def approve(self, points: int, where: Mask | None, gradient: bool) -> Mask:
         """Before a call, stop the lanes that cannot pay for it, and mark the points to pay for.
 
         A run that is measured in evaluations pays for as many points as it can.
@@ -65,18 +66,24 @@ class Ledger:
             paid = np.logical_and(paid, where, order="F")
             if paid.shape[1:] not in ((1, 1), (points, 1)):
                 raise ValueError(f"where must broadcast to (runs, points, 1), not {where.shape}")
-        self._affordable, self.asked = self._affordable - points, self.asked + points
+        price = self.prices[gradient]
+        self._affordable, self.asked = self._affordable - price * points, self.asked + points
         if self._affordable <= 0:
-            cost = paid.sum(axis=(1, 2)) * (points // paid.shape[1])
-            left = self._budget - self.spent[:, 0] - self.spent[:, 1] - cost
+            cost = price * paid.sum(axis=(1, 2)) * (points // paid.shape[1])
+            left = self._budget - self.priced - cost
             if (broke := self.active & (left <= 0 if self.snapshots else left < 0)).any():
                 paid = np.broadcast_to(paid, (len(paid), points, 1)).copy("F")
-                share = (left + cost)[broke, None, None] if self.snapshots else 0
+                share = (left + cost)[broke, None, None] / price if self.snapshots else 0
                 paid[broke] &= paid[broke].cumsum(axis=1) <= share
                 self.broke |= broke
                 self.active[broke], self.news = False, True
-            self._affordable = int(left.min(where=self.active, initial=self._budget))
+            self._affordable = left.min(where=self.active, initial=self._budget)
         return paid
+
+    @property
+    def priced(self) -> Array:
+        """What each lane has spent of its budget."""
+        return self.spent[:, 0] + self.prices[1] * self.spent[:, 1]
 
     @property
     def best_seen(self) -> tuple[Array, Array]:

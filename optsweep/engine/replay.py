@@ -11,6 +11,7 @@ from optsweep.core.arrays import Array
 from optsweep.core.cell import Cell, Job
 from optsweep.core.errors import OptsweepError
 from optsweep.engine.cost import Sizes
+from optsweep.engine.defaults import completed
 from optsweep.engine.run import run_alike
 from optsweep.runs import Runs
 
@@ -32,7 +33,8 @@ def replay(
     frames: int | None = None,
 ) -> Trace:
     """Recompute a run. Keep all, or the first coordinates and points of up to `frames` steps."""
-    if Sizes(cell).working_bytes > limits.RUN_BYTES:  # An imported cell was never planned here.
+    # An imported cell was never planned here.
+    if Sizes(completed(cell)).working_bytes > limits.RUN_BYTES:
         raise OptsweepError("this run needs more memory than the limit allows")
     kept: dict[int, tuple[int, Array, Array]] = {}
     seen, stride = 0, 1

@@ -68,7 +68,7 @@ class Searches(Batch):
                 self._runs[ledger.rows[lanes]] += np.uint64(state.t + 2 << 32)
             self._show()
             pulse.beats += 1
-            pulse.runs += running * (ledger.asked - before) / self.cell.steps
+            pulse.runs += running * (ledger.asked - before) * ledger.prices[1] / self.cell.steps
         if ledger.asked == began:
             raise ValueError("a search ended without evaluating anything, so it would never stop")
         return np.flatnonzero(finished)
@@ -90,6 +90,6 @@ class Searches(Batch):
         return State(**{name: take(part, self.ledger.rows) for name, part in self._plans.items()})
 
     def _show(self) -> None:
-        if self._watch and (spent := int(self.problem.spent[0, 0, 0])) > self._shown:
+        if self._watch and (spent := int(self.ledger.spent[0].sum())) > self._shown:
             self._shown = spent
             self._watch(spent, *best_of_first_run(self.problem, self._start))

@@ -85,7 +85,11 @@ class LoneRun(CountedProblem):
             lowest = np.fmin.reduce(true, axis=None)
         self._noted.append((x.tobytes(), true.tobytes(), noisy.tobytes()))
         self._step += count
-        due = count > 1 or not self._step % _NOTED_CALLS or self._step == self.steps
+        due = (
+            count > 1
+            or not self._step % _NOTED_CALLS
+            or self._step * self.ledger.prices[1] >= self.steps
+        )
         if due or self._watch or self.ledger.stops(lowest):
             self._charge()
             if self._over:
@@ -119,7 +123,7 @@ class LoneRun(CountedProblem):
         for part in np.split(np.arange(count), count) if self._watch else [slice(None)]:
             ledger.active[0] = True  # A call that reaches the gap is still paid in full.
             points, values, seen = (operand(array[:, part]) for array in (x, true, noisy))
-            paid = ledger.approve(values.shape[1], None)
+            paid = ledger.approve(values.shape[1], None, self._of_gradients)
             ledger.charge(points, values, seen, self._of_gradients, paid)
             self._show()
         self._noted, self._over = [], bool(ledger.arrived[0] or ledger.broke[0])

@@ -21,10 +21,12 @@ from optsweep.core import limits
 from optsweep.core.schema import Schema
 from optsweep.core.values import Text
 from optsweep.exports.parts.spool import Spool
+from optsweep.spec.plan import Plan
+from optsweep.spec.table import encode
 
 SUFFIX, MEDIA_TYPE = ".optsweep", "application/vnd.optsweep+zip"
 FORMAT = 1
-MANIFEST, CELLS, RUNS = "manifest.json", "cells.json", "runs"
+MANIFEST, CELLS, TRIALS, RUNS = "manifest.json", "cells.json", "trials.json", "runs"
 PACKAGES = ("numpy", "numba", "scipy", "cma", "ray")
 _PIECE_BYTES = 2**20
 
@@ -88,15 +90,15 @@ def listed(code: Sources) -> dict[Source, CodeFile]:
     return found
 
 
-def write(
-    manifest: Manifest, cells: str, code: Sources, batches: Iterable[StoredBatch]
-) -> Iterator[bytes]:
-    """`batches` come in the order of the cells, and then of the runs."""
-    files, spool, unsent = listed(code), Spool(), 0
+def write(manifest: Manifest, plan: Plan, batches: Iterable[StoredBatch]) -> Iterator[bytes]:
+    """`batches` come in the order of the cells and the trials, and then of the runs."""
+    files, spool, unsent = listed(plan.code), Spool(), 0
     manifest = manifest.model_copy(update={"code": list(files.values())})
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
-        archive.writestr(CELLS, cells)
+        archive.writestr(CELLS, encode(plan))
+        if plan.trials:
+            archive.writestr(TRIALS, encode(plan, plan.trials))
         for place, source in enumerate(files):
             archive.writestr(f"code/{place}.py", source.code)
             if source.pickled:

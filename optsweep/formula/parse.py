@@ -76,20 +76,25 @@ def parse(text: str, parameters: Mapping[str, bool]) -> Node:
 def calculate(text: str, values: Mapping[str, float]) -> float:
     """Work out a formula over named numbers, such as a parameter's default."""
     try:
-        return _calculate(text, *map(values.get, _words(text)))
+        return _calculate(text, *map(values.get, words(text)))
     except FormulaError:  # Read it again with every name, so that the message can list those.
         names = {k: constant(v) for k, v in values.items() if isinstance(v, int | float)}
         return _Parser(text, names).root().value
 
 
+def tidy(text: str) -> str:
+    """Write a formula in one way, however it was spaced."""
+    return re.sub(r"\s*([^\w\s])\s*", r"\1", " ".join(text.split()))
+
+
 @lru_cache(maxsize=256)
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
     return re.findall(r"[A-Za-z_]\w*", text)
 
 
 @lru_cache(maxsize=4096)
 def _calculate(text: str, *values: float | None) -> float:
-    given = zip(_words(text), values, strict=True)
+    given = zip(words(text), values, strict=True)
     return _Parser(text, {name: constant(v) for name, v in given if v is not None}).root().value
 
 

@@ -49,6 +49,7 @@ network = Network(
     bounds=(-4.0, 4.0),
     params={"batch": 8.0},
     dimensions=(WEIGHTS, WEIGHTS),
+    overhead=2e-6,
 )
 
 

@@ -38,8 +38,12 @@ class CbgdAuto(Method):
     uses_gradient = False
     ends_at_best = True
 
-    share = Number("The share of the samples that is effective", 0.25, above=0, most=0.9)
-    T_max = Number("The first and the largest horizon", "(width / 4)**2", above=0)
+    share = Number(
+        "The share of the samples that is effective", 0.25, above=0, most=0.9, linear=(0.05, 0.7)
+    )
+    T_max = Number(
+        "The first and the largest horizon", "(width / 4)**2", above=0, factor=(0.003, 4)
+    )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         return state.replace(T=self.T_max, p=np.zeros_like(state.x))

@@ -51,8 +51,12 @@ class CbgdFeedback(FreeEnergyDescent):
     uses_gradient = False
     points_held = "N * ceil(slices / 3)"
 
-    slices = Count("K, the slices of the horizon, each with its own control", 5, most=1000)
-    full_ess = Number("The effective sample size from which updates are undamped", 50, above=1)
+    slices = Count(
+        "K, the slices of the horizon, each with its own control", 5, most=1000, log=(1, 8)
+    )
+    full_ess = Number(
+        "The effective sample size from which updates are undamped", 50, above=1, log=(2, 200)
+    )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         shape = (len(state.x), self.slices + 1, problem.m)

@@ -53,11 +53,15 @@ class Cbo(Method):
     step_cost = "batch"
 
     diffusion = Choice("Whether each coordinate has its own noise", "anisotropic", "isotropic")
-    alpha = Number("How strongly the mean favours low values", 10_000, least=0)
+    alpha = Number("How strongly the mean favours low values", 10_000, least=0, log=(0.1, 1e5))
     lam = Number("Rate of the drift", 1, least=0)
-    dt = Number("Time step", 0.1, above=0)
-    sigma = Number("Strength of the noise", "3 if anisotropic else 1.5 / sqrt(m)", least=0)
-    batch = Count("Particles in a mini-batch. Only these are evaluated in a step", "N")
+    dt = Number("Time step", 0.1, above=0, log=(0.01, 1))
+    sigma = Number(
+        "Strength of the noise", "3 if anisotropic else 1.5 / sqrt(m)", least=0, factor=(0.2, 5)
+    )
+    batch = Count(
+        "Particles in a mini-batch. Only these are evaluated in a step", "N", factor=(0.1, 1)
+    )
     partial = Flag("Whether only the mini-batch moves, and not every particle", True)
     alpha_growth = Number("Share by which alpha grows in a step", 0, least=0)
     alpha_max = Number("The most that alpha grows to", "max(alpha, 1e5)", least=0)

@@ -102,9 +102,11 @@ class CmaEs(Search):
     step_cost = "popsize"
     points_held = "m / 2 + popsize"
 
-    sigma0 = Number("Step size at each start", "width / 4", above=0)
-    popsize = Count("Population of the first search", "4 + floor(3 * log(m))", least=2)
-    growth = Number("Factor on the population at each restart", 2, least=1, most=100)
+    sigma0 = Number("Step size at each start", "width / 4", above=0, factor=(0.05, 2))
+    popsize = Count(
+        "Population of the first search", "4 + floor(3 * log(m))", least=2, factor=(0.5, 32)
+    )
+    growth = Number("Factor on the population at each restart", 2, least=1, most=100, linear=(1, 4))
     bounded = Flag("Whether it keeps to the box of a function that is not confined", False)
     restarts = Choice("What follows a search that has stalled", "ipop", "bipop", "none")
 

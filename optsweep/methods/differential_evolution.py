@@ -65,8 +65,10 @@ class DifferentialEvolution(Search):
     step_cost = points_held = "popsize"
 
     strategy = Choice("Mutation and crossover", *(a + b for b in ("bin", "exp") for a in MUTATIONS))
-    popsize = Count("Population, in all rather than for each coordinate", "15 * m", least=6)
-    recombination = Number("Probability of crossover", 0.7, least=0, most=1)
+    popsize = Count(
+        "Population, in all rather than for each coordinate", "15 * m", least=6, factor=(0.05, 2)
+    )
+    recombination = Number("Probability of crossover", 0.7, least=0, most=1, linear=(0, 1))
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         X, f = populate(state.x, self.popsize, problem, noise)

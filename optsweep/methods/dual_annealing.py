@@ -16,8 +16,8 @@ class DualAnnealing(Solver):
     name = "dual_annealing"
     libraries = ("scipy",)
 
-    initial_temp = Number("Temperature at the start", 5230, above=0.01, most=50_000)
-    visit = Number("Weight of the tail of its jumps", 2.62, above=1, most=2.99)
+    initial_temp = Number("Temperature at the start", 5230, above=0.01, most=50_000, log=(1, 5e4))
+    visit = Number("Weight of the tail of its jumps", 2.62, above=1, most=2.99, linear=(1.5, 2.9))
     accept = Number("The lower, the fewer moves uphill", -5, above=-10_000, most=-5)
     local_search = Flag("Whether new best points are refined", True)
 

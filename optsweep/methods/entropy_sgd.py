@@ -31,11 +31,15 @@ class EntropySgd(Method):
     revision = 2
     points_held = "1"
 
-    lr = Number("The share of the way to μ that a step goes", 1, least=0)
-    gamma = Number("How tightly the chain is tied to w at the start", 0.03, least=0)
+    lr = Number("The share of the way to μ that a step goes", 1, least=0, log=(0.05, 2))
+    gamma = Number(
+        "How tightly the chain is tied to w at the start", 0.03, least=0, log=(1e-3, 100)
+    )
     scoping = Number("The share by which γ grows each step", "min(0.001, 1 / steps)", least=0)
-    inner_lr = Number("η, the learning rate of the chain", "1 / max(10, curvature)", above=0)
-    epsilon = Number("ε, the thermal noise of the chain", 1e-4, least=0)
+    inner_lr = Number(
+        "η, the learning rate of the chain", "1 / max(10, curvature)", above=0, factor=(0.03, 100)
+    )
+    epsilon = Number("ε, the thermal noise of the chain", 1e-4, least=0, log=(1e-5, 10))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         w = x = mu = state.x

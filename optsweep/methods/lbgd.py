@@ -37,7 +37,10 @@ class Lbgd(FreeEnergyDescent):
     points_held = "1"
 
     dt = Number(
-        "Time step of the chain", "1 / max(80 * max(beta, 1) / T, beta * curvature)", above=0
+        "Time step of the chain",
+        "1 / max(80 * max(beta, 1) / T, beta * curvature)",
+        above=0,
+        factor=(0.1, 100),
     )
     warm_start = Flag("Start each chain where the last one ended, and not at w", False)
 

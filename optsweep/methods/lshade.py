@@ -76,8 +76,8 @@ class Lshade(Search):
     step_cost = "popsize / log(popsize)"
     points_held = "popsize"
 
-    popsize = Count("Population at the start", "18 * m", least=SMALLEST)
-    memory = Count("Entries in the memory of rates", 6, most=1000)
+    popsize = Count("Population at the start", "18 * m", least=SMALLEST, factor=(0.1, 4))
+    memory = Count("Entries in the memory of rates", 6, most=1000, log=(2, 30))
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         (runs, _, m), n = state.x.shape, self.popsize

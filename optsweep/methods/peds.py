@@ -45,7 +45,10 @@ class Peds(Descent):
 
     alpha = Number("Attraction between the particles at the start", 0, least=0)
     alpha_growth = Number(
-        "What the attraction gains each step", "min(100 / steps, 1) / (lr * steps)", least=0
+        "What the attraction gains each step",
+        "min(100 / steps, 1) / (lr * steps)",
+        least=0,
+        factor=(1e-3, 10),
     )
     projector = Projector("Ω: mean, a number of equal groups, or an N×N matrix", "mean")
 

@@ -52,8 +52,10 @@ class Pso(Method):
     population = True
 
     topology = Choice("Whose best points a particle knows", "global", "ring")
-    pull = Number("Largest pull of each of the two best points", 2.05, least=0)
-    chi = Number("Constriction. The default is that for a pull of 2.05", 0.7298, least=0)
+    pull = Number("Largest pull of each of the two best points", 2.05, least=0, linear=(1, 3))
+    chi = Number(
+        "Constriction. The default is that for a pull of 2.05", 0.7298, least=0, linear=(0.4, 0.95)
+    )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         X, k = kernels.clip(state.x, problem.low, problem.high), numbered(len(state.x), self.N, 1)

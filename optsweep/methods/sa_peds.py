@@ -19,8 +19,10 @@ class SaPeds(Descent):
     name = "sa_peds"
 
     optimizer = Choice(Descent.parameters()["optimizer"].meaning, *OPTIMIZERS, default="adam")
-    sigma = Number("Standard deviation of the samples at the start", "width / 4", least=0)
-    shrink = Number("What σ loses each step", "sigma / (0.8 * steps)", least=0)
+    sigma = Number(
+        "Standard deviation of the samples at the start", "width / 4", least=0, factor=(0.01, 4)
+    )
+    shrink = Number("What σ loses each step", "sigma / (0.8 * steps)", least=0, factor=(0.7, 3))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         sigma = self.sigma_at(state.t)

@@ -40,9 +40,13 @@ class SaPedsIs(SaPeds):
     revision = 2
     step_cost = "fresh"
 
-    fresh = Count("Points of the window that each step replaces", "ceil(N / 4)")
+    fresh = Count("Points of the window that each step replaces", "ceil(N / 4)", factor=(0.2, 4))
     min_ess = Number(
-        "Renew the window when its effective share falls below this", 0.5, least=0, most=1
+        "Renew the window when its effective share falls below this",
+        0.5,
+        least=0,
+        most=1,
+        linear=(0, 0.9),
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:

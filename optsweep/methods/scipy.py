@@ -21,7 +21,7 @@ class Scipy(Solver):
     libraries = ("scipy",)
     points_held = "popsize"
 
-    solver = Choice("Which method", "differential_evolution", "basin_hopping", "lbfgs")
+    solver = Choice("Which method", "differential_evolution", "basin_hopping", "lbfgs", tuned=False)
     strategy, popsize = DifferentialEvolution.strategy, DifferentialEvolution.popsize
     recombination = DifferentialEvolution.recombination
     temperature, stepsize = BasinHopping.temperature, BasinHopping.stepsize

@@ -5,23 +5,49 @@ On a running method, the attribute holds the value.
 """
 
 import math
+import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from optsweep.core.arrays import Array
 from optsweep.core.cell import Value
 from optsweep.core.errors import unknown
 from optsweep.core.values import real, shown, whole
-from optsweep.formula.parse import calculate
+from optsweep.formula.parse import calculate, tidy
 
 T = TypeVar("T")
+
+
+Ends = tuple[float, float]
+
+
+class Span(NamedTuple):
+    """What tuning tries: some `options`, or a range that is `log`, `linear` or a `factor`."""
+
+    options: tuple[Value, ...] = ()
+    scale: str = ""
+    ends: Ends = (0, 1)
+
+    def __str__(self) -> str:
+        if self.options:
+            return "any"
+        return "{:g} to {:g}".format(*self.ends) + " × default" * (self.scale == "factor")
+
+
+def _span(**ranges: Ends | None) -> Span | None:
+    given = [Span((), scale, ends) for scale, ends in ranges.items() if ends is not None]
+    for _, scale, (low, high) in given:
+        if given[1:] or not low < high or (scale != "linear" and low <= 0):
+            raise ValueError("give one of log, linear and factor, as (low, high)")
+    return given[0] if given else None
 
 
 class Parameter(Generic[T]):
     """A setting of a method, with its meaning and default."""
 
     kind: str
+    span: Span | None = None
 
     def __init__(self, meaning: str, default: Value) -> None:
         self.meaning = meaning
@@ -30,6 +56,19 @@ class Parameter(Generic[T]):
     def read(self, value: Any) -> Value:
         """Return a typed value in its one canonical form, or raise a `ValueError`."""
         raise NotImplementedError
+
+    def typed(self, value: Any) -> Value:
+        """The same, but a formula is kept until the cell is known."""
+        return tidy(value) if self.is_formula(value) else self.read(value)
+
+    def is_formula(self, value: Any) -> bool:
+        if not (isinstance(value, str) and isinstance(self, Number | Count)):
+            return False
+        try:
+            float(value)
+        except ValueError:
+            return bool(re.search(r"[A-Za-z*/^×·]", value))
+        return False
 
     def resolve(self, known: Mapping[str, float]) -> Value:
         """Return the default, given the cell's `width`, `m`, `N`, `steps` and other parameters."""
@@ -45,6 +84,7 @@ class Number(Parameter[Array]):
 
     The default may be a formula over the function's `width` and `curvature`, `m`, `N`, `steps`, the
     parameters declared before it, and the options of a `Choice`, which are 1 if chosen and else 0.
+    Tuning tries a `log` or a `linear` range, or a range of `factor`s on the default.
     """
 
     kind = "number"
@@ -57,8 +97,12 @@ class Number(Parameter[Array]):
         above: float = -math.inf,
         least: float = -math.inf,
         most: float = math.inf,
+        log: Ends | None = None,
+        linear: Ends | None = None,
+        factor: Ends | None = None,
     ) -> None:
         super().__init__(meaning, default)
+        self.span = _span(log=log, linear=linear, factor=factor)
         self.above, self.least, self.most = above, least, most
 
     def read(self, value: Any) -> float:
@@ -87,9 +131,18 @@ class Count(Parameter[int]):
     kind = "count"
 
     def __init__(
-        self, meaning: str, default: int | str, *, least: int = 1, most: int = 10**6
+        self,
+        meaning: str,
+        default: int | str,
+        *,
+        least: int = 1,
+        most: int = 10**6,
+        log: Ends | None = None,
+        linear: Ends | None = None,
+        factor: Ends | None = None,
     ) -> None:
         super().__init__(meaning, default)
+        self.span = _span(log=log, linear=linear, factor=factor)
         self.least, self.most = least, most
 
     def read(self, value: Any) -> int:
@@ -106,9 +159,11 @@ class Choice(Parameter[str]):
 
     kind = "choice"
 
-    def __init__(self, meaning: str, *options: str, default: str | None = None) -> None:
+    def __init__(
+        self, meaning: str, *options: str, default: str | None = None, tuned: bool = True
+    ) -> None:
         super().__init__(meaning, default or options[0])
-        self.options = options
+        self.options, self.span = options, Span(options) if tuned else None
 
     def read(self, value: Any) -> str:
         name = str(value).strip().lower().replace("-", "_")
@@ -121,6 +176,10 @@ class Flag(Parameter[bool]):
     """True or false."""
 
     kind = "flag"
+
+    def __init__(self, meaning: str, default: bool, *, tuned: bool = True) -> None:
+        super().__init__(meaning, default)
+        self.span = Span((False, True)) if tuned else None
 
     def read(self, value: Any) -> bool:
         word = str(value).lower()

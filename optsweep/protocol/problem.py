@@ -29,7 +29,7 @@ class Problem(ABC):
     start: tuple[Array, Array]
     steps: int
     budget: int | None
-    gradient_cost: int
+    gradient_cost: float
     minimum: float | None
     quadratic: bool
 
@@ -48,7 +48,7 @@ class Problem(ABC):
     @property
     @abstractmethod
     def spent(self) -> Array:
-        """The evaluations that each run has spent, (runs, 1, 1)."""
+        """What each run has spent of its budget, (runs, 1, 1)."""
 
     @property
     @abstractmethod

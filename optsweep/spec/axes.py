@@ -1,18 +1,34 @@
-"""An axis is a value, a list or a range. Every form becomes a list without repeats."""
+"""An axis is a value, a list or a range. Each becomes a list, but for a range that is left open."""
 
+import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
 
 from optsweep.core import limits
 from optsweep.core.values import Natural, Positive, Real, real, shown, whole
+from optsweep.formula.parse import tidy
 from optsweep.spec.section import Section
+
+FORMS = "a range is {linear: [a, b], num: n}, {linear: [a, b], step: s} or {log: [a, b], num: n}"
+
+_AS_IT_IS = PlainSerializer(lambda axis: axis, Any)
 
 
 class Range(Section):
-    """Evenly spaced values that hit both ends exactly."""
+    """Evenly spaced values that hit both ends exactly. Without their number, it is open."""
 
     linear: tuple[Real, Real] | None = None
     log: tuple[Positive, Positive] | None = None
@@ -21,12 +37,27 @@ class Range(Section):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        if self.given() not in ({"linear", "num"}, {"linear", "step"}, {"log", "num"}):
-            raise ValueError(
-                "a range is {linear: [a, b], num: n}, {linear: [a, b], step: s} "
-                "or {log: [a, b], num: n}"
-            )
+        if self.given() - {"num"} not in ({"linear"}, {"log"}) and self.given() != {
+            "linear",
+            "step",
+        }:
+            raise ValueError(FORMS)
         return self
+
+    @property
+    def open(self) -> bool:
+        return len(self.given()) == 1
+
+    def at(self, share: float, is_whole: bool = False, digits: int = 4) -> float:
+        """Return the value this far along, with the digits that tell it from its neighbours."""
+        low, high = self.linear or self.log or (0, 0)
+        a, b = sorted((low, high))
+        a, b = (a - 0.499, b + 0.499) if is_whole and (a > 0.5 or self.linear) else (a, b)
+        value = a + share * (b - a) if self.linear else a * (b / a) ** share
+        if is_whole or a == b:
+            return round(value) if is_whole else a
+        scale = b - a if self.linear else value * min(math.log(b / a), 1)
+        return min(max(round(value, digits - 1 - math.floor(math.log10(scale))), a), b)
 
     def values(self) -> list[float]:
         # Decimal arithmetic gives the numbers that a person lists: 0.9, not 0.9000000000000001.
@@ -52,28 +83,59 @@ class Range(Section):
         return round(gaps)
 
 
-def _listed(axis: Any, info: ValidationInfo) -> list[Any]:
-    if isinstance(axis, dict):
-        values = Range.model_validate(axis).values()
+class Each(Section):
+    """An axis in a place where a plain list would be a vector."""
+
+    each: list[Any]
+
+
+def _listed(axis: Any, info: ValidationInfo) -> list[Any] | Range:
+    if isinstance(axis, Each) or (isinstance(axis, dict) and "each" in axis):
+        axis = Each.model_validate(axis).each
+    elif isinstance(axis, dict | Range):
+        if (span := Range.model_validate(axis)).open:
+            return span
+        axis = span.values()
         if info.context is not None:
-            info.context["values"] += len(values)
+            info.context["values"] += len(axis)
             if info.context["values"] > 2 * limits.CELLS:
                 raise OverflowError(f"the ranges have over {2 * limits.CELLS:,} values together")
-        return values
-    values = axis if isinstance(axis, list) else [axis]
-    if not values:
+    if axis == []:
         raise ValueError("an axis needs at least one value")
-    return values
+    return axis if isinstance(axis, list) else [axis]
 
 
-def _whole_axis(axis: Any, info: ValidationInfo) -> list[int]:
-    return list(dict.fromkeys(whole(value) for value in _listed(axis, info)))
+def _axis_of(
+    item: Any, read: Callable[[list[Any]], list[Any]], alone: Callable[[Any], bool] | None = None
+) -> PlainValidator:
+    """Read an axis of items. What is typed so that it stands `alone` stays one item."""
+    adapter = cache(lambda many: TypeAdapter(list[item] if many else item))
+
+    def validate(axis: Any, info: ValidationInfo) -> Any:
+        if alone and alone(axis):
+            return adapter(False).validate_python(axis)
+        values = _listed(axis, info)
+        return values if isinstance(values, Range) else adapter(True).validate_python(read(values))
+
+    return PlainValidator(validate, json_schema_input_type=item | list[item] | Range | Each)
+
+
+def one_or_each(item: Any, lists_are_axes: bool = False) -> Any:
+    """The type of a function's setting, whose axis is kept as `Each`."""
+    kinds = (dict, Range, Each, *[list] * lists_are_axes)
+    read = _axis_of(item, list, alone=lambda value: not isinstance(value, kinds))
+
+    def validate(axis: Any, info: ValidationInfo) -> Any:
+        found = read.func(axis, info)  # type: ignore[call-arg]
+        return Each(each=found) if isinstance(axis, kinds) and isinstance(found, list) else found
+
+    return Annotated[Any, PlainValidator(validate, read.json_schema_input_type)]
 
 
 def _size(value: Any) -> int | str:
     """Read a whole number, or keep a formula over m until that is known."""
     if isinstance(value, str) and re.search(r"[*/^×·(]|(?<![^\W\d])m\b", value):
-        return re.sub(r"\s*([^\w\s])\s*", r"\1", " ".join(value.split()))
+        return tidy(value)
     return whole(value)
 
 
@@ -81,10 +143,6 @@ def _in_range(size: int | str) -> int | str:
     if isinstance(size, int) and not 1 <= size < 2**32:
         raise ValueError(f"expected 1 to {2**32 - 1:,}, or a formula over m, not {shown(size)}")
     return size
-
-
-def _size_axis(axis: Any, info: ValidationInfo) -> list[int | str]:
-    return list(dict.fromkeys(map(_size, _listed(axis, info))))
 
 
 def _setting(value: Any) -> Any:
@@ -103,23 +161,23 @@ def _is_matrix(value: Any) -> bool:
     )
 
 
-def _parameter_axis(axis: Any, info: ValidationInfo) -> list[Any]:
-    values = _listed(axis, info)
+def _settings(values: list[Any]) -> list[Any]:
     return [_setting(value) for value in ([values] if _is_matrix(values) else values)]
 
 
+def _sizes(values: list[Any]) -> list[int | str]:
+    return list(map(_size, values))
+
+
 Setting = bool | int | float | str | list[list[float]]
-WholeAxis = Annotated[
-    list[Natural],
-    Field(min_length=1),
-    BeforeValidator(_whole_axis, json_schema_input_type=Natural | list[Natural] | Range),
-]
 Size = Annotated[int | str, BeforeValidator(_size), AfterValidator(_in_range)]
-SizeAxis = Annotated[
-    list[Size],
-    BeforeValidator(_size_axis, json_schema_input_type=int | str | list[int | str] | Range),
+WholeAxis = Annotated[
+    list[int] | Range, _axis_of(Natural, lambda values: [*map(whole, values)]), _AS_IT_IS
 ]
-ParameterAxis = Annotated[
-    list[Setting],
-    BeforeValidator(_parameter_axis, json_schema_input_type=Setting | list[Setting] | Range),
+SizeAxis = Annotated[list[int | str] | Range, _axis_of(Size, _sizes), _AS_IT_IS]
+SizeOrAxis = Annotated[
+    int | str | list[int | str] | Range,
+    _axis_of(Size, _sizes, alone=lambda value: not isinstance(value, list | dict | Range)),
+    _AS_IT_IS,
 ]
+ParameterAxis = Annotated[list[Setting] | Range, _axis_of(Setting, _settings), _AS_IT_IS]

@@ -1,7 +1,9 @@
 """Resolve a spec's functions: one landscape for each function and dimension."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,23 +14,44 @@ from optsweep.core.arrays import Array
 from optsweep.core.box import Box, simplest
 from optsweep.core.cell import Landscape, ResolvedStart, Vector
 from optsweep.core.errors import Place, SpecError, blame, unknown
+from optsweep.core.values import whole
 from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
 from optsweep.functions.bbob import SUITE, WHOLE_SUITE
 from optsweep.functions.formula import Formula, expression
 from optsweep.protocol.function import Function
-from optsweep.spec.model import FunctionChoice, Spec, Start
+from optsweep.spec.axes import Each, Range
+from optsweep.spec.model import OWN, FunctionChoice, Spec, Start
+from optsweep.spec.points import Combiner
 from optsweep.spec.survey import surveyed
 
 
 @dataclass(frozen=True)
 class ResolvedFunction:
-    """One of a spec's functions, with its defaults filled in."""
+    """One of a spec's functions, with its defaults filled in.
+
+    Attributes:
+        axes: `m`, and the settings that vary. A vector is there as text.
+        keys: for each of those settings, the key of the choice or of its `params`.
+    """
 
     place: Place
     choice: FunctionChoice
     function: Function
-    dimensions: list[int]
+    axes: dict[str, list[Any]]
+    keys: dict[str, Place]
+
+    @property
+    def dimensions(self) -> list[int]:
+        return self.axes["m"]
+
+    def at(self, point: dict[str, Any]) -> "ResolvedFunction":
+        """Give the settings that vary their values at a point."""
+        own, params = dict[str, Any](), dict(self.choice.params)
+        for name, key in self.keys.items():
+            value = json.loads(v) if str(v := point[name]).startswith("[") else v
+            (params if key[1:] else own)[str(key[-1])] = value
+        return replace(self, choice=self.choice.model_copy(update=own | {"params": params}))
 
     @property
     def name(self) -> str:
@@ -37,9 +60,13 @@ class ResolvedFunction:
     @property
     def numbers(self) -> int:
         """The most numbers that a landscape holds in vectors, such as a checked minimizer."""
-        vectors = len(_vectors(self.choice)) + isinstance(self.choice.minimizer, float)
+        vectors = len(_vectors(self._first.choice)) + isinstance(self.choice.minimizer, float)
         vectors += 4 * isinstance(self.choice.bounds or self.function.bounds, list)
         return vectors * max(self.dimensions)
+
+    @property
+    def _first(self) -> "ResolvedFunction":
+        return self.at({name: values[0] for name, values in self.axes.items() if values})
 
     def landscape(self, m: int, identify: bool = False) -> Landscape:
         choice, function = self.choice, self.function
@@ -94,14 +121,16 @@ class ResolvedFunction:
         return surveyed(self.place, function, landscape, identify)
 
 
-def resolve_functions(spec: Spec) -> list[ResolvedFunction]:
+def resolve_functions(spec: Spec, combiner: Combiner, taken: set[str]) -> list[ResolvedFunction]:
+    """`taken` are the names of the methods' parameters."""
     found = [
-        _resolve(("function", k), member, spec)
+        _resolve(("function", k), member, spec, combiner, taken)
         for k, choice in enumerate(spec.function)
         for member in _members(choice)
     ]
     work = sum(
-        (sum(resolved.dimensions) + 300 * len(resolved.dimensions))
+        (sum(resolved.dimensions) / len(resolved.dimensions) + 300)
+        * combiner.count(resolved.axes)
         * (len(in_order([resolved.function.graph])) + 100)
         for resolved in found
         if isinstance(resolved.function, Formula)
@@ -129,7 +158,9 @@ def _members(choice: FunctionChoice) -> list[FunctionChoice]:
     ]
 
 
-def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFunction:
+def _resolve(
+    place: Place, choice: FunctionChoice, spec: Spec, combiner: Combiner, taken: set[str]
+) -> ResolvedFunction:
     function: Function
     if choice.expression is not None:
         with blame(*place, "expression"):
@@ -143,10 +174,13 @@ def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFuncti
         if name not in params:
             raise SpecError.at((*place, "params", name), unknown("parameter", name, params))
         if isinstance(value, list) and not isinstance(function.params[name], list):
-            raise SpecError.at(
-                (*place, "params", name),
-                "expected one number; list the function again for another value",
-            )
+            value = Each(each=value)
+        if (
+            isinstance(value, Each)
+            and list in map(type, value.each)
+            and not isinstance(function.params[name], list)
+        ):
+            raise SpecError.at((*place, "params", name), "each of its values is one number")
         params[name] = value
     resolved = {
         "name": function.name if choice.name else None,
@@ -155,7 +189,39 @@ def _resolve(place: Place, choice: FunctionChoice, spec: Spec) -> ResolvedFuncti
         "confined": function.confined if choice.confined is None else choice.confined,
     }
     choice = choice.model_copy(update=resolved)
-    return ResolvedFunction(place, choice, function, spec.m or [_only_dimension(choice, function)])
+    axes, keys = _axes(choice, spec, combiner, taken)
+    found = ResolvedFunction(place, choice, function, {"m": [], **axes}, keys)
+    if "m" not in axes:
+        found.axes["m"] = [_only_dimension(found._first.choice, function)]
+    return found
+
+
+def _axes(
+    choice: FunctionChoice, spec: Spec, combiner: Combiner, taken: set[str]
+) -> tuple[dict[str, list[Any]], dict[str, Place]]:
+    keys: dict[str, Place] = {"shift": ("shift",), "noise": ("noise",)}
+    taken = taken | {*Spec.model_fields, *keys}
+    keys |= {OWN * (name in taken) + name: ("params", name) for name in choice.params}
+    given: dict[str, Any] = {"m": spec.m}
+    for name, key in keys.items():
+        value = choice.params[str(key[1])] if key[1:] else getattr(choice, name)
+        if isinstance(value, Each | Range):
+            given[name] = value.each if isinstance(value, Each) else value
+    if (rule := spec.threshold) and rule.axis in ("m", *keys):
+        if given.get(rule.axis):
+            cause = f"the spec also gives {rule.axis} values; leave those out"
+            raise SpecError.at(("threshold", "axis"), cause)
+        with blame("threshold"):
+            ends = [whole(end) if rule.axis == "m" else end for end in (rule.start, rule.to)]
+        given[rule.axis] = ends[1:]
+    axes = {}
+    for name, axis in given.items():
+        if values := axis and combiner.drawn(name, axis, name == "m"):
+            labelled = [str(value) if isinstance(value, list) else value for value in values]
+            axes[name] = combiner.distinct(name, labelled)
+    if min(axes.get("noise", [0])) < 0 or (rule and rule.axis == "noise" and rule.start < 0):
+        raise SpecError.at(("function",), "noise cannot be negative")
+    return axes, {name: key for name, key in keys.items() if name in axes}
 
 
 def _single(default: Vector) -> Vector:

@@ -3,6 +3,7 @@
 It checks a spec's form. What depends on the catalogue is checked by `optsweep.spec.plan`.
 """
 
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from optsweep.core import limits
 from optsweep.core.cell import Bounds, Vector
 from optsweep.core.criterion import Judge, Norm
-from optsweep.core.errors import unknown
+from optsweep.core.errors import Place, SpecError, unknown
 from optsweep.core.values import (
     Natural,
     NonNegative,
@@ -21,8 +22,14 @@ from optsweep.core.values import (
     real,
     whole,
 )
-from optsweep.spec.axes import ParameterAxis, Size, SizeAxis, WholeAxis
+from optsweep.spec.axes import ParameterAxis, Range, SizeAxis, SizeOrAxis, WholeAxis, one_or_each
 from optsweep.spec.section import Section
+
+DEFAULT_N, LEAST_TUNING = 20, 32
+#: Near a rate of 90%, fewer seldom pin a crossing to a tenth.
+_THRESHOLD_RUNS = 2000
+#: Goes before the name of a function's parameter, as an axis, if a method's has that name too.
+OWN = "function."
 
 Grid = Annotated[dict[str, ParameterAxis], BeforeValidator(lambda v: {} if v is None else v)]
 
@@ -53,6 +60,81 @@ def _one_of(kind: str, options: Any) -> BeforeValidator:
 Coordinates = Annotated[Vector, BeforeValidator(_vector)]
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _by_name(value: Any) -> Any:
+    """A list of names stands for the ranges that those declare."""
+    return dict.fromkeys(map(str, _listed(value))) if isinstance(value, str | list) else value
+
+
+def _switch(value: Any) -> Any:
+    return {} if value is True else {"runs": 0} if value is False else value
+
+
+def _weight(value: Any) -> float | str:
+    if value != "m" and not 1 <= real(value) <= 1e6:
+        raise ValueError("expected m, or a number from 1 to 1e6")
+    return value if value == "m" else real(value)
+
+
+Aim = Literal["success_rate", "ert", "final_gap"]
+Names = Annotated[list[Text], BeforeValidator(_listed)]
+Shift: Any = one_or_each(Annotated[Literal["random", "none"] | Vector, BeforeValidator(_shift)])
+Noise: Any = one_or_each(NonNegative, lists_are_axes=True)
+FunctionParameter: Any = one_or_each(Coordinates)
+Weight = Annotated[float | Literal["m"], BeforeValidator(_weight)]
+
+
+class Tune(Section):
+    """Search for each method's best setting. The spec's `runs` are fresh runs of the winners."""
+
+    runs: Annotated[int, Field(ge=0, le=limits.RUNS), BeforeValidator(whole)] | None = None
+    """What the search may spend for each method, function and m: 2000 by default."""
+    over: (
+        Annotated[dict[str, ParameterAxis | None], Field(min_length=1), BeforeValidator(_by_name)]
+        | None
+    ) = None
+    """Parameters and `N`, with ranges or lists. By default, all that declare a range."""
+    for_: Annotated[Aim, _one_of("aim", Aim)] | None = Field(None, alias="for")
+    """The success rate, by default."""
+    across: Names | None = None
+    """Axes, such as `function` and `m`, along which all cells get one setting."""
+
+    @model_validator(mode="after")
+    def _enough(self) -> Self:
+        if self.runs and self.runs < LEAST_TUNING:
+            raise SpecError.at(("runs",), f"tuning takes at least {LEAST_TUNING} runs")
+        return self
+
+    @property
+    def most_runs(self) -> int:
+        return 2000 if self.runs is None else self.runs
+
+    @property
+    def aim(self) -> Aim:
+        return self.for_ or "success_rate"
+
+
+class Threshold(Section):
+    """Find where the success rate crosses `rate`, with at most the spec's `runs` in a cell."""
+
+    axis: Text
+    """`N`, `budget`, `steps`, `m`, `noise`, or a parameter of the method or the function."""
+    start: Real = Field(alias="from")
+    to: Real
+    rate: Annotated[float, Field(gt=0, lt=1), BeforeValidator(real)] = 0.9
+    precision: Annotated[float, Field(ge=0.001, lt=1), BeforeValidator(real)] = 0.1
+    """The half-width of the interval that is enough, as a share of its centre."""
+
+    @model_validator(mode="after")
+    def _two_ends(self) -> Self:
+        if not self.start < self.to:
+            raise ValueError("from must be below to, whether the rate rises or falls")
+        return self
+
+
 class MethodChoice(Section):
     """A method, with settings that win over the sweep's."""
 
@@ -60,6 +142,12 @@ class MethodChoice(Section):
     label: Text | None = None
     N: SizeAxis | None = None
     grid: Grid = {}
+    tune: Annotated[Tune, BeforeValidator(_switch)] | None = None
+    """Or false, to leave this one as it is."""
+    only: dict[str, Annotated[list[Any], Field(min_length=1), BeforeValidator(_listed)]] | None = (
+        None
+    )
+    """The functions, by label, and the values of other axes, that these settings are for."""
 
 
 class FunctionChoice(Section):
@@ -68,14 +156,14 @@ class FunctionChoice(Section):
     name: Text | None = None
     expression: str | None = None
     label: Text | None = None
-    shift: Annotated[Literal["random", "none"] | Vector, BeforeValidator(_shift)] | None = None
+    shift: Shift | None = None
     rotate: bool = False
-    params: dict[str, Coordinates] = {}
+    params: dict[str, FunctionParameter] = {}
     bounds: Annotated[Bounds, BeforeValidator(read_bounds)] | None = None
     """One range for every coordinate, or one for each."""
     confined: bool | None = None
     """Never call it outside its bounds. By default true, but for the catalogue's functions."""
-    noise: NonNegative = 0.0
+    noise: Noise = 0.0
     """The standard deviation of Gaussian noise on the values and gradients that methods see."""
     minimum: Real | None = None
     minimizer: Coordinates | None = None
@@ -165,8 +253,11 @@ class AdaptiveRuns(Section):
 
 
 def as_entries(value: Any) -> list[Any]:
-    entries = value if isinstance(value, list) else [value]
-    return [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
+    return [{"name": entry} if isinstance(entry, str) else entry for entry in _listed(value)]
+
+
+def _groups(value: Any) -> Any:
+    return value if isinstance(value, list) and list in map(type, value) else [value]
 
 
 def _seed(value: Any) -> int:
@@ -207,21 +298,86 @@ class Spec(Section):
     function: Functions
     m: WholeAxis | None = None
     """The dimension. Required unless the function has only one."""
-    N: SizeAxis = [20]
-    """Particles, samples or inner steps. This, `steps` and `budget` may be formulas over m."""
+    N: SizeAxis | None = None
+    """Particles, samples or inner steps: 20 by default. Any size may be a formula over m."""
     grid: Grid = {}
     """Method parameters. Each applies to the methods that have it."""
     runs: Annotated[Natural | AdaptiveRuns, BeforeValidator(_repeats)] = 100
     steps: SizeAxis | None = None
     """Iterations: 1000, or as many as `budget` allows."""
-    budget: Size | None = None
-    """Evaluations for each run. A gradient counts as one."""
+    budget: SizeOrAxis | None = None
+    """Evaluations for each run."""
+    gradient_weight: Weight | None = None
+    """What a gradient takes of the budget, and costs in views: 1 by default."""
+    zip: (
+        Annotated[list[Annotated[list[Text], Field(min_length=2)]], BeforeValidator(_groups)] | None
+    ) = None
+    """Axes that move together, or several lists of those."""
+    sample: Annotated[Natural, Field(le=limits.CELLS)] | None = None
+    """How many points to draw from the ranges that have no `num`."""
+    tune: Annotated[Tune, BeforeValidator(_switch)] | None = None
+    threshold: Threshold | None = None
     stop: Stop | None = None
     seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(_seed)] = 0
     start: Start | None = None
     success: Success | None = None
     """By default each function has its own criterion."""
     record: Record = Record()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults(cls, data: Any) -> Any:
+        """Those that depend on whether the spec searches."""
+        if not isinstance(data, dict):
+            return data
+        searched = isinstance(rule := data.get("threshold"), dict) and rule.get("axis")
+        methods = [data, *as_entries(data.get("method"))]
+        tunes = any(isinstance(each, dict) and each.get("tune") is not None for each in methods)
+        usual = {} if tunes or searched == "N" else {"N": DEFAULT_N}
+        return usual | ({"runs": _THRESHOLD_RUNS} if searched else {}) | data
+
+    @model_validator(mode="after")
+    def _one_search(self) -> Self:
+        if self.threshold and self.tuned:
+            cause = "tune first, and then look for the threshold with the winners"
+            raise SpecError.at(("threshold",), cause)
+        if self.threshold and not isinstance(self.runs, int):
+            raise SpecError.at(("runs",), "a threshold chooses its runs; give the most for a cell")
+        return self
+
+    def tune_of(self, method: int) -> Tune | None:
+        """A method's own settings win over the sweep's."""
+        given = [tune for tune in (self.tune, self.method[method].tune) if tune]
+        keys = {key: value for tune in given for key, value in tune if value is not None}
+        return Tune.model_construct(**keys) if given and keys.get("runs") != 0 else None
+
+    @property
+    def tuned(self) -> bool:
+        return any(map(self.tune_of, range(len(self.method))))
+
+    @property
+    def searches(self) -> bool:
+        """Whether its cells depend on its results."""
+        return bool(self.threshold) or self.tuned
+
+    @cached_property
+    def sampled(self) -> dict[str, Place]:
+        """The axes that are open ranges. A function's parameter goes by both of its names."""
+        found: list[tuple[str, Place, Any]] = [(k, (k,), v) for k, v in self]
+        found += [(name, ("grid", name), axis) for name, axis in self.grid.items()]
+        for k, method in enumerate(self.method):
+            found += [("N", ("method", k, "N"), method.N)]
+            found += [(n, ("method", k, "grid", n), axis) for n, axis in method.grid.items()]
+        for k, function in enumerate(self.function):
+            found += [(key, ("function", k, key), value) for key, value in function]
+            for name, axis in function.params.items():
+                found += [(n, ("function", k, "params", name), axis) for n in (name, OWN + name)]
+        return {name: place for name, place, axis in found if isinstance(axis, Range)}
+
+    @property
+    def linked(self) -> list[list[str]]:
+        """The groups of axes that move together."""
+        return [*(self.zip or ()), *filter(None, [list(self.sampled)])]
 
     @property
     def most_runs(self) -> int:

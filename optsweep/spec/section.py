@@ -17,7 +17,11 @@ class Section(BaseModel):
     """A mapping that refuses unknown keys, each with its place and the nearest valid one."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        use_attribute_docstrings=True,
+        serialize_by_alias=True,
     )
 
     @model_validator(mode="wrap")
@@ -25,7 +29,7 @@ class Section(BaseModel):
     def _known_keys(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
         if isinstance(data, cls):
             return data
-        known = cls.model_fields
+        known = {field.alias or name: None for name, field in cls.model_fields.items()}
         if not isinstance(data, dict):
             keys = ", ".join(known)
             raise ValueError(f"expected a mapping with keys among {keys}, not {shown(data)}")

@@ -2,10 +2,13 @@
 
 import heapq
 import itertools
+from typing import TypeVar
 
 from optsweep.core.provenance import digest
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Plan
+from optsweep.spec.plan import Plan, Search
+
+Key = TypeVar("Key")
 
 
 def shared_id(plan: Plan) -> str:
@@ -33,9 +36,45 @@ def share(plan: Plan, number: int, count: int) -> dict[str, range]:
     return {cell: span for cell, span in spans.items() if span}
 
 
-def _dealt(costs: dict[str, float], count: int) -> list[list[str]]:
+def searches_of(plan: Plan, number: int, count: int) -> list[int]:
+    """A search hangs on its own results, and so goes whole to one shard."""
+    costs = {
+        key: sum((e.ahead + plan.spec.most_runs) * e.cost.run_seconds for e in search.entries)
+        for key, search in plan.searches().items()
+    }
+    return _dealt(costs, count)[number - 1]
+
+
+def combined(one: Plan, other: Plan) -> Plan | None:
+    """Return the first with each search as far as either took it, if they are one sweep."""
+    if one.spec != other.spec:
+        return None
+    if not one.spec.searches:
+        first, second = (
+            [(e.cell.id, e.axes, e.criterion) for e in p.entries] for p in (one, other)
+        )
+        return one if first == second else None
+    ours, theirs, further = one.searches(), other.searches(), {}
+    if ours.keys() != theirs.keys():
+        return None
+    for key in ours:
+        behind, further[key] = sorted([ours[key], theirs[key]], key=_progress)
+        if not _begun(behind) <= _begun(further[key]):
+            return None
+    return one.with_searches(further)
+
+
+def _progress(search: Search) -> tuple[int, int]:
+    return sum(e.runs or 0 for e in itertools.chain(*search)), -sum(e.ahead for e in search.entries)
+
+
+def _begun(search: Search) -> set[str]:
+    return {entry.cell.id for entry in itertools.chain(*search) if entry.runs != 0}
+
+
+def _dealt(costs: dict[Key, float], count: int) -> list[list[Key]]:
     """Deal out what cannot be split: the most expensive first, each to the shard with the least."""
-    hands: list[list[str]] = [[] for _ in range(count)]
+    hands: list[list[Key]] = [[] for _ in range(count)]
     loads = [(0.0, shard) for shard in range(count)]
     for key in sorted(costs, key=lambda key: -costs[key]):
         load, shard = loads[0]

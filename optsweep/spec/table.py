@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from optsweep.core.cell import Cell, Landscape, ResolvedStart
 from optsweep.core.criterion import Criterion
 from optsweep.engine.cost import Cost
-from optsweep.spec.plan import Plan, PlannedCell
+from optsweep.spec.entry import PlannedCell, Step
+from optsweep.spec.plan import Plan
 
 Positions = NDArray[np.intp]
 
@@ -28,6 +29,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "cost": lambda fields: Cost(*fields),
     "data": lambda files: list(map(tuple, files)),
     "defaults": tuple,
+    "step": lambda fields: fields and Step(fields[0], tuple(fields[1]), *fields[2:]),
 }
 
 
@@ -55,6 +57,8 @@ class CellTable:
         stored = pydantic_core.from_json(text, cache_strings=False)
         self.size: int = stored["size"]
         self.remarks: list[str] = stored["remarks"]
+        self.linked: list[list[str]] = stored.get("linked", [])
+        self.gradient_weight: Any = stored.get("gradient_weight") or 1.0
         self.columns = {name: Column(self.size, **c) for name, c in stored["columns"].items()}
 
     def axis(self, name: str) -> Column | None:
@@ -83,11 +87,16 @@ class CellTable:
             ]
         usual = {name: [value] * len(positions) for name, value in Cell._field_defaults.items()}
         cells = map(Cell, *itemgetter(*Cell._fields)(usual | found))
-        return list(map(PlannedCell, cells, found["axes"], found["criterion"], found["cost"]))
+        rest = (found.get(name, [None] * len(positions)) for name in PlannedCell._fields[1:])
+        return list(map(PlannedCell, cells, *rest))
+
+    def everything(self) -> list[PlannedCell]:
+        return self.entries(np.arange(self.size))
 
 
-def encode(plan: Plan) -> str:
-    cells, axes, criteria, costs = zip(*plan.entries, strict=True)
+def encode(plan: Plan, entries: Sequence[PlannedCell] = ()) -> str:
+    """Write a plan's own entries, or else its trials."""
+    cells, axes, criteria, costs, settings, steps = zip(*entries or plan.entries, strict=True)
     columns: dict[str, Any] = dict(zip(Cell._fields, zip(*cells, strict=True), strict=True))
     params = columns["params"]
     columns |= {"params": list(map(tuple, params)), "axes": list(map(tuple, axes))}
@@ -95,9 +104,17 @@ def encode(plan: Plan) -> str:
         columns[f"param.{name}"] = [each.get(name) for each in params]
     columns |= {f"axis.{name}": [each.get(name) for each in axes] for name in _FIXED_AXES}
     columns["axis.steps"] = [a.get("steps", c.steps) for a, c in zip(axes, cells, strict=True)]
+    names = dict.fromkeys(name for names in dict.fromkeys(columns["axes"]) for name in names)
+    for name in [name for name in names if f"axis.{name}" not in columns]:
+        own = [a.get(name, p.get(name)) for a, p in zip(axes, params, strict=True)]
+        if own != columns.get(f"param.{name}"):  # It is no parameter, or was given as a formula.
+            columns[f"axis.{name}"] = own
     columns |= {"criterion": criteria, "cost": costs}
     coded = {name: _coded(items) for name, items in columns.items()}
-    whole = {"size": len(cells), "remarks": plan.replacements, "columns": coded}
+    for name, items in ("setting", settings), ("step", steps):  # Hardly two are alike.
+        coded[name] = {"values": items if any(items) else [None]}
+    whole = {"size": len(cells), "remarks": plan.remarks, "linked": plan.spec.linked}
+    whole |= {"gradient_weight": plan.spec.gradient_weight, "columns": coded}
     return pydantic_core.to_json(whole).decode()
 
 

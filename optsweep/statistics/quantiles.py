@@ -10,6 +10,12 @@ def worst_if_nan(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(np.isnan(values), np.inf, values)
 
 
+def median(values: NDArray[np.float64]) -> float:
+    ordered = np.sort(values)  # NaN comes last.
+    found = float(ordered[(len(values) - 1) // 2]) / 2 + float(ordered[len(values) // 2]) / 2
+    return math.inf if math.isnan(found) else found
+
+
 def median_interval(values: NDArray[np.float64]) -> tuple[float, float, float]:
     """Return the median, and an interval that holds it 95% of the time under any distribution.
 
@@ -18,11 +24,10 @@ def median_interval(values: NDArray[np.float64]) -> tuple[float, float, float]:
     from scipy.special import bdtrik
 
     ordered, n = np.sort(worst_if_nan(values)), len(values)
-    median = float(ordered[(n - 1) // 2]) / 2 + float(ordered[n // 2]) / 2
     if n < 6:
-        return median, math.nan, math.nan
+        return median(ordered), math.nan, math.nan
     outside = int(bdtrik(0.025, n, 0.5))
-    return median, float(ordered[outside]), float(ordered[-1 - outside])
+    return median(ordered), float(ordered[outside]), float(ordered[-1 - outside])
 
 
 def quantile_curves(

@@ -5,7 +5,9 @@ A view's routes, its command, its tab on the page and its downloads all follow f
 
 import importlib
 import pkgutil
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from optsweep.views.base import View
 
@@ -17,7 +19,18 @@ def views() -> dict[str, type[View]]:
         importlib.import_module(m.name) for m in pkgutil.iter_modules(__path__, f"{__name__}.")
     )
     found = {value for module in modules for value in vars(module).values() if _is_view(value)}
-    return {view.command: view for view in sorted(found, key=lambda view: view.position)}
+    return {
+        view.command: view for view in sorted(found, key=lambda view: (view.position, view.command))
+    }
+
+
+def opening(spec: Mapping[str, Any]) -> tuple[str, str]:
+    """The views that answer a resolved spec's question: as text, and as a picture."""
+    if "threshold" in spec:
+        return "thresholds", "thresholds"
+    if views()["trials"].suits(spec):
+        return ("importance", "importance") if "sample" in spec else ("cells", "grid")
+    return "grid", "grid"
 
 
 def _is_view(value: object) -> bool:

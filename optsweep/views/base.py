@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -26,6 +26,8 @@ class View(Schema):
     #: What its chart and its table are called, and whether it has a chart.
     kind: ClassVar[str]
     drawn: ClassVar[bool] = True
+    #: Whether the page shows its table below its chart.
+    listed: ClassVar[bool] = False
     Query: ClassVar[type[Judging]]
     #: What to ask for, unless told otherwise, if the answer is only to be looked at.
     glance: ClassVar[dict[str, Any]] = {}
@@ -37,6 +39,11 @@ class View(Schema):
     title: str
     notes: list[str]
     """What a reader must know to interpret it."""
+
+    @classmethod
+    def suits(cls, spec: Mapping[str, Any]) -> bool:
+        """Whether the page offers it for a sweep with this resolved spec."""
+        return True
 
     @classmethod
     def of(cls, sweep: Scope, query: Any) -> Self:
@@ -96,6 +103,12 @@ class View(Schema):
         Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
         return None
 
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *self.notes, self.to_pandas().to_string(max_rows=60)])
+
+    def __str__(self) -> str:
+        return repr(self)
+
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         if svg := self._repr_svg_():  # As HTML it shrinks to the width of a notebook.
             source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
@@ -123,12 +136,6 @@ class SweepView(View):
     judge: Judge
     gradient_weight: float | Literal["m"]
     tuned: list[str]
-
-    def __repr__(self) -> str:
-        return "\n".join([self.title, *self.notes, self.to_pandas().to_string(max_rows=60)])
-
-    def __str__(self) -> str:
-        return repr(self)
 
 
 class Series(Schema):

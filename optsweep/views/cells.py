@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
 from pydantic import Field
 
 from optsweep.analysis import labels
@@ -15,6 +16,7 @@ from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Value
 from optsweep.core.schema import Figure, Page, Schema, figures_of, finite
 from optsweep.statistics import wilson
+from optsweep.statistics.quantiles import median
 from optsweep.statistics.runtime import ert
 from optsweep.statistics.tally import Tally
 from optsweep.views.base import View
@@ -32,6 +34,10 @@ class CellRow(Schema):
     params: dict[str, Value]
     axes: dict[str, Value]
     """The cell's place in the sweep."""
+    setting: dict[str, Value] | None
+    """What tuning chose, or tried."""
+    round: int | None
+    """Of a trial, from 1."""
     runs: int
     """The runs that the figures are over."""
     runs_total: int
@@ -42,6 +48,9 @@ class CellRow(Schema):
     ci_low: Figure
     ci_high: Figure
     diverged: int
+    final_gap: Figure
+    final_value: Figure
+    """These two are medians. They are null if most runs diverged."""
     ert: Figure
     """Null if no run reached the target, or there is none."""
     ert_target: Figure
@@ -59,6 +68,12 @@ class CellRow(Schema):
     error: str | None
     withheld: str | None
     """Why the figures that rest on the stated minimum are null."""
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """Its parameters, and the axes that have no field, such as a budget or a noise."""
+        others = {k: v for k, v in self.axes.items() if k not in CellRow.model_fields}
+        return others | self.params
 
     @property
     def expected_running_time(self) -> Figure:
@@ -103,22 +118,25 @@ class Cells(View, Page[CellRow]):
         return cls(title="Cells", notes=notes, axes=list(axes), items=items, total=total)
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        rows = [
-            [c.id, *(labels.shown(c.axes.get(axis)) for axis in self.axes), *_figures(c, digits)]
-            for c in self.items
-        ]
-        heads = ["successes", "rate", "95% interval", "diverged", "ERT", "target", "CPU s"]
-        return [Table(["id", *self.axes, *heads], rows, names=1 + len(self.axes))]
+        names = [*self.axes, *["setting"] * any(cell.setting for cell in self.items)]
+
+        def place(cell: CellRow) -> Iterator[str]:
+            setting = labels.describe(cell.setting or {}) or "defaults" * bool(cell.runs)
+            return (labels.shown((cell.axes | {"setting": setting}).get(name)) for name in names)
+
+        rows = [[cell.id, *place(cell), *_figures(cell, digits)] for cell in self.items]
+        heads = ["successes", "rate", "95% interval", "diverged", "median gap", "ERT", "target"]
+        return [Table(["id", *names, *heads, "CPU s"], rows, names=1 + len(names))]
 
     def to_pandas(self) -> Frame:
         """Each parameter has a column, besides the mapping `params`."""
-        rows = (beside(dict(c) | {"ert": c.expected_running_time}, c.params) for c in self.items)
+        rows = (beside(dict(c) | {"ert": c.expected_running_time}, c.values) for c in self.items)
         return frame(rows, figures_of(CellRow)).astype({"N": "Int64"} if self.items else {})
 
 
 def _figures(cell: CellRow, digits: int | None) -> list[str]:
     if cell.error or not cell.runs:
-        return [labels.BLANKS["error" if cell.error else "missing"], *[""] * 6]
+        return [labels.BLANKS["error" if cell.error else "missing"], *[""] * 7]
     verdicts, target = [labels.BLANKS["withheld"], "", ""], ""
     if cell.successes is not None:
         verdicts = [
@@ -130,20 +148,28 @@ def _figures(cell: CellRow, digits: int | None) -> list[str]:
         precision = 3 if cell.ert_target_kind == "gap" else 10
         target = f"{cell.ert_target_kind} ≤ {cell.ert_target:.{precision}g}"
     runtime = "withheld" if cell.withheld else labels.figure(cell.expected_running_time, digits)
-    return [*verdicts, f"{cell.diverged:,}", runtime, target, labels.figure(cell.cpu_seconds)]
+    gap = "withheld" if cell.withheld else labels.figure(cell.final_gap, digits)
+    gap = "∞" if cell.final_value is None else gap
+    return [*verdicts, f"{cell.diverged:,}", gap, runtime, target, labels.figure(cell.cpu_seconds)]
 
 
 def cell_rows(selection: Selection) -> Iterator[CellRow]:
     totals = selection.tallies()
-    return (_row(selection, member, totals[member.id]) for member in selection.members)
+    ends = {
+        member.id: median(
+            np.concatenate([runs.metrics["final_value"].copy() for _, runs in batches])
+        )
+        for member, batches in selection.batches()
+    }
+    return (_row(selection, m, totals[m.id], ends.get(m.id, math.nan)) for m in selection.members)
 
 
-def _row(selection: Selection, member: CellResult, total: Tally) -> CellRow:
+def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> CellRow:
     cell, runs = member.cell, total.runs
     weight, target, judged = selection.weight(cell), member.target, member.judgeable
     low, high = wilson(total.successes, runs) if runs and judged else (None, None)
     runtime = total.runtime_evaluations + weight * total.runtime_gradients
-    parity = selection.parity
+    parity, minimum = selection.parity, cell.landscape.minimum
     return CellRow(
         id=member.id,
         method=cell.method,
@@ -155,6 +181,8 @@ def _row(selection: Selection, member: CellResult, total: Tally) -> CellRow:
         steps=cell.steps,
         params=cell.params,
         axes=member.axes,
+        setting=member.chosen or None,
+        round=(member.step and member.step.round) or None,
         runs=runs,
         runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
         criterion=member.criterion.text,
@@ -163,6 +191,8 @@ def _row(selection: Selection, member: CellResult, total: Tally) -> CellRow:
         ci_low=low,
         ci_high=high,
         diverged=total.diverged,
+        final_gap=None if minimum is None or member.wrong_minimum else finite(end - minimum),
+        final_value=finite(end),
         ert=finite(ert(runtime, total.reached)) if target else None,
         ert_target=target.limit if target else None,
         ert_target_kind=target.kind if target else None,

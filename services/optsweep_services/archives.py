@@ -4,12 +4,11 @@ import heapq
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from optsweep.client.schemas import UNFINISHED
 from optsweep.exports import archive
-from optsweep.spec.plan import Plan
-from optsweep.spec.table import encode
+from optsweep.spec.plan import Plan, Search
 from optsweep_db.imports import Imports
 from optsweep_db.store import Store
 from optsweep_services.reading import read_batches
@@ -25,20 +24,31 @@ def public(cell: str) -> str:
 
 def renamed(plan: Plan, ids: Mapping[str, str]) -> Plan:
     """Give some cells other ids."""
-    entries = [
-        e._replace(cell=e.cell._replace(id=ids[e.cell.id])) if e.cell.id in ids else e
-        for e in plan.entries
-    ]
-    return replace(plan, entries=entries)
+    entries, trials = (
+        [
+            e._replace(cell=e.cell._replace(id=ids[e.cell.id])) if e.cell.id in ids else e
+            for e in own
+        ]
+        for own in (plan.entries, plan.trials)
+    )
+    return replace(plan, entries=entries, trials=trials)
 
 
-def written(
-    store: Store, id: str, part: tuple[int, int] | None = None, firsts: Mapping[str, int] = {}
-) -> Iterator[bytes]:
-    """Return the file of a sweep as it is now. A shard's cells begin at the runs `firsts`."""
+class Share(NamedTuple):
+    """What a shard's file has to know: its cells' `firsts` runs, and the `others`' searches."""
+
+    part: tuple[int, int] | None = None
+    firsts: Mapping[str, int] = {}
+    others: Mapping[int, Search] = {}
+
+
+def written(store: Store, id: str, share: Share = Share()) -> Iterator[bytes]:  # noqa: B008
+    """Return the file of a sweep as it is now."""
+    part, firsts, others = share
     ended = store.summary(id).status not in (*UNFINISHED, "cancelled")
     plan, standings, own = store.plan(id), store.standings(id), Imports(store, id)
-    places = {cell: k for k, cell in enumerate(dict.fromkeys(e.cell.id for e in plan.entries))}
+    plan = plan.with_searches(others) if others else plan
+    places = {cell: k for k, cell in enumerate(dict.fromkeys(e.cell.id for e in plan.everything))}
     spans = {cell: range(firsts.get(cell, 0), standings[cell].tally.runs) for cell in places}
     names = {cell: public(cell) for cell in places}
     order = {names[cell]: place for cell, place in places.items()}
@@ -57,5 +67,5 @@ def written(
         ended=ended,
         errors={names[cell]: error for cell in places if (error := standings[cell].error)},
     )
-    cells = encode(renamed(plan, {cell: name for cell, name in names.items() if cell != name}))
-    return archive.write(manifest, cells, store.code(id), batches)
+    plan = renamed(plan, {cell: name for cell, name in names.items() if cell != name})
+    return archive.write(manifest, replace(plan, code=store.code(id)), batches)

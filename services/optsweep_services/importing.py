@@ -17,6 +17,7 @@ from optsweep.codec import IMPORTED, StoredBatch, clipped, decode
 from optsweep.core.provenance import digest
 from optsweep.runs import Runs, differences
 from optsweep.service_errors import NotFound
+from optsweep.spec.shards import combined
 from optsweep.unpacking import Archive
 from optsweep_db.imports import Imports
 from optsweep_db.store import CellProgress, Store
@@ -30,7 +31,7 @@ _PAGE_BYTES, _PAGE_BATCHES = 8 * 2**20, 1000
 
 def merge(store: Store, scheduler: Scheduler, archive: Archive, trusted: bool) -> str:
     """Return the id of the sweep that has the archive's runs."""
-    id, cells = archive.manifest.sweep, {entry.cell.id for entry in archive.plan.entries}
+    id, cells = archive.manifest.sweep, {entry.cell.id for entry in archive.plan.everything}
     while True:
         with scheduler.holding(id, cells):
             if _Merge(store, archive, id).attempt(trusted):
@@ -43,7 +44,8 @@ class _Merge:
 
     def __init__(self, store: Store, archive: Archive, id: str) -> None:
         self._store, self._archive, self._id, self._own = store, archive, id, Imports(store, id)
-        self._ids = {entry.cell.id: entry.cell.id for entry in archive.plan.entries}
+        self._plan = archive.plan
+        self._ids = {entry.cell.id: entry.cell.id for entry in self._plan.everything}
         self._places = {cell: place for place, cell in enumerate(self._ids)}
         self._progress = dict.fromkeys(self._ids, unbegun(archive.plan.spec))
         self._strays = self._own.strays()
@@ -63,19 +65,22 @@ class _Merge:
             plan, notes = self._archive.plan, self._archive.manifest.notes
             wanted = unbegun(plan.spec).wanted
             self._store.create(self._id, plan, wanted, None, imported_with=notes)
+        self._own.reserve(list(self._ids.values()) if status and self._plan.spec.searches else [])
         self._set_apart(list(others))
         self._count(status, trusted, waiting=self._write())
         return True
 
     def _take_up(self) -> bool:
         """Go on from the sweep that is there, if it is the same one."""
-        there, ours = self._store.plan(self._id), self._archive.plan
-        theirs = [(public(e.cell.id), e.axes, e.criterion) for e in there.entries]
-        if there.spec != ours.spec or theirs != [(e.cell.id, *e[1:3]) for e in ours.entries]:
+        there = self._store.plan(self._id)
+        ids = {public(entry.cell.id): entry.cell.id for entry in there.everything}
+        there = renamed(there, {id: cell for cell, id in ids.items() if cell != id})
+        if not (plan := combined(self._plan, there)):
             return False
-        standings = self._store.standings(self._id)
-        self._ids = {public(entry.cell.id): entry.cell.id for entry in there.entries}
-        self._progress = {cell: standings[id] for cell, id in self._ids.items()}
+        standings, start = self._store.standings(self._id), unbegun(plan.spec)
+        self._plan = plan
+        self._ids = {e.cell.id: ids.get(e.cell.id, e.cell.id) for e in plan.everything}
+        self._progress = {cell: standings.get(id, start) for cell, id in self._ids.items()}
         return True
 
     def _reachable(self) -> dict[str, int]:
@@ -133,8 +138,7 @@ class _Merge:
     def _set_apart(self, cells: list[str]) -> None:
         """Give the sweep its own copy of these cells, with the runs that it has of them so far."""
         fresh = {self._ids[cell]: cell + PRIVATE + secrets.token_hex(4) for cell in cells}
-        if fresh:
-            self._own.reserve(list(fresh.values()))
+        self._own.reserve(list(fresh.values()))
         spans = {id: range(self._progress[public(id)].tally.runs) for id in fresh}
         for page in paged(read_batches(self._store, spans)):
             self._store.save([batch._replace(cell=fresh[batch.cell]) for batch in page], {}, {})
@@ -160,7 +164,7 @@ class _Merge:
     def _count(self, status: str | None, trusted: bool, waiting: bool) -> None:
         """Bring the sweep's totals level with its runs, and note where those came from."""
         manifest, ids = self._archive.manifest, self._ids
-        plan = renamed(self._archive.plan, {cell: id for cell, id in ids.items() if cell != id})
+        plan = renamed(self._plan, {cell: id for cell, id in ids.items() if cell != id})
         progress = {ids[cell]: own._replace(error=None) for cell, own in self._progress.items()}
         sweep = ActiveSweep(self._id, plan, progress, lambda _: ())
         sweep.catch_up(self._store, {ids[cell]: count for cell, count in self._reach.items()})
@@ -182,7 +186,7 @@ class _Merge:
         summary = {}
         if gained or fresh_part or (not origins and status in (None, "cancelled")):
             summary = sweep.summary() | {"origins": [*origins, origin]}
-            if sweep.open and status not in UNFINISHED:
+            if not sweep.ended and status not in UNFINISHED:
                 summary |= {"status": "cancelled", "finished": time.time()}
         self._own.finish(plan, trusted, now, summary)
         self._own.drop(list(filter(self._is_due, self._strays)))

@@ -1,7 +1,9 @@
 """Read a sweep's stored results, at the cost of those that are asked for."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -56,32 +58,43 @@ class Reader:
         self, store: Store, code_of: Callable[[str], Callable[[Cell], Sequence[Source]]]
     ) -> None:
         self._store, self._code_of = store, code_of
-        self._plans = lru_cache(8)(lambda sweep: (store.spec(sweep), store.table(sweep)))
+        self._editions: Counter[str] = Counter()
+        self._plans = lru_cache(8)(lambda sweep, _: (store.spec(sweep), store.table(sweep)))
+        self._trials = lru_cache(2)(lambda sweep, _: store.trials(sweep))
         self._loading = threading.Lock()
 
-    def forget(self) -> None:
-        """Call this once a table has changed."""
-        with self._loading:
-            self._plans.cache_clear()
+    def forget(self, sweep: str) -> None:
+        """Call this once its cells have changed."""
+        self._editions[sweep] += 1
 
     def scope(self, sweep: SweepSummary) -> Scope:
         with self._loading:  # Readers who come together share one table.
-            spec, table = self._plans(sweep.id)
-        return Scope(table, np.arange(table.size), partial(self._load, sweep, spec, table))
+            spec, table = self._plans(sweep.id, self._editions[sweep.id])
+
+        def whole(table: CellTable) -> Scope:
+            return Scope(table, np.arange(table.size), partial(self._load, sweep, spec, table))
+
+        def trials() -> Scope | None:
+            found = self._trials(sweep.id, self._editions[sweep.id])
+            return whole(found) if found else None
+
+        return replace(whole(table), trials=trials)
 
     def _load(
         self, sweep: SweepSummary, spec: str, table: CellTable, positions: Positions
     ) -> Selection:
         """Return these cells with exactly the runs that they have now."""
         ids, deepest = table.columns["id"], self._store.deepest(sweep.id)
-        witnesses = np.flatnonzero(np.isin(ids.codes, list(map(ids.values.index, deepest))))
+        witnesses = np.flatnonzero(
+            np.isin(ids.codes, [ids.values.index(c) for c in deepest if c in ids.values])
+        )
         entries = table.entries(np.concatenate([positions, witnesses]))
         some = [entry.cell.id for entry in entries] if len(entries) < table.size else None
         standings = self._store.standings(sweep.id, some) if entries else {}
         members = [
-            CellResult(cell.id, cell, axes, criterion, own.tally, own.wanted, own.error)
-            for cell, axes, criterion, _ in entries
-            for own in [standings[cell.id]]
+            CellResult.of(entry, own.tally, own.wanted, own.error)
+            for entry in entries
+            for own in [standings[entry.cell.id]]
         ]
         members, read = with_deepest(members)[: len(positions)], partial(self._runs, standings)
         return Selection(spec, members, read, self._code_of(sweep.id), dict(sweep))

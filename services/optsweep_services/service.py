@@ -5,7 +5,7 @@ import json
 import logging
 import secrets
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -22,9 +22,11 @@ from optsweep.spec.plan import Plan
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
 from optsweep_services.code import SweepCode
+from optsweep_services.estimating import estimate
 from optsweep_services.origins import missing_parts, origin_in_words
 from optsweep_services.planning import Planner
 from optsweep_services.reading import Reader
+from optsweep_services.scheduling.rounds import Rounds
 from optsweep_services.scheduling.scheduler import Scheduler
 from optsweep_services.scheduling.sweep import ActiveSweep, unbegun
 from optsweep_workers.pool import Pool
@@ -70,6 +72,7 @@ class Service:
             self.store,
             self.pool,
             self._code_of,
+            Rounds(self.store, self.settings.time_limit, self._reader.forget),
             self.settings.time_limit,
             self._announce,
             self._give_up,
@@ -127,7 +130,7 @@ class Service:
         archive = Archive(file, name)
         with self._importing, self._writing() as scheduler:
             id = merge(self.store, scheduler, archive, trusted)
-            self._reader.forget()
+            self._reader.forget(id)
         log.info("Sweep %s: imported from %s", id, name)
         return self.sweep(id)
 
@@ -135,23 +138,7 @@ class Service:
         self, spec: Any, patience: float | None = None, own: Sequence[Source] = ()
     ) -> Estimate:
         """`patience` is the seconds that the spec's plug-ins may take to be tried."""
-        planned = self.planner.plan(spec, own, patience)
-        cells, most = {entry.cell.id: entry for entry in planned.entries}, planned.spec.most_runs
-        stored, costs = self.store.stored(cells), {e.cell.shape: e.cost for e in cells.values()}
-        missing: Counter[str] = Counter()
-        for id, entry in cells.items():
-            missing[entry.cell.shape] += max(most - stored.get(id, 0), 0)
-        cpu_seconds = sum(costs[shape].seconds(runs) for shape, runs in missing.items())
-        longest = max(costs[shape].seconds(min(runs, 1)) for shape, runs in missing.items())
-        return Estimate(
-            cells=len(cells),
-            runs=len(cells) * most,
-            runs_reused=len(cells) * most - missing.total(),
-            cpu_seconds=cpu_seconds,
-            seconds=max(cpu_seconds / cpus, longest) if (cpus := self.cpus()) else None,
-            bytes=sum(runs * costs[shape].run_bytes for shape, runs in missing.items()),
-            notes=planned.notes,
-        )
+        return estimate(self.planner.plan(spec, own, patience), self.store, self.cpus())
 
     def summary(self, id: str) -> SweepSummary:
         return self._live(self.store.summary(id))
@@ -234,6 +221,8 @@ class Service:
             # Sharing fairly, every other sweep gets as much as this one, or all that it needs.
             ahead = sum(min(other.unspent, own.unspent) for other in others)
             sweep.seconds_left = round(max(ahead / cpus, outlook.longest), 1)
+            if own.plan and own.spec.threshold:
+                sweep.seconds_left = None
             if outlook.held_up:
                 sweep.waiting, sweep.seconds_left = "other sweeps' long runs have the CPUs", None
         return sweep

@@ -6,7 +6,8 @@ file from time to time, as an archive, from which a requeued job goes on.
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,11 +16,11 @@ from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.files import write_whole
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Plan
-from optsweep.spec.shards import share, shared_id
+from optsweep.spec.plan import Plan, Search
+from optsweep.spec.shards import searches_of, share, shared_id
 from optsweep.statistics.tally import Tally
 from optsweep.unpacking import Archive, Refused
-from optsweep_services.archives import written
+from optsweep_services.archives import Share, written
 from optsweep_services.importing import paged
 from optsweep_services.scheduling.sweep import unbegun
 from optsweep_services.service import Service
@@ -50,8 +51,13 @@ class _Shard:
     def __init__(self, service: Service, plan: Plan, part: tuple[int, int], out: Path) -> None:
         self._service, self._store, self._id = service, service.store, shared_id(plan)
         self._part, self._out, self._saved = part, out, out.with_name(f"{out.name}.unfinished")
-        spans, start = share(plan, *part), unbegun(plan.spec)
-        self._firsts = {cell: span.start for cell, span in spans.items()}
+        spans, start, others = {}, unbegun(plan.spec), {}
+        if plan.spec.searches:
+            own = searches_of(plan, *part)
+            others = {key: search for key, search in plan.searches().items() if key not in own}
+        else:
+            spans = share(plan, *part)
+        self._share = Share(part, {cell: span.start for cell, span in spans.items()}, others)
         adaptive = isinstance(plan.spec.runs, AdaptiveRuns)
         # The runs before its own count as there already, and other shards' cells want none.
         progress = {
@@ -60,9 +66,17 @@ class _Shard:
             else start._replace(wanted=span.stop, tally=Tally(runs=span.start))
             for cell, span in spans.items()
         }
-        self._store.create(self._id, plan, 0, None)
-        self._store.save([], progress, {})
-        self._take_up(self._saved) or self._take_up(out)
+        with ExitStack() as files:
+            earlier = self._opened(self._saved, files) or self._opened(out, files)
+            plan = replace(earlier.plan, code=plan.code) if earlier else plan
+            idle = {
+                key: Search([entry.stepped(runs=0, ahead=0) for entry in search.entries], [])
+                for key, search in others.items()
+            }
+            self._store.create(self._id, plan.with_searches(idle), 0, None)
+            self._store.save([], progress, {})
+            for page in paged(earlier.batches() if earlier else ()):
+                self._store.save(page, {}, {})
 
     def attend(self, show: Callable[[SweepSummary], None]) -> SweepSummary:
         due, saved = time.monotonic() + _SAVE_SECONDS, 0
@@ -83,20 +97,18 @@ class _Shard:
         self._saved.unlink(missing_ok=True)
         return now
 
-    def _take_up(self, path: Path) -> bool:
-        with suppress(FileNotFoundError, Refused), path.open("rb") as file:
-            archive = Archive(file, path.name)
+    def _opened(self, path: Path, files: ExitStack) -> Archive | None:
+        with suppress(FileNotFoundError, Refused):
+            archive = Archive(files.enter_context(path.open("rb")), path.name)
             if (archive.manifest.sweep, archive.manifest.part) == (self._id, self._part):
-                for page in paged(archive.batches()):
-                    self._store.save(page, {}, {})
-                return True
-        return False
+                return archive
+        return None
 
     def _write(self, path: Path) -> None:
-        write_whole(path, written(self._store, self._id, self._part, self._firsts))
+        write_whole(path, written(self._store, self._id, self._share))
 
     def _summary(self) -> SweepSummary:
-        now, others = self._service.summary(self._id), sum(self._firsts.values())
+        now, others = self._service.summary(self._id), sum(self._share.firsts.values())
         done, total = max(now.runs_done - others, 0), now.runs_total - others
         progress = max(now.progress * now.runs_total - others, 0) / total if total else 1
         return now.model_copy(update={"runs_done": done, "runs_total": total, "progress": progress})

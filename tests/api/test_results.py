@@ -226,9 +226,9 @@ class Census(View):
 USE_OF_IT = """
 import sys, optsweep.views
 optsweep.views.__path__.append(sys.argv.pop(1))
-from optsweep_api.web.support import tabs
+from optsweep_api.web.support import tabs_for
 from optsweep_cli.main import main
-assert "Census" in [view["tab"] for view in tabs()["views"]]
+assert "Census" in [view["tab"] for view in tabs_for({"method": [], "grid": {}})["views"]]
 main()
 """
 

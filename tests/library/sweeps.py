@@ -1,6 +1,6 @@
 """Sweeps held in memory, for testing the analysis without a service."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from optsweep.core.cell import Job
 from optsweep.exports import ExportQuery, exporter
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
+from optsweep.spec.placing import place_all
 from optsweep.spec.plan import plan
 from optsweep.spec.table import CellTable, encode
 from optsweep.statistics.tally import Tally, tally
+from optsweep.steering.outcome import NOTHING, Outcome
 from optsweep.views import views
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "50%_a&b", "[bold]x\\y{z}'\""]
@@ -34,10 +36,10 @@ def held(spec, make, errors=lambda axes: None, batch=7):
     stored = {entry.cell.id: make(entry) for entry in entries}
     members = with_deepest(
         [
-            CellResult(cell.id, cell, axes, criterion, total, planned.spec.most_runs, errors(axes))
-            for cell, axes, criterion, _ in entries
-            for runs in [stored[cell.id]]
-            for total in [Tally() if runs is None else tally(runs, criterion, cell)]
+            CellResult.of(entry, total, planned.spec.most_runs, errors(entry.axes))
+            for entry in entries
+            for runs in [stored[entry.cell.id]]
+            for total in [Tally() if runs is None else tally(runs, entry.criterion, entry.cell)]
         ]
     )
 
@@ -60,6 +62,24 @@ def computed(**spec):
     from optsweep.engine.run import run
 
     return held(spec, lambda entry: run([Job(entry.cell, 0, spec["runs"])])[0])
+
+
+def searched(spec, outcome=None):
+    """Return the plan that a spec's searches end with, and the outcomes: real, unless given."""
+    from optsweep.engine.run import run
+    from optsweep.steering.rounds import advanced
+
+    planned, known = plan(Spec.check(spec)), {}
+    while (planned := advanced(planned, known, partial(place_all, planned.spec))).ahead:
+        new = [
+            e
+            for e in planned.everything
+            if e.runs and len(known.get(e.cell.id, NOTHING).value) < e.runs
+        ]
+        made = map(outcome, new) if outcome else run([Job(e.cell, 0, e.runs) for e in new])
+        for entry, runs in zip(new, made, strict=True):
+            known[entry.cell.id] = Outcome.of(runs, entry.criterion, entry.cell, 1)
+    return planned, known
 
 
 def view(name, sweep, **query):

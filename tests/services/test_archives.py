@@ -16,7 +16,6 @@ from optsweep.core import limits
 from optsweep.exports import archive
 from optsweep.spec.plan import plan
 from optsweep.spec.shards import share
-from optsweep.spec.table import encode as table_of
 from optsweep.unpacking import Archive
 from optsweep_services.archives import written
 from optsweep_services.service import Service
@@ -71,7 +70,7 @@ def altered(content, from_run=0, **manifest):
             yield from encode(batch.cell, replace(runs, final_x=moved), "other", batch.version)
 
     changed = file.manifest.model_copy(update=manifest)
-    return b"".join(archive.write(changed, table_of(file.plan), file.plan.code, batches()))
+    return b"".join(archive.write(changed, file.plan, batches()))
 
 
 def positions(content):

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.sse import EventSourceResponse
@@ -12,6 +12,7 @@ from optsweep.core import limits
 from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
+from optsweep.spec.winners import winners
 from optsweep_api.dependencies import HandedOver, Limit, Offset, TheService
 
 router = APIRouter(tags=["sweeps"])
@@ -79,6 +80,12 @@ def list_sweeps(service: TheService, limit: Limit = 100, offset: Offset = 0) -> 
 def get_sweep(sweep: str, service: TheService) -> SweepInfo:
     """Return a sweep's progress and its resolved spec."""
     return service.sweep(sweep)
+
+
+@router.get("/sweeps/{sweep}/winners", responses={409: {"model": ErrorBody}})
+def get_winners(sweep: str, service: TheService) -> dict[str, Any]:
+    """Return a plain spec with the settings that tuning chose. It has the same cells."""
+    return winners(service.store.plan(sweep))
 
 
 @router.delete("/sweeps/{sweep}", status_code=204)

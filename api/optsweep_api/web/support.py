@@ -11,8 +11,9 @@ from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
 from optsweep.spec.reading import load_spec
+from optsweep.spec.winners import winners
 from optsweep.spec.writing import as_yaml, lines_of
-from optsweep.views import views
+from optsweep.views import opening, views
 from optsweep_api.dependencies import TheService
 from optsweep_api.routes.sweeps import Body
 
@@ -40,21 +41,31 @@ class Axis(Schema):
     """Each as a filter takes it, and as charts write it."""
 
 
-@router.get("/views")
-def tabs() -> dict[str, Any]:
+@router.get("/sweeps/{sweep}/views")
+def tabs(sweep: str, service: TheService) -> dict[str, Any]:
     """The sweep's tabs with their controls. One that lists no options chooses an axis."""
+    return tabs_for(service.sweep(sweep).spec)
+
+
+def tabs_for(spec: dict[str, Any]) -> dict[str, Any]:
     found = []
-    for view in (view for view in views().values() if view.tab):
+    offered = [view for view in views().values() if view.tab and view.suits(spec)]
+    for view in sorted(offered, key=lambda view: view.command != opening(spec)[1]):
         keys = view.Query.model_json_schema()["properties"]
         controls = [
-            {"name": name, "label": label, "options": keys[name].get("titles")}
+            {"name": name, "label": label, "options": _options(keys[name])}
             for name, label in view.controls.items()
         ]
         found.append(
             {"kind": view.kind, "tab": view.tab, "drawn": view.drawn, "controls": controls}
-            | {"metric": keys["metric"].get("const")}
+            | {"listed": view.listed, "metric": keys["metric"].get("const")}
         )
     return {"views": found, "priced": [name for name, metric in METRICS.items() if metric.priced]}
+
+
+def _options(key: dict[str, Any]) -> list[list[str]] | None:
+    optional = key.get("anyOf", [{}])[0].get("titles")
+    return [["", "Automatic"], *optional] if optional else key.get("titles")
 
 
 @router.post("/check")
@@ -73,9 +84,11 @@ def _sendable(fault: object) -> str:
 
 
 @router.get("/sweeps/{sweep}/spec")
-def spec(sweep: str, service: TheService) -> Response:
+def spec(sweep: str, service: TheService, fixed: bool = False) -> Response:
     """The resolved spec as text. Read as JSON, a 64-bit seed would be rounded by JavaScript."""
-    return PlainTextResponse(as_yaml(service.sweep(sweep).spec))
+    return PlainTextResponse(
+        as_yaml(winners(service.store.plan(sweep)) if fixed else service.sweep(sweep).spec)
+    )
 
 
 @router.get("/sweeps/{sweep}/axes")

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from optsweep.analysis.queries import TableStyle
 from optsweep.charts.pictures import format_of
-from optsweep.client.results import Results
+from optsweep.client.sweep import Sweep
 from optsweep.core.errors import OptsweepError
 from optsweep.core.schema import Schema
 from optsweep.exports import ExportQuery, exporter
-from optsweep.views import views
+from optsweep.views import opening, views
 from optsweep.views.base import View
 from optsweep_cli.connection import reading
 from optsweep_cli.terminal import AsJson, SweepId, check_place, say
@@ -121,7 +121,7 @@ def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, inter
 
     if not as_json:
         print_answer(answer, style.digits, intervals)
-    elif answer.command == "cells":
+    elif answer.command in ("cells", "trials", "thresholds"):
         print(json.dumps(answer.model_dump(mode="json")["items"]))
     else:
         print(answer.model_dump_json())
@@ -130,11 +130,15 @@ def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, inter
         say(f"Saved {path}")
 
 
-def report(sweep: Results, as_json: bool, plot: Path | None) -> None:
+def report(sweep: Sweep, as_json: bool, plot: Path | None) -> None:
     """Show a sweep that has ended."""
-    show(sweep.view("cells" if as_json else "grid"), as_json, None, TableStyle(), False)
+    text, picture = opening(sweep.spec)
+    show(sweep.view("cells" if as_json else text), as_json, None, TableStyle(), False)
+    if text == "importance" and not as_json:
+        print()
+        show(sweep.view("trials", limit=10), False, None, TableStyle(), False)
     if plot:
-        sweep.grid().save(plot)
+        sweep.view(picture).save(plot)
         say(f"Saved {plot}")
 
 

@@ -21,16 +21,20 @@ from optsweep_cli.terminal import (
     Plugins,
     SpecFile,
     check_place,
+    complain,
     print_table,
     printable,
     say,
 )
 
+#: The exit code of a shard whose file is written, and has cells that failed.
+SAVED_WITH_FAILURES = 3
+
 
 def run(
     file: SpecFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print only the list of cells.")] = False,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the heatmap.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save its chart.")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only say what it would take.")
     ] = False,
@@ -126,7 +130,10 @@ def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None
         summary = compute_shard(settings, spec, part, out, show)
     say(f"Saved {out}")
     if summary.cells_failed:
-        raise SweepError(f"{summary.cells_failed:,} cells failed. The first was {summary.error}")
+        complain(f"{summary.cells_failed:,} cells failed. The first was {summary.error}")
+        raise typer.Exit(SAVED_WITH_FAILURES)
+    if summary.status == "failed":
+        raise SweepError(summary.error)
 
 
 def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:

@@ -48,6 +48,8 @@ def _describe(sweep: SweepInfo, untrusted: bool) -> None:
     say(f"Sweep {sweep.id}{name} has {sweep.runs_done:,} of {sweep.runs_total:,} runs.")
     if sweep.origin:
         say(f"{sweep.origin}.")
+    if sweep.cells_failed:
+        say(f"{sweep.cells_failed:,} of its cells failed. The first was {sweep.error}")
     if sweep.status == "cancelled":
         say(f"Import the rest, or compute it here with `optsweep resume {sweep.id}`.")
     if untrusted:

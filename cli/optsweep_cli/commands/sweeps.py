@@ -45,6 +45,14 @@ def status(sweep: SweepId = "last", as_json: AsJson = False) -> None:
     _describe(info)
 
 
+def winners(sweep: SweepId = "last") -> None:
+    """Print a plain spec with the settings that tuning chose."""
+    from optsweep.spec.writing import as_yaml
+
+    with reading() as client:
+        print(as_yaml(client.sweep(sweep).winners()), end="")
+
+
 def cancel(sweep: SweepId) -> None:
     """Stop a sweep, and keep its finished runs."""
     with reading(may_write=True) as client:
@@ -97,4 +105,4 @@ def _local(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-COMMANDS = [list_, status, cancel, resume, delete]
+COMMANDS = [list_, status, winners, cancel, resume, delete]

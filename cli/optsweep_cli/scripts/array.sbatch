@@ -8,8 +8,10 @@ parts=$result.parts-of-$shards
 mkdir -p "$parts"
 
 # If this task is requeued, or the whole script submitted again, it goes on where it was.
+status=0
 optsweep run "$scratch/spec.yaml" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
-    --out "$parts/part-$SLURM_ARRAY_TASK_ID.optsweep"
+    --out "$parts/part-$SLURM_ARRAY_TASK_ID.optsweep" || status=$?
+((status == 0 || status == 3)) || exit "$status"  # With 3, cells failed and the rest is saved.
 
 # The task that ends last imports the parts, and writes them as one file.
 touch "$parts/done-$SLURM_ARRAY_JOB_ID-$SLURM_ARRAY_TASK_ID"
@@ -21,4 +23,5 @@ if (({{ "${#finished[@]}" }} == shards)); then
         optsweep import "$result"
     fi
 fi
+exit "$status"
 {% endblock %}

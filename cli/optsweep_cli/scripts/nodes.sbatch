@@ -53,8 +53,10 @@ while kill -0 $! 2> /dev/null; do
     if ((SECONDS > 600)); then save; SECONDS=0; fi
     sleep 1
 done
-wait $!
+status=0
+wait $! || status=$?  # A sweep with failed cells is saved too.
 optsweep export last --out "$result"
 rm -f "$result.unfinished"
 ended=yes
+exit "$status"
 {% endblock %}

@@ -84,7 +84,7 @@ def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[C
     fields = {
         name: kinds.get(field.annotation, pa.string())
         for name, field in CellRow.model_fields.items()
-        if name not in ("params", "axes")
+        if name not in ("params", "axes", "setting", "round")
     }
     parameters = _parameters(selection.members, fields, text)
     rows, done = cell_rows(selection), 0
@@ -105,22 +105,35 @@ def _cell_record(row: CellRow) -> dict[str, Any]:
 def _parameters(
     members: Sequence[CellResult], taken: Iterable[str], text: Callable[[str], str]
 ) -> dict[str, pa.Array]:
-    """Return a column for each parameter, renaming any that would hide another column.
+    """Return a column for each parameter and other axis, renaming any whose name is taken.
 
-    An axis with formulas over m has one for those too, since two may give one number.
+    An axis with formulas has one for those too, since two may give one number.
     """
     names = dict.fromkeys(name for member in members for name in member.cell.params)
+    axes = dict.fromkeys(name for member in members for name in member.axes)
     formulas = {
         f"{axis}_label": _array([member.axes.get(axis) for member in members], text)
-        for axis in ("N", "steps")
-        if any(type(member.axes.get(axis)) is str for member in members)
+        for axis in axes
+        if axis in ("N", "steps", "budget", *names) and any(_is_formula(m, axis) for m in members)
     }
+    names = dict.fromkeys(
+        [*(a for a in axes if a not in ("method", "function", "m", "N", "steps")), *names]
+    )
     return formulas | {
         f"param_{name}" if name in taken else name: _array(
-            [member.cell.params.get(name) for member in members], text
+            [_value(member, name) for member in members], text
         )
         for name in names
     }
+
+
+def _value(member: CellResult, name: str) -> Any:
+    cell = member.cell
+    return cell.budget if name == "budget" else cell.params.get(name, member.axes.get(name))
+
+
+def _is_formula(member: CellResult, axis: str) -> bool:
+    return type(text := member.axes.get(axis)) is str and text != member.cell.params.get(axis)
 
 
 def _array(values: list[Any], text: Callable[[str], str], kind: Any = None) -> pa.Array:

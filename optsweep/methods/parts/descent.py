@@ -48,6 +48,7 @@ class Descent(Method):
         "Learning rate",
         "5 * width / steps if adam else 1 / max(5000 / width, curvature / 1.9)",
         above=0,
+        factor=(0.03, 300),
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:

@@ -15,6 +15,8 @@ class FreeEnergyDescent(Method):
     they find ⟨x⟩.
     """
 
-    lr = Number("The share of the way to ⟨x⟩ that a step goes", 0.1, least=0)
-    T = Number("Horizon: the variance of the smoothing", "(width / 6)**2", above=0)
-    beta = Number("Inverse temperature", 5, above=0)
+    lr = Number("The share of the way to ⟨x⟩ that a step goes", 0.1, least=0, log=(0.01, 1.5))
+    T = Number(
+        "Horizon: the variance of the smoothing", "(width / 6)**2", above=0, factor=(1e-4, 4)
+    )
+    beta = Number("Inverse temperature", 5, above=0, log=(1e-3, 1e4))

@@ -26,10 +26,13 @@ class Metropolis(Method):
     population = True
     setup_cost = "N"
 
-    hot = Number("Highest temperature, in the units of f", 0.1, above=0)
-    cold = Number("Lowest temperature", "hot / 10000", above=0)
+    hot = Number("Highest temperature, in the units of f", 0.1, above=0, log=(1e-3, 1e4))
+    cold = Number("Lowest temperature", "hot / 10000", above=0, factor=(1e-4, 1000))
     stride = Number(
-        "Standard deviation of a proposal when hottest", "width / (4 * sqrt(m))", above=0
+        "Standard deviation of a proposal when hottest",
+        "width / (4 * sqrt(m))",
+        above=0,
+        factor=(0.01, 10),
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:

@@ -107,9 +107,13 @@ class Descents(Search):
     uses_gradient = True
     points_held = "0.6 * memory"
 
-    memory = Count("Moves that L-BFGS remembers", 10, most=1000)
-    reach = Number("Length of the first move of a descent", "width / 100", above=0)
-    tolerance = Number("The move below which a descent ends", "1e-12 * width", above=0)
+    memory = Count("Moves that L-BFGS remembers", 10, most=1000, log=(3, 40))
+    reach = Number(
+        "Length of the first move of a descent", "width / 100", above=0, factor=(0.03, 50)
+    )
+    tolerance = Number(
+        "The move below which a descent ends", "1e-12 * width", above=0, factor=(1, 1e9)
+    )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         x = kernels.clip(state.x, problem.low, problem.high)

@@ -10,11 +10,14 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from optsweep.core.errors import SpecError
+from optsweep.core.errors import OptsweepError, SpecError
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
+from optsweep.spec.plan import Plan
 from optsweep_db.store import Store
 from optsweep_services.scheduling.flights import Flights
+from optsweep_services.scheduling.rounds import Rounds
 from optsweep_services.scheduling.shape_cost import SourcesFor
 from optsweep_services.scheduling.state import SchedulerState
 from optsweep_services.scheduling.sweep import ActiveSweep
@@ -34,6 +37,7 @@ class Scheduler:
         store: Store,
         pool: Pool | None,
         code_of: Callable[[str], SourcesFor],
+        rounds: Rounds,
         time_limit: float,
         on_end: Callable[[str], None],
         on_failure: Callable[[Exception], None],
@@ -42,7 +46,7 @@ class Scheduler:
         #: Why results cannot be stored just now.
         self.trouble: str | None = None
         self._store, self._pool, self._code_of = store, pool, code_of
-        self._on_end, self._on_failure = on_end, on_failure
+        self._rounds, self._on_end, self._on_failure = rounds, on_end, on_failure
         self._calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.flights = Flights(self.state, time_limit, self._calls.put)
         self._recovered = pool is None
@@ -159,9 +163,35 @@ class Scheduler:
 
     def _save(self) -> None:
         for sweep in self.state.save():
-            self._on_end(sweep)
+            self._dismiss(sweep)
+        for waiting in self.state.sweeps.values():
+            if waiting.plan and not waiting.open and self._pool:
+                self._rounds.begin(
+                    waiting, lambda *ending: self._calls.put(partial(self._go_on, *ending))
+                )
         self.flights.withdraw_unwanted()
         self.flights.survey()
+
+    def _go_on(self, last: ActiveSweep, plan: Plan | Exception) -> None:
+        """Begin a search's next round, unless the sweep was set aside while that was chosen."""
+        if self.state.sweeps.get(last.id) is not last:
+            return
+        try:
+            self._save()
+            if isinstance(plan, Exception):
+                raise plan
+            self._rounds.keep(last.id, plan)
+            following = last.followed_by(plan)
+            self.state.dismiss(last.id)
+            self.state.admit(following)
+        except (Unavailable, DiskFull):
+            self._dismiss(last.id)
+            self._recovered = False
+        except OptsweepError as error:
+            self._dismiss(last.id)
+            self._recovered = False
+            with suppress(Unavailable, DiskFull):
+                self._fail(last.id, f"the search could not go on: {error}")
 
     def _recover(self) -> None:
         """What is left to do is what the database lacks: this is also the normal start."""
@@ -181,19 +211,20 @@ class Scheduler:
             plan, standings = self._store.plan(id), self._store.standings(id)
             self.state.admit(ActiveSweep(id, plan, standings, self._code_of(id)))
         except SpecError as error:  # Else one such sweep would keep the server from starting.
-            reason = f"this version of optsweep refuses its spec: {error}"
-            self._store.save(
-                [], {}, {id: {"status": "failed", "error": reason, "finished": time.time()}}
-            )
+            self._fail(id, f"this version of optsweep refuses its spec: {error}")
+
+    def _fail(self, id: str, why: str) -> None:
+        self._store.save([], {}, {id: {"status": "failed", "error": why, "finished": time.time()}})
 
     def _dismiss(self, sweep: str) -> None:
         self.state.dismiss(sweep)
+        self._rounds.forget(sweep)
         self.flights.withdraw_unwanted()
         self._on_end(sweep)
 
     def _dispatch(self) -> None:
         if not (pool := self._pool) or self.trouble or self._stop_at:
             return
-        pool.expect(sum(sweep.backlog for sweep in self.state.sweeps.values()))
+        pool.expect(sum(sweep.backlog + sweep.later for sweep in self.state.sweeps.values()))
         if pool.cluster and pool.cluster.cpus:
             self.flights.dispatch(pool, pool.cluster.cpus)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from optsweep.catalogue import PluginError, Source
 from optsweep.core.cell import Cell
 from optsweep.engine.timing import slowness
-from optsweep.spec.plan import PlannedCell
+from optsweep.spec.entry import PlannedCell
 
 SourcesFor = Callable[[Cell], tuple[Source, ...]]
 

@@ -152,7 +152,7 @@ class SchedulerState:
         }
         self._store.save(self._unsaved, standings, summaries)
         self.totals["stored_bytes"] += sum(batch.size for batch in self._unsaved)
-        ended = [sweep.id for sweep in self._touched if not sweep.open]
+        ended = [sweep.id for sweep in self._touched if sweep.ended]
         for sweep in self._touched:
             sweep.changed.clear()
         self._unsaved, self._touched = [], set()

@@ -1,15 +1,17 @@
 """An unfinished sweep in memory: what it has of each cell, and what it still wants."""
 
 import json
+import math
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from optsweep.runs import Runs
+from optsweep.spec.entry import PlannedCell
 from optsweep.spec.model import AdaptiveRuns, Spec
-from optsweep.spec.plan import Plan, PlannedCell
+from optsweep.spec.plan import Plan
 from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import Tally, below_minimum, tally
 from optsweep_db.store import CellProgress, Store
@@ -21,8 +23,12 @@ _BRIEF_SECONDS = 2.5
 
 
 def unbegun(spec: Spec) -> CellProgress:
-    wanted = runs_wanted(spec.runs, 0, 0) if isinstance(spec.runs, AdaptiveRuns) else spec.runs
-    return CellProgress(wanted, 0, None, Tally())
+    """The cells of a search want what its plan says."""
+    return CellProgress(0 if spec.searches else _first_runs(spec), 0, None, Tally())
+
+
+def _first_runs(spec: Spec) -> int:
+    return runs_wanted(spec.runs, 0, 0) if isinstance(spec.runs, AdaptiveRuns) else spec.runs
 
 
 class CellDemand:
@@ -36,6 +42,13 @@ class CellDemand:
         self.cell, self.criterion = entry.cell, entry.criterion
         self.wanted, self.reused, self.error, self.tally = progress
         self.queued = False
+        self.adaptive = sweep.spec.runs if isinstance(sweep.spec.runs, AdaptiveRuns) else None
+        #: Its failure only rules out its setting.
+        self.trial = False
+        if entry.step:
+            self.trial, runs = entry.step.round > 0, entry.step.runs
+            self.wanted = max(self.wanted, _first_runs(sweep.spec) if runs is None else runs)
+            self.adaptive = self.adaptive if runs is None else None
 
     @property
     def missing(self) -> int:
@@ -44,23 +57,21 @@ class CellDemand:
     @property
     def most(self) -> int:
         """The runs that it may come to want."""
-        rule = self.sweep.spec.runs
-        return rule.max if isinstance(rule, AdaptiveRuns) else self.wanted
+        return self.adaptive.max if self.adaptive else self.wanted
 
     def progress(self) -> CellProgress:
         return CellProgress(self.wanted, self.reused, self.error, self.tally)
 
     def absorb(self, runs: Runs, reused: bool) -> None:
         """Count those of `runs` that come next and are wanted."""
-        spec = self.sweep.spec
         self.sweep.count(self, -1)
         while self.missing and 0 <= (start := self.tally.runs - runs.first) < len(runs):
             rows = slice(start, start + self.missing)
             part = tally(runs.part(rows, self.tally.runs), self.criterion, self.cell)
             self.tally = self.tally.plus(part)
             self.reused += part.runs * reused
-            if not self.missing and isinstance(spec.runs, AdaptiveRuns):
-                self.wanted = runs_wanted(spec.runs, self.tally.runs, self.tally.successes)
+            if not self.missing and self.adaptive:
+                self.wanted = runs_wanted(self.adaptive, self.tally.runs, self.tally.successes)
         self.sweep.count(self, +1)
 
     def fail(self, error: str) -> None:
@@ -112,7 +123,9 @@ class ActiveSweep:
         self, id: str, plan: Plan, standings: Mapping[str, CellProgress], sources_for: SourcesFor
     ) -> None:
         self.id = id
-        self.spec = plan.spec
+        self.spec, self.sources_for = plan.spec, sources_for
+        #: While it has rounds to come.
+        self.plan = plan if plan.ahead else None
         self.waiting: deque[ShapeQueue] = deque()
         self.changed: dict[str, CellDemand] = {}
         self.started = False
@@ -127,17 +140,29 @@ class ActiveSweep:
         self.outlook = Outlook()
         #: For each family of landscapes, the cell that went furthest below its stated minimum.
         self._deepest: dict[str, tuple[float, str]] = {}
-        sizes = Counter(entry.cell.shape for entry in plan.entries)
-        for entry in _interleaved(plan):
+        sizes: Counter[str] = Counter()
+        for entry in (entries := _interleaved(plan)):
+            sizes[entry.cell.shape] += entry.runs or self.spec.most_runs
+        for entry in entries:
             cell = entry.cell
             demand = self.demands[cell.id] = CellDemand(self, entry, standings[cell.id])
             if cell.shape not in self.shapes:
-                self.shapes[cell.shape] = ShapeQueue(
-                    entry, sizes[cell.shape] * self.spec.most_runs, sources_for
-                )
+                self.shapes[cell.shape] = ShapeQueue(entry, sizes[cell.shape], sources_for)
             demand.shape = self.shapes[cell.shape]
             self.count(demand, +1)
-        self.changed.clear()
+        self.changed = {id: d for id, d in self.demands.items() if d.wanted != standings[id].wanted}
+        self._cells = len({entry.cell.id for entry in plan.entries})
+        self._total += sum(runs for _, runs in plan.foreseen())
+        #: The CPU seconds of the rounds to come. Those of a threshold hang on where it lies.
+        self.later = self.spec.tuned * sum(e.cost.seconds(runs) for e, runs in plan.foreseen())
+
+    def followed_by(self, plan: Plan) -> "ActiveSweep":
+        """Return the sweep in its next round."""
+        standings = {id: demand.progress() for id, demand in self.demands.items()}
+        start = unbegun(self.spec)
+        sweep = ActiveSweep(self.id, plan, defaultdict(lambda: start, standings), self.sources_for)
+        sweep.started, sweep.clock = self.started, self.clock
+        return sweep
 
     def catch_up(self, store: Store, stored: Mapping[str, int] | None = None) -> None:
         """Count the runs that the database has, or the first `stored`, which are new here."""
@@ -159,16 +184,21 @@ class ActiveSweep:
         self.open += sign * bool(missing)
         self.backlog += sign * missing * demand.shape.rate
         demand.shape.missing += sign * missing
-        self._total += sign * (demand.most if missing or demand.error else demand.wanted)
+        failed = bool(demand.error) and not demand.trial
+        self._total += sign * (demand.most if missing or failed else demand.tally.runs)
         self._done += sign * demand.tally.runs
         self._reused += sign * demand.reused
-        self._failed += sign * bool(demand.error)
-        if demand.error and not self._error:
+        self._failed += sign * failed
+        if failed and not self._error:
             self._error = f"{demand.cell.method} at m = {demand.cell.landscape.m}: {demand.error}"
-        if below_minimum(demand.tally, demand.cell):
+        if below_minimum(demand.tally, demand.cell) and not demand.trial:
             family, low = demand.cell.landscape.family, (demand.tally.lowest or 0, demand.cell.id)
             self._deepest[family] = min(self._deepest.get(family, low), low)
         self.changed[demand.cell.id] = demand
+
+    @property
+    def ended(self) -> bool:
+        return not (self.open or self.plan)
 
     @property
     def has_brief_work(self) -> bool:
@@ -177,7 +207,7 @@ class ActiveSweep:
     @property
     def unspent(self) -> float:
         """The CPU seconds that it still needs."""
-        return max(self.backlog - self.outlook.spent, 0)
+        return max(self.backlog - self.outlook.spent, 0) + self.later
 
     def time(self, shape: "ShapeQueue", runs: int, seconds: float) -> None:
         before = shape.rate
@@ -185,7 +215,7 @@ class ActiveSweep:
         self.backlog += shape.missing * (shape.rate - before)
 
     def summary(self) -> dict[str, Any]:
-        if self.open:
+        if not self.ended:
             status = "running" if self.started or self._done > self._reused else "queued"
         else:
             status = "failed" if self._failed else "done"
@@ -194,10 +224,11 @@ class ActiveSweep:
             "runs_total": self._total,
             "runs_done": self._done,
             "runs_reused": self._reused,
+            "cells_total": self._cells,
             "cells_failed": self._failed,
             "error": self._error,
             "deepest": json.dumps([cell for _, cell in self._deepest.values()]),
-            "finished": None if self.open else time.time(),
+            "finished": time.time() if self.ended else None,
         }
 
 
@@ -209,4 +240,7 @@ def _interleaved(plan: Plan) -> list[PlannedCell]:
         turns[entry.cell.method] += 1
         return turns[entry.cell.method]
 
-    return sorted({entry.cell.id: entry for entry in plan.entries}.values(), key=turn)
+    entries = plan.entries
+    if plan.spec.searches:  # Two searches may share a cell, and the one that wants more counts.
+        entries = sorted(plan.everything, key=lambda e: math.inf if e.runs is None else e.runs)
+    return sorted({entry.cell.id: entry for entry in entries}.values(), key=turn)

@@ -34,8 +34,13 @@ def test_the_artists_hold_the_numbers(sweep):
 @pytest.mark.parametrize("name", [name for name, each in views().items() if each.drawn])
 def test_every_chart_draws(sweep, name):
     one = "{cell}" in views()[name].route
-    answer = view(name, sweep.cell(sweep.members[0].id) if one else sweep)
-    first = drawn(answer, 3)[0]
+    if name in ("importance", "pairs"):
+        sweep = computed(**SPEC, N=[2, 8], grid={"optimizer": ["sgd", "adam"]}, steps=9, runs=8)
+    query = {"rate": 0.5, "gap": 0.5} if name == "thresholds" else {}
+    if name == "thresholds":
+        sweep = computed(**SPEC | {"method": "restart"}, N=[1, 8, 512], steps=1, runs=40)
+    answer = view(name, sweep.cell(sweep.members[0].id) if one else sweep, **query)
+    first = drawn(answer, 4)[0]
     assert first.has_data()
     assert first.get_xlabel()
     assert one or all((np.diff(line.get_xdata()) >= 0).all() for line in first.lines)

@@ -1,5 +1,6 @@
 """Classes and functions of this very process, on a server that was running before them."""
 
+import functools
 import subprocess
 import sys
 import threading
@@ -97,3 +98,40 @@ def test_the_token_alone_runs_no_code(server, http):
         assert "data folder" in http.post("/v1/sweeps", json=spec, headers={HEADER: name}).text
     with Client(server.url, server.token) as remote, pytest.raises(OptsweepError, match="never"):
         remote.submit(spec, method=walker(2.0))
+
+
+def test_caches_and_modules_imported_on_the_way_are_part_of_the_code(client, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def final_value(cached, helper):
+        (tmp_path / "optsweep_helper.py").write_text(f"LEVEL = {helper}")
+
+        class Table:
+            @functools.cached_property
+            def level(self):
+                return cached
+
+        @functools.cache
+        def level():
+            return Table().level
+
+        @optsweep.function(bounds=(-1, 1))
+        def flat(x):
+            from optsweep_helper import LEVEL
+
+            return level() + LEVEL
+
+        sweep = client.submit(SPEC, method="pso", function=flat).wait(progress=False)
+        assert f"LEVEL = {helper}" in [file.text for file in sweep.code()]
+        return sweep.runs()["final_value"][0]
+
+    assert [final_value(1, 10), final_value(2, 10), final_value(2, 200)] == [11, 12, 202]
+
+
+def test_a_variable_that_is_bound_anew_is_followed(server, monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "mine", walker(0.5), raising=False)
+    with server.client() as client:
+        client.submit(SPEC, method=sys.modules["__main__"].mine, function="ackley")
+        sys.modules["__main__"].mine = walker(2.0)
+        sweep = client.submit(SPEC, method="walk", function="ackley").wait(progress=False)
+        assert sweep.run().final_x == [6, 6]

@@ -1,4 +1,4 @@
-"""Keep each sweep's code, and what an import needs."""
+"""Keep each sweep's code and trials, and what an import needs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,7 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.add_column("sweeps", sa.Column("origins", sa.Text, nullable=False, server_default="[]"))
+    op.add_column("plans", sa.Column("trials", sa.Text))
     op.create_table(
         "sources",
         sa.Column("id", sa.Text, primary_key=True),

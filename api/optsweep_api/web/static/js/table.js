@@ -16,18 +16,18 @@ export const paging = () => ({ limit: PAGE, offset: Number(here().query.get("off
  */
 export function table({ items, total }, columns, address) {
   const row = (item) => {
-    const href = address(item);
+    const href = address?.(item);
     const cells = columns.map(([, content, kind], place) =>
       el(
         "td",
         { class: kind },
-        place === 0 ? el("a", { href, "data-key": href }, content(item)) : content(item),
+        href && place === 0 ? el("a", { href, "data-key": href }, content(item)) : content(item),
       ),
     );
     const onclick = ({ target }) => {
-      if (!target.closest("a") && getSelection().isCollapsed) location.hash = href;
+      if (href && !target.closest("a") && getSelection().isCollapsed) location.hash = href;
     };
-    return el("tr", { onclick }, cells);
+    return el("tr", { onclick, class: !href && "plain" }, cells);
   };
   const headings = columns.map(([name, , kind]) => el("th", { scope: "col", class: kind }, name));
   const body = el("table", el("thead", el("tr", headings)), el("tbody", items.map(row)));
@@ -42,7 +42,7 @@ export function written({ tables: [{ heads, rows, names }], total, notes }, addr
     k >= names && "number",
   ]);
   return [
-    table({ items: rows, total }, columns.slice(skipped), ([key]) => address(key)),
+    table({ items: rows, total }, columns.slice(skipped), address && (([key]) => address(key))),
     notes.map((note) => el("p.hint", note)),
   ];
 }

@@ -71,7 +71,7 @@ export async function drawToFit(definition, room, signal, options) {
     const fitting = Math.floor((slack * columns * room) / chart.width) || 1;
     return { ...chart, columns, fitting };
   };
-  if (isDense(rows)) {
+  if (isDense(rows) && definition.facet) {
     // Too slow to draw twice, so one panel gives the measure.
     const first = rows.filter(({ panel }) => panel === rows[0].panel);
     const most = first.length < rows.length ? (await fit(first, 1, 1)).fitting : 1;

@@ -19,16 +19,20 @@ export function actions(sweep, onChange, onError) {
   const resume = button("button.primary", "Resume", post("resume"));
   const onclick = () => localStorage.removeItem(draftKey(sweep.id));
   const copy = el("a.button", { href: link("new", { from: sweep.id }), onclick }, "Edit a copy");
+  const fixed = { href: link("new", { from: sweep.id, fixed: true }), onclick };
+  const fix = el("a.button", fixed, "Edit with the winners");
+  const tuned = [sweep.spec, ...sweep.spec.method].some((part) => part.tune);
   const remove = button("button.danger", "Delete", async () => {
     if (!(await confirmed(sweep))) return;
     await request(`sweeps/${sweep.id}`, { method: "DELETE" });
     location.replace(link(""));
   });
   const update = () => {
+    fix.hidden = !tuned || sweep.status !== "done";
     cancel.hidden = !isUnfinished(sweep);
     resume.hidden = !["cancelled", "failed"].includes(sweep.status);
   };
-  return [el("div.actions", cancel, resume, copy, remove), update];
+  return [el("div.actions", cancel, resume, copy, fix, remove), update];
 }
 
 function confirmed(sweep) {

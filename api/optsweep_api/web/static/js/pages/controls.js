@@ -18,13 +18,13 @@ const NORMS = [
 const set = (changes) => go(here().path, changed(here().query, { ...changes, offset: null }));
 
 /** Return the form, and a function that sets it from the address. */
-export function controls({ views, priced }, axes, ownCriterion) {
+export function controls({ views, priced }, axes, spec) {
+  const ownCriterion = spec.success ?? {};
   const names = axes.map(({ name }) => [name, name]);
   const automatic = [["", "Automatic"], ...names];
-  const keys = new Map(
-    views.flatMap((view) => view.controls.map((key) => [key.name, key.options])),
-  );
-  const choices = [...keys].map(([name, own]) => choice(name, own ?? automatic));
+  const keys = new Set(views.flatMap((view) => view.controls.map(({ name }) => name)));
+  const metrics = views.find(({ kind }) => kind === "heatmap").controls[0].options;
+  const choices = [...keys].map((name) => choice(name, name === "metric" ? metrics : automatic));
   const tunable = names.filter(([name]) => !UNTUNABLE.includes(name));
   const filters = axes.filter(({ values }) => values.length > 1);
   const cells = [
@@ -42,7 +42,7 @@ export function controls({ views, priced }, axes, ownCriterion) {
     criterion(ownCriterion),
     manner("Norm", "norm", NORMS, ownCriterion, (kind) => kind === "distance"),
     manner("Judged at", "judge", JUDGES, ownCriterion),
-    gradientWeight(priced),
+    gradientWeight(priced, spec.gradient_weight ?? 1),
   ];
   const groups = [choices, cells, judging];
   const form = el(
@@ -73,10 +73,12 @@ function choice(name, options) {
   const element = field("", input);
   const sync = ({ controls, metric, query }) => {
     const tunes = name === "metric" && query.has("best_over") && !metric && "Best by";
-    const label = controls.find((control) => control.name === name)?.label ?? tunes;
+    const own = controls.find((control) => control.name === name);
+    const [label, offered] = [own?.label ?? tunes, own?.options ?? options];
+    fill(input, [...select({}, offered).children]);
     element.hidden = !label;
     element.firstChild.textContent = label;
-    input.value = query.get(name) ?? options[0][0];
+    input.value = query.get(name) ?? offered[0][0];
   };
   return { element, sync };
 }
@@ -156,9 +158,9 @@ function manner(label, name, options, own, applies = () => true) {
   return { element, sync };
 }
 
-function gradientWeight(priced) {
+function gradientWeight(priced, placeholder) {
   const input = el("input", {
-    placeholder: "1",
+    placeholder,
     title: "The price of a gradient in function evaluations: a number, or m",
     onchange: () => set({ gradient_weight: input.value.trim() }),
   });

@@ -1,6 +1,6 @@
 // A new sweep: its spec is checked and estimated while it is typed.
 
-import { go, here, link } from "../address.js";
+import { go, here, link, only } from "../address.js";
 import { json, request } from "../api.js";
 import { el, fill } from "../dom.js";
 import { bytes, count, duration } from "../format.js";
@@ -25,7 +25,9 @@ export async function editorPage({ show, signal }) {
   // Sending the same text again, after an answer was lost, must not make a second sweep.
   let submission = null;
   const start = () =>
-    from ? request(`page/sweeps/${encodeURIComponent(from)}/spec`, { signal }) : example("grid");
+    from
+      ? request(`page/sweeps/${encodeURIComponent(from)}/spec`, { query: only(["fixed"]), signal })
+      : example("grid");
   const editor = textEditor(localStorage.getItem(draftKey(from)) ?? (await start()), () => {
     localStorage.setItem(draftKey(from), editor.text());
     submission = null;

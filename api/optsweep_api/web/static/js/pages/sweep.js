@@ -22,7 +22,7 @@ export async function sweepPage({ show, signal }, id) {
   const path = `sweeps/${id}`;
   loadVega();
   const [sweep, axes, declared] = await Promise.all(
-    [path, `page/${path}/axes`, "page/views"].map((route) => json(route, { signal })),
+    [path, `page/${path}/axes`, `page/${path}/views`].map((route) => json(route, { signal })),
   );
   const views = [...declared.views, SPEC];
   const [state, trouble] = [el("div.state"), el("div")];
@@ -35,7 +35,7 @@ export async function sweepPage({ show, signal }, id) {
     () => (fill(trouble), showState()),
     (error) => fill(trouble, failure(error)),
   );
-  const [form, syncForm] = controls(declared, axes, sweep.spec.success ?? {});
+  const [form, syncForm] = controls(declared, axes, sweep.spec);
   const results = new Region(signal, render).follow(() => `${resultsVersion(sweep)} ${innerWidth}`);
   const cellAddress = (cell) => within(`${path}/cells/${cell}`);
   let [columns, fittedTo] = [null, null];
@@ -49,24 +49,33 @@ export async function sweepPage({ show, signal }, id) {
     const view = views.find(({ kind }) => kind === here().query.get("view")) ?? views[0];
     const own = view.controls.map(({ name }) => name);
     const query = only(["where", "best_over", "metric", ...JUDGING, ...own]);
-    return { ...view, query: view.metric ? changed(query, { metric: view.metric }) : query };
+    const offered = view.controls.find(({ name }) => name === "metric")?.options;
+    const kept = !offered || offered.some(([name]) => name === query.get("metric"));
+    const metric = view.metric ?? (kept && query.get("metric"));
+    return { ...view, query: changed(query, { metric }) };
   }
 
   async function render(signal) {
-    const { kind, drawn, query } = currentView();
+    const { kind, drawn, listed, query } = currentView();
     if (kind === "spec") return specAndCode(path, signal);
+    const list = async (page) => json(`${path}/tables/${kind}`, { query: page, signal });
     if (!drawn) {
-      const page = { query: changed(query, paging()), signal };
-      return written(await json(`${path}/tables/${kind}`, page), cellAddress, 1);
+      const answer = await list(changed(query, paging()));
+      return answer.tables[0].heads[0] === "id" ? written(answer, cellAddress, 1) : written(answer);
     }
+    const table = listed && written({ ...(await list(query)), notes: [] });
     const room = results.element.clientWidth;
     if (room !== fittedTo) columns = Math.min(Math.floor(room / PANEL) || 1, 16);
     const definition = await define(`${path}/charts/${kind}`, changed(query, { columns }), signal);
-    if (!definition.datasets.rows.length) return el("p.empty", nothingToDraw(kind, sweep));
+    if (!definition.datasets.rows.length) return [el("p.empty", nothingToDraw(kind, sweep)), table];
     const chart = await drawToFit(definition, room, signal, { cellAddress });
     [columns, fittedTo] = [chart.columns, room];
     const opens = definition.datasets.rows[0].cell;
-    return [chart.element, opens && el("p.hint", "Choose a cell to see its curves and runs.")];
+    return [
+      chart.element,
+      opens && el("p.hint", "Choose a cell to see its curves and runs."),
+      table,
+    ];
   }
 
   function files() {

@@ -1,0 +1,191 @@
+"""Tuning problems: a spec with `tune: {over}`. The tuner was developed on the first set alone."""
+
+
+def problem(method, function, m, budget, aim, **over):
+    criterion = {"success": {"gap": 0.01}}
+    spec = {"method": method, "function": function, "m": m, "budget": budget, **criterion}
+    return spec | {"tune": {"over": over, "for": aim}}
+
+
+def log(low, high):
+    return {"log": [low, high]}
+
+
+def linear(low, high):
+    return {"linear": [low, high]}
+
+
+OPTIMIZERS = ["sgd", "momentum", "adam"]
+DEVELOPMENT = [
+    problem(
+        "sa_peds",
+        "rastrigin",
+        8,
+        4000,
+        "final_gap",
+        lr=log(1e-3, 10),
+        sigma=log(0.03, 30),
+        shrink=log(1e-4, 1),
+        optimizer=OPTIMIZERS,
+    ),
+    problem(
+        "cbo",
+        "ackley",
+        10,
+        4000,
+        "success_rate",
+        alpha=log(0.1, 1e5),
+        lam=log(0.05, 20),
+        sigma=log(0.1, 20),
+        dt=log(1e-3, 1),
+        N=log(8, 128),
+    ),
+    problem(
+        "annealing",
+        "levy",
+        6,
+        4000,
+        "success_rate",
+        hot=log(1e-2, 1e3),
+        cold=log(1e-8, 1e-2),
+        stride=log(1e-2, 100),
+        N=log(4, 64),
+    ),
+    problem(
+        "pso",
+        "styblinski_tang",
+        10,
+        3000,
+        "success_rate",
+        chi=linear(0.3, 1),
+        pull=linear(0.5, 3.5),
+        topology=["global", "ring"],
+        N=log(8, 128),
+    ),
+    problem(
+        "differential_evolution",
+        "ackley",
+        6,
+        3000,
+        "ert",
+        recombination=linear(0, 1),
+        popsize=log(8, 128),
+        strategy=["best1bin", "rand1bin", "randtobest1bin", "best2exp"],
+    ),
+]
+HELD_OUT = [
+    problem(
+        "peds",
+        "ackley",
+        6,
+        6000,
+        "final_gap",
+        lr=log(1e-3, 10),
+        alpha=log(1e-4, 1),
+        alpha_growth=log(1e-6, 0.1),
+        optimizer=OPTIMIZERS,
+        N=log(4, 64),
+    ),
+    problem(
+        "sa_peds",
+        "griewank",
+        10,
+        4000,
+        "final_gap",
+        lr=log(0.01, 1000),
+        sigma=log(0.3, 300),
+        optimizer=OPTIMIZERS,
+        N=log(2, 64),
+    ),
+    problem(
+        "sa_peds_is",
+        "levy",
+        8,
+        3000,
+        "success_rate",
+        lr=log(1e-3, 3),
+        sigma=log(0.03, 10),
+        optimizer=OPTIMIZERS,
+        N=log(8, 64),
+    ),
+    problem(
+        "cbo",
+        "rastrigin",
+        4,
+        5000,
+        "success_rate",
+        alpha=log(1, 1e5),
+        sigma=log(0.1, 20),
+        dt=log(3e-3, 1),
+        diffusion=["anisotropic", "isotropic"],
+        N=log(10, 200),
+    ),
+    problem(
+        "tempering",
+        "styblinski_tang",
+        5,
+        5000,
+        "success_rate",
+        hot=log(0.1, 1e3),
+        cold=log(1e-6, 0.1),
+        stride=log(0.03, 30),
+        N=log(2, 32),
+    ),
+    problem(
+        "pso",
+        "bbob_f17",
+        5,
+        4000,
+        "final_gap",
+        chi=linear(0.3, 1),
+        pull=linear(0.5, 3.5),
+        topology=["global", "ring"],
+        N=log(8, 128),
+    ),
+    problem(
+        "cma_es",
+        "bbob_f15",
+        3,
+        4000,
+        "ert",
+        sigma0=log(0.03, 5),
+        popsize=log(4, 256),
+        growth=linear(1, 4),
+        bounded=[False, True],
+    ),
+    problem(
+        "differential_evolution",
+        "schwefel",
+        5,
+        4000,
+        "success_rate",
+        recombination=linear(0, 1),
+        popsize=log(8, 128),
+        strategy=["best1bin", "rand1bin", "rand1exp", "currenttobest1bin"],
+    ),
+    problem(
+        "basin_hopping",
+        "rastrigin",
+        4,
+        4000,
+        "ert",
+        temperature=log(1e-2, 100),
+        stepsize=log(0.03, 10),
+        reach=log(1e-3, 3),
+        tolerance=log(1e-10, 0.1),
+        memory=log(2, 20),
+    ),
+    problem(
+        "lbgd",
+        "ackley",
+        4,
+        4000,
+        "final_gap",
+        lr=log(0.01, 1.5),
+        T=log(0.01, 300),
+        beta=log(0.1, 100),
+        dt=log(1e-4, 1),
+        warm_start=[False, True],
+        N=log(4, 64),
+    ),
+]

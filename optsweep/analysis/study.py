@@ -1,0 +1,147 @@
+"""The settings that a sweep tried on each problem, as numbers to analyse."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.labels import describe, ticks
+from optsweep.analysis.layout import hashable, varying
+from optsweep.analysis.selection import Selection
+from optsweep.core.arrays import Array
+from optsweep.core.errors import SpecError
+from optsweep.runs import Runs
+from optsweep.spec.space import factor_in
+from optsweep.statistics.quantiles import worst_if_nan
+from optsweep.statistics.tally import spent, succeeded
+
+MOST_STUDIES, MOST_SETTINGS, _LEAST_RUNS = 32, 3000, 16
+#: What is analysed for each aim. All but a rate are averaged as logarithms.
+OUTCOMES = {
+    "success_rate": "Success rate",
+    "ert": "Runtime, with a failure at twice the longest",
+    "final_gap": "Final gap",
+}
+
+
+class Column(NamedTuple):
+    """One parameter's values. With `options`, they are places in that list."""
+
+    name: str
+    values: Array
+    options: list[str] | None
+
+
+class Study(NamedTuple):
+    """One method on one problem, or on those that were tuned together.
+
+    Attributes:
+        cells: those of each setting.
+    """
+
+    axes: dict[str, Any]
+    columns: list[Column]
+    cells: list[list[CellResult]]
+
+    @property
+    def title(self) -> str:
+        return describe(self.axes)
+
+
+def outcome_of(metric: str, losses: Array) -> Array:
+    return -losses if metric == "success_rate" else 10**losses
+
+
+def studies(selection: Selection) -> Iterator[Study]:
+    groups: dict[object, list[CellResult]] = defaultdict(list)
+    followers = {name for group in _zipped(selection) for name in group[1:]}
+    apart = ["method", "function", *["m"] * all("m" not in group for group in selection.linked)]
+    for member in selection.sound().members:
+        if member.tally.runs:
+            trial = member.step if member.step and member.step.round else None
+            groups[trial.search if trial else tuple(map(member.axes.get, apart))].append(member)
+    if len(groups) > MOST_STUDIES:
+        cause = f"there are {len(groups):,} problems; the limit is {MOST_STUDIES}, so filter them"
+        raise SpecError.at(("where",), cause)
+    moving = varying(selection)
+    for members in groups.values():
+        first, own = members[0].axes, moving[str(members[0].axes["method"])]
+        same = [name for name in first if all(m.axes.get(name) == first[name] for m in members)]
+        names = [name for name in own if name not in {*same, *apart, *followers}]
+        settings = defaultdict(list)
+        for member in members:
+            if setting := _setting(member, names):
+                settings[tuple((k, hashable(v)) for k, v in setting.items())].append(member)
+        kept = np.sort(np.random.default_rng(0).permutation(len(settings))[:MOST_SETTINGS])
+        places = list(map(list(settings).__getitem__, kept))
+        columns = [c for c in map(_column, zip(*places, strict=True)) if np.ptp(c.values)]
+        if columns and sum(member.tally.runs for member in members) >= _LEAST_RUNS:
+            axes = {name: first[name] for name in same if name in apart or name in own}
+            yield Study(axes, columns, [settings[place] for place in places])
+
+
+def _zipped(selection: Selection) -> list[list[str]]:
+    return json.loads(selection.spec).get("zip", [])
+
+
+def _setting(member: CellResult, axes: list[str]) -> dict[str, Any]:
+    """A trial of the defaults has none."""
+    if not (member.step and member.step.round):
+        return {name: member.axes.get(name) for name in axes}
+    chosen = (member.setting or {}).items() if member.step.point else ()
+    return dict((f"{k} ÷ default", f) if (f := factor_in(v)) else (k, v) for k, v in chosen)
+
+
+def _column(pairs: tuple[tuple[str, Any], ...]) -> Column:
+    values = [value for _, value in pairs]
+    if all(type(value) in (int, float) for value in values):
+        return Column(pairs[0][0], np.array(values, float), None)
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    return Column(pairs[0][0], np.array([codes[value] for value in values]), ticks(list(codes)))
+
+
+def halves(selection: Selection, study: Study, metric: str) -> Array:
+    """Return for each setting the mean loss, or NaN, of two halves of its runs."""
+    settings = study.cells
+    rows = {member.id: row for row, members in enumerate(settings) for member in members}
+    some, rng = (
+        selection.only([m for members in settings for m in members]),
+        np.random.default_rng(0),
+    )
+    slots, losses = [], []
+    for member, batches in some.batches("hits") if metric == "ert" else some.batches():
+        parts = [
+            _losses(member, runs, metric, selection.weight(member.cell)) for _, runs in batches
+        ]
+        losses.append(np.concatenate(parts))
+        slots.append(2 * rows[member.id] + (np.arange(len(losses[-1])) + rng.integers(2)) % 2)
+    slot, loss = np.concatenate(slots), np.concatenate(losses)
+    worst = loss[np.isfinite(loss)].max(initial=-np.inf) + np.log10(2)
+    loss = np.minimum(loss, worst) if np.isfinite(worst) else np.zeros(len(loss))
+    sums, counts = (np.bincount(slot, weights, 2 * len(settings)) for weights in (loss, None))
+    return np.where(counts, sums / np.maximum(counts, 1), np.nan).reshape(-1, 2)
+
+
+def _losses(member: CellResult, runs: Runs, metric: str, weight: float) -> Array:
+    landscape = member.cell.landscape
+    if member.wrong_minimum or (
+        metric != "success_rate"
+        and landscape.minimum is None
+        and not (metric == "ert" and member.target)
+    ):
+        cause = (
+            member.wrong_minimum
+            or f"this needs a known minimum, which {member.axes['function']} lacks"
+        )
+        raise SpecError.at(("metric",), cause)
+    if metric == "success_rate":
+        return -succeeded(runs.metrics, member.criterion, landscape).astype(float)
+    if metric == "ert":
+        reached, evaluations, gradients = spent(runs, member.target)
+        return np.where(reached, np.log10(np.maximum(evaluations + weight * gradients, 1)), np.inf)
+    gaps = worst_if_nan(runs.metrics["final_value"]) - (landscape.minimum or 0)
+    # Neither the last digits of a success nor the size of a blow-up should decide.
+    return np.log10(gaps.clip(1e-8 * landscape.unit, 1e8 * (landscape.spread or 1)))

@@ -1,0 +1,158 @@
+"""Make the cell at a point of a spec's axes."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from optsweep.catalogue.registry import needs
+from optsweep.core import limits
+from optsweep.core.cell import Cell, Landscape, ResolvedStart, Value
+from optsweep.core.criterion import Criterion
+from optsweep.core.errors import OptsweepError, Place, SpecError, unknown
+from optsweep.engine.cost import Cost, Sizes
+from optsweep.engine.defaults import facts
+from optsweep.spec.criteria import criterion_for, default_criterion
+from optsweep.spec.entry import PlannedCell
+from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
+from optsweep.spec.methods import Problem, resolve_methods
+from optsweep.spec.model import Spec
+from optsweep.spec.points import Combiner, Values
+from optsweep.spec.trial import Trials
+
+#: The places of a method and a function in the resolved spec.
+Origin = tuple[int, int]
+
+
+class Request(NamedTuple):
+    """A cell `like` one that is planned, with other `axes` or a `setting`, or as a trial."""
+
+    like: PlannedCell
+    axes: dict[str, Value] = {}
+    setting: dict[str, Value] | None = None
+    trial_seed: int | None = None
+
+
+class Placer:
+    """Cells that are not to be stored need not `identify` their plug-ins' data."""
+
+    def __init__(self, spec: Spec, identify: bool = True) -> None:
+        self.spec, self.combiner, self._identify = spec, Combiner(spec), identify
+        self.methods = resolve_methods(spec, self.combiner)
+        taken = {name for method in self.methods for name in method.parameters}
+        self.functions = resolve_functions(spec, self.combiner, taken)
+        self.origins = [
+            (k, j) for k in range(len(self.methods)) for j in range(len(self.functions))
+        ]
+        self._labels, self._trials = labels(self.functions), Trials()
+        self._problems: dict[tuple[object, ...], tuple[Problem, Criterion]] = {}
+        self._costs: dict[str, Cost] = {}
+        names = {name: None for origin in self.origins for name in self.axes(origin)}
+        self.combiner.check_zip(names)
+        for method in self.methods:
+            for name in (method.choice.only or {}).keys() - {"function", *names}:
+                raise SpecError.at(
+                    (*method.place, "only"), unknown("axis", name, ["function", *names])
+                )
+
+    def axes(self, origin: Origin) -> Values:
+        return self.functions[origin[1]].axes | self.methods[origin[0]].axes
+
+    def count(self, origin: Origin) -> int:
+        """The cells, or more if the method is `only` for some."""
+        only = (self.methods[origin[0]].choice.only or {}).get("function")
+        return (
+            0
+            if only and self._labels[origin[1]] not in only
+            else self.combiner.count(self.axes(origin))
+        )
+
+    def entries(self, origin: Origin) -> Iterator[PlannedCell]:
+        method, function = self.methods[origin[0]], self.functions[origin[1]]
+        only = {k: v for k, v in (method.choice.only or {}).items() if k != "function"}
+        if self.count(origin):
+            method.check_gradient(function)
+            for point in self.combiner.points(self.axes(origin)):
+                if all(point.get(name, values[0]) in values for name, values in only.items()):
+                    yield self._entry(origin, point, method.setting)
+
+    def place(self, request: Request) -> PlannedCell:
+        like, origin = request.like, request.like.step.origin  # type: ignore[union-attr]
+        function = self.functions[origin[1]]
+        point = {k: v for k, v in like.axes.items() if k not in ("method", "function")}
+        # Its function was surveyed then. Data that has changed since must not slip in unseen.
+        if (key := _key(origin, function, point)) not in self._problems:
+            differences = function.choice.finite_differences
+            landscape = like.cell.landscape.replace(finite_differences=differences)
+            self._problems[key] = self._problem(landscape, like.cell.start, like.criterion)
+        setting = (self.methods[origin[0]].setting or {}) | (request.setting or {})
+        entry = self._entry(origin, point | request.axes, setting or None, request.trial_seed)
+        if (needs(entry.cell), entry.cell.version, entry.cell.engine) != (
+            needs(like.cell),
+            like.cell.version,
+            like.cell.engine,
+        ):
+            raise OptsweepError(
+                "its code has changed since it was submitted; submit the spec again"
+            )
+        return entry._replace(step=like.step)
+
+    def _entry(
+        self, origin: Origin, point: dict[str, Any], setting: Any, trial_seed: int | None = None
+    ) -> PlannedCell:
+        method, function = self.methods[origin[0]], self.functions[origin[1]]
+        if (key := _key(origin, function, point)) not in self._problems:
+            self._problems[key] = self._survey(function, self._labels[origin[1]], point)
+        problem, criterion = self._problems[key]
+        cell = method.cell(self.spec, problem, point | setting if setting else point, trial_seed)
+        if self._identify and cell.from_plugin:
+            cell = cell.replace(data=self._trials.data_of(cell))
+        if cell.shape not in self._costs:
+            self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, problem.facts))
+        axes = {"method": method.label, "function": self._labels[origin[1]], **point}
+        return PlannedCell(cell, axes, criterion, self._costs[cell.shape], setting)
+
+    def _survey(
+        self, function: ResolvedFunction, label: str, point: dict[str, Any]
+    ) -> tuple[Problem, Criterion]:
+        spec, landscape = self.spec, function.at(point).landscape(point["m"], self._identify)
+        usual = function.function.success or default_criterion(landscape)
+        criterion = criterion_for(landscape, spec.success, usual)
+        if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
+            raise SpecError.at(("stop", "gap"), f"this needs a known minimum, which {label} lacks")
+        return self._problem(landscape, resolve_start(spec.start, landscape), criterion)
+
+    @staticmethod
+    def _problem(
+        landscape: Landscape, start: ResolvedStart, criterion: Criterion
+    ) -> tuple[Problem, Criterion]:
+        goal = criterion.value if landscape.minimum is None else None
+        return Problem(landscape, start, goal, facts(landscape)), criterion
+
+
+def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:
+    """Return each cell, or why there can be none."""
+    placer, found = Placer(spec), list[PlannedCell | SpecError]()
+    for request in requests:
+        try:
+            found.append(placer.place(request))
+        except SpecError as error:
+            found.append(error)
+    return found
+
+
+def _key(origin: Origin, function: ResolvedFunction, point: dict[str, Any]) -> tuple[object, ...]:
+    return origin[1], *map(point.__getitem__, function.axes)
+
+
+def _checked_cost(cell: Cell, sizes: Sizes) -> Cost:
+    """Refuse a run that is too large."""
+    limit(("N",), cell.N or 1, limits.POINTS, "points")
+    memory = f"MB of memory at m = {cell.landscape.m}"
+    limit(("steps",), max(sizes.evaluations, cell.steps), limits.EVALUATIONS, "evaluations a run")
+    limit(("m",), sizes.working_bytes // 10**6, limits.RUN_BYTES // 10**6, memory)
+    limit(("record",), sizes.run_bytes // 10**6, limits.RECORD_BYTES // 10**6, "MB of a run")
+    return sizes.cost()
+
+
+def limit(place: Place, count: int, most: int, what: str) -> None:
+    if count > most:
+        raise SpecError.at(place, f"the spec asks for {count:,} {what}; the limit is {most:,}")

@@ -1,0 +1,101 @@
+"""What is tuned of a method, and over which values."""
+
+import math
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from optsweep.core.cell import Value
+from optsweep.core.errors import Place, SpecError, blame
+from optsweep.protocol.method import Algorithm
+from optsweep.protocol.parameters import Count, Number, Parameter
+from optsweep.spec.axes import Range
+from optsweep.spec.model import Spec, Tune
+
+_N = Count("", 20, log=(2, 512))
+#: Whole numbers are tried at about this many values to a doubling, so that trials share batches.
+_LEVELS = 3
+
+
+class Dimension(NamedTuple):
+    """Either `options`, or a range: of numbers, or of factors in a `formula`.
+
+    Attributes:
+        shapes: whether cells that differ in it cannot share a batch.
+    """
+
+    name: str
+    shapes: bool
+    options: list[Value] | None = None
+    ends: tuple[float, float] = (0, 1)
+    log: bool = False
+    formula: str = ""
+
+    def value(self, share: float) -> Value:
+        if self.options:
+            return self.options[min(int(share * len(self.options)), len(self.options) - 1)]
+        if self.shapes:
+            low, high = self.ends
+            levels = math.ceil(_LEVELS * abs(math.log2(high / low))) or 1 if self.log else 24
+            share = round(share * levels) / levels
+        number = _span(*self.ends, self.log).at(share, self.shapes and not self.formula, digits=3)
+        return self.formula.replace("#", f"{number:g}") if self.formula else number
+
+
+@lru_cache
+def _span(low: float, high: float, log: bool) -> Range:
+    return Range(log=(low, high)) if log else Range(linear=(low, high))
+
+
+def factor_in(value: Value) -> float | None:
+    """Return the factor on the default that a dimension's value stands for, if it does."""
+    found = re.match(r"(?:max\(round\()?([\d.e+-]+)\*\(", str(value))
+    return float(found[1]) if found else None
+
+
+def space_of(
+    place: Place, method: type[Algorithm], tune: Tune, fixed: set[str], spec: Spec
+) -> list[Dimension]:
+    """`fixed` is what the spec gives values. Names in `over` that it lacks are passed by."""
+    parameters = method.parameters() | ({"N": _N} if method.uses_N else {})
+    # More of these is more evaluations for each step.
+    sizes = set() if method.whole_run else set(re.findall(r"\w+", getattr(method, "step_cost", "")))
+    free = set() if spec.budget else {"N", *sizes}
+    if tune.over is None:
+        found = (_declared(n, p) for n, p in parameters.items() if n not in fixed | free)
+        return list(filter(None, found))
+    space = []
+    for name in (name for name in tune.over if name in parameters):
+        with blame(*place, "over", name):
+            if name in fixed:
+                raise ValueError(f"the spec also gives {name} values; leave out one of the two")
+            if name in free:
+                raise ValueError(f"tuning {name} needs a budget, or the largest would win for free")
+            space.append(_given(name, parameters[name], tune.over[name]))
+    return space
+
+
+def _declared(name: str, parameter: Parameter[Any]) -> Dimension | None:
+    shapes, span = not isinstance(parameter, Number), parameter.span
+    if span is None or span.options:
+        return span and Dimension(name, shapes, list(span.options))
+    formula = f"#*({parameter.default})" * (span.scale == "factor")
+    if formula and isinstance(parameter, Count):
+        formula = f"max(round({formula}), {parameter.least})"
+    return Dimension(name, shapes, None, span.ends, span.scale != "linear", formula)
+
+
+def _given(name: str, parameter: Parameter[Any], values: list[Any] | Range | None) -> Dimension:
+    shapes = not isinstance(parameter, Number)
+    if values is None:
+        if found := _declared(name, parameter):
+            return found
+        raise SpecError.at((), "it declares no range; give one, as in {log: [0.01, 1]}")
+    if not isinstance(values, Range):
+        return Dimension(name, shapes, [parameter.typed(value) for value in values])
+    low, high = ends = values.linear or values.log or (0, 0)
+    if not isinstance(parameter, Number | Count) or low == high:
+        raise ValueError("expected a list of values, or a range of numbers with two ends")
+    for end in ends:
+        parameter.read(end)
+    return Dimension(name, shapes, None, ends, bool(values.log))

@@ -1,0 +1,96 @@
+"""Choose the next round of a sweep's searches, in a thread that leaves the scheduler free."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from optsweep import catalogue
+from optsweep.catalogue import Source
+from optsweep.core.apart import apart
+from optsweep.core.bulk import in_bulk
+from optsweep.core.errors import OptsweepError
+from optsweep.engine.preparing import prepare
+from optsweep.runs import Runs
+from optsweep.spec.model import Spec
+from optsweep.spec.placing import Request, place_all
+from optsweep.spec.plan import Plan
+from optsweep.steering.outcome import Outcome, Placed
+from optsweep_db.store import Store
+from optsweep_services.reading import read_runs
+from optsweep_services.scheduling.sweep import ActiveSweep
+
+log = logging.getLogger("optsweep")
+
+
+class Rounds:
+    def __init__(self, store: Store, time_limit: float, on_change: Callable[[str], None]) -> None:
+        self._store, self._time_limit, self._on_change = store, time_limit, on_change
+        self._begun: dict[str, ActiveSweep] = {}
+        self._outcomes: dict[str, dict[str, Outcome]] = {}
+
+    def begin(
+        self, sweep: ActiveSweep, then: Callable[[ActiveSweep, Plan | Exception], None]
+    ) -> None:
+        """Call this once all that a sweep wants is stored. A second call does nothing."""
+        if self._begun.get(sweep.id) is sweep:
+            return
+        self._begun[sweep.id], known = sweep, self._outcomes.setdefault(sweep.id, {})
+        runs = {id: d.tally.runs for id, d in sweep.demands.items() if d.wanted and not d.error}
+
+        def work() -> None:
+            found: Plan | Exception
+            try:
+                with in_bulk():
+                    found = self._advanced(sweep, runs, known)
+            except OptsweepError as error:
+                found = error
+            except Exception as error:
+                log.exception("Sweep %s: its search raised", sweep.id)
+                found = OptsweepError(repr(error))
+            then(sweep, found)
+
+        threading.Thread(target=work, name="round", daemon=True).start()
+
+    def keep(self, sweep: str, plan: Plan) -> None:
+        with self._store.database.write() as connection:
+            self._store.replan(connection, sweep, plan)
+        self._on_change(sweep)
+
+    def forget(self, sweep: str) -> None:
+        self._begun.pop(sweep, None)
+        self._outcomes.pop(sweep, None)
+
+    def _advanced(
+        self, sweep: ActiveSweep, runs: dict[str, int], known: dict[str, Outcome]
+    ) -> Plan:
+        from optsweep.steering.rounds import advanced  # SciPy is slow to import.
+
+        plan = sweep.plan
+        assert plan
+        entries, weight = {e.cell.id: e for e in plan.everything}, plan.spec.gradient_weight or 1
+        new = {
+            id: range(n) for id, n in runs.items() if id not in known or len(known[id].value) < n
+        }
+        stored = read_runs(self._store, new, ("metrics", "hits"))
+        for id, batches in itertools.groupby(stored, key=lambda batch: batch.cell):
+            cell, _, criterion, *_ = entries[id]
+            price = cell.landscape.m if weight == "m" else weight
+            known[id] = Outcome.of(Runs.joined(b.runs for b in batches), criterion, cell, price)
+
+        def place(requests: list[Request]) -> Placed:
+            theirs = [entry.cell for entry in plan.entries if entry.cell.uses_plugins]
+            if not theirs:
+                with catalogue.without_plugins():
+                    return place_all(plan.spec, requests)
+            sources = [*dict.fromkeys(itertools.chain(*map(sweep.sources_for, theirs)))]
+            work = partial(_place, sources, plan.spec, requests)
+            return apart(work, "trying the spec's plug-ins", self._time_limit, prepare)
+
+        return advanced(plan, {id: known[id] for id in runs}, place)
+
+
+def _place(sources: Sequence[Source], spec: Spec, requests: list[Request]) -> Placed:
+    catalogue.load([], sources)
+    return place_all(spec, requests)
