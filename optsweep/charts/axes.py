@@ -109,7 +109,7 @@ class _Layer:
                 axis.set_ticks(range(len(names))[::every], names[::every], **style)
                 ends = (-0.5, len(names) - 0.5)[:: 1 if side == "x" else -1]
                 self._ax.set(**{f"{side}lim": ends})
-            return {name: place for place, name in enumerate(json.loads(axis.get_gid()))}
+            return {name: place for place, name in enumerate(json.loads(axis.get_gid() or "[]"))}
         if scale.get("type") == "log":
             self._ax.set(**{f"{side}scale": "log"})
             axis.set_minor_formatter(ticker.LogFormatterSciNotation(minor_thresholds=(0, 0.4)))
