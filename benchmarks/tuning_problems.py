@@ -72,8 +72,6 @@ DEVELOPMENT = [
         popsize=log(8, 128),
         strategy=["best1bin", "rand1bin", "randtobest1bin", "best2exp"],
     ),
-]
-HELD_OUT = [
     problem(
         "peds",
         "ackley",
@@ -83,6 +81,19 @@ HELD_OUT = [
         lr=log(1e-3, 10),
         alpha=log(1e-4, 1),
         alpha_growth=log(1e-6, 0.1),
+        optimizer=OPTIMIZERS,
+        N=log(4, 64),
+    ),
+]
+HELD_OUT = [
+    problem(
+        "peds",
+        "levy",
+        5,
+        5000,
+        "final_gap",
+        lr=log(1e-3, 3),
+        alpha_growth=log(1e-5, 1),
         optimizer=OPTIMIZERS,
         N=log(4, 64),
     ),

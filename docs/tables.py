@@ -73,7 +73,8 @@ def page():
         *(part for method in methods for part in section(method)),
         "## Every function",
         "A parameter shown as a list takes one number, or one for each coordinate. A minimizer is "
-        "the same in every coordinate, and is left blank where no single one is known in advance.",
+        "the same in every coordinate, and is left blank where no single one is known in advance. "
+        "The [physical problems](baselines.md#physical-problems) have their own for each size.",
         table(
             ["function", "what it is", "box", "m", "minimum", "minimizer", "default shift"],
             map(function_row, functions),

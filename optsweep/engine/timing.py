@@ -75,7 +75,7 @@ def seconds_of(
     if method.name == "cma_es":  # Each search has about as many steps, and twice the population.
         calls = (each_search := 150 + 30 * m) * math.log2(1 + calls / each_search)
 
-    once, each = 1e9 * function.overhead, 1.0
+    once, each = 1e9 * function.sized(m).overhead, 1.0
     if isinstance(function, Formula):
         once, each = _formula(function.graph, method.uses_gradient)
     each += 0.3 * cell.landscape.confined

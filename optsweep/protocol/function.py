@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +83,10 @@ class Function:
     def version(self) -> str:
         """Changes whenever the function's numbers do."""
         return str(self.revision)
+
+    def sized(self, m: int) -> Self:
+        """Return it with the bounds, the minimum and the overhead that it has in this dimension."""
+        return self
 
     def is_random(self, landscape: Landscape) -> bool:
         return self.noisy

@@ -16,14 +16,20 @@ QUICK_RUNS = 16
 
 def experiments() -> dict[str, Path]:
     """Return the spec file of each experiment."""
-    return {path.stem: path for path in sorted((Path(__file__).parent / "specs").glob("*.yaml"))}
+    return {
+        path.stem: path
+        for path in sorted(
+            (Path(__file__).parent / "specs").glob("*.yaml"), key=lambda path: path.stem
+        )
+    }
 
 
 def select(name: str) -> list[str]:
-    """Return the experiments meant by a name, by `thesis` or `slides`, or by `all`."""
+    """Return the experiments meant by a name, by its first words, or by `all`."""
     groups: dict[str, list[str]] = {}
     for experiment in experiments():
-        for group in (experiment, experiment.partition("-")[0], "all"):
+        words = experiment.split("-")
+        for group in ("all", *("-".join(words[: k + 1]) for k in range(len(words)))):
             groups.setdefault(group, []).append(experiment)
     if (key := name.lower().replace("_", "-")) not in groups:
         raise OptsweepError(unknown("experiment", name, sorted(groups)))

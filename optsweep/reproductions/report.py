@@ -37,11 +37,12 @@ HEADER = ("The source", "Here", "Verdict")
 
 def write(experiment: str, sweep: "Sweep", folder: Path, format: str = "png") -> list[Claim]:
     """Save an experiment's figures, table of claims and spec, and return the claims."""
-    source, name = experiment.split("-")
+    source, name = experiment.replace("-", "_").split("_", 1)
     findings = list(getattr(importlib.import_module(f"{__package__}.{source}"), name)(sweep))
     claims = [finding for finding in findings if isinstance(finding, Claim)]
+    most = "Up to " * ("threshold" in sweep.spec)
     rows = [HEADER, ["---"] * 3, *((claim.source, claim.result, claim.verdict) for claim in claims)]
-    lines = [f"# {sweep.name}", "", f"{sweep.spec['runs']:,} runs of each cell.", ""]
+    lines = [f"# {sweep.name}", "", f"{most}{sweep.spec['runs']:,} runs of each cell.", ""]
     lines += [f"| {' | '.join(row)} |" for row in rows]
     for figure in findings:
         if isinstance(figure, Figure):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from optsweep.reproductions.figures import figure, plot
+from optsweep.core.arrays import Array
+from optsweep.reproductions.figures import Line, figure, plot
 from optsweep.reproductions.report import Claim, Figure, Findings
 
 if TYPE_CHECKING:
@@ -206,3 +207,72 @@ def _above(cells: "pd.DataFrame | pd.Series", others: "pd.DataFrame | pd.Series"
 
 def _rates(rates: "pd.Series | dict[str, float]") -> str:
     return ", ".join(f"{name} {rate:.0%}" for name, rate in rates.items())
+
+
+def limit(sweep: "Sweep") -> Findings:
+    """Hold each method's mean against descent on Rastrigin smoothed by that method's own σ."""
+    cells, runs = sweep.cells(), range(min(sweep.spec["runs"], 16))
+    starts = np.array(
+        [sweep.replay(method="sa_peds", N=cells["N"].min(), index=k).x[0][0] for k in runs]
+    )
+    lines, examples = [], list[Line]()
+    for method, own in cells.groupby("method"):
+        params, t = own["params"].iloc[0], np.arange(own["steps"].iloc[0])
+        if method == "peds":
+            sigmas = sweep.spec["start"]["spread"] * (1 - params["lr"] * params["alpha"]) ** t
+        else:
+            sigmas = np.maximum(params["sigma"] - t * params["shrink"], 0)
+        path, errors = smoothed_descent(starts, params["lr"], sigmas), []
+        for cell, N in zip(own["id"], own["N"], strict=True):
+            replays = [sweep.replay(cell, k, frames=16) for k in runs]
+            means, steps = np.array([np.array(r.x).mean(axis=1) for r in replays]), replays[0].steps
+            errors.append(np.sqrt(np.mean((means.swapaxes(0, 1) - path[steps]) ** 2)))
+            examples += [(f"N = {N}", steps, means[0, :, 0])] * (N in (16, 256, 4096))
+        examples.append(("the limit", np.arange(len(path)), path[:, 0, 0]))
+        lines.append((method, own["N"].to_numpy(float), np.log10(errors)))
+        slope = np.polyfit(np.log10(lines[-1][1][-3:]), lines[-1][2][-3:], 1)[0]
+        yield Claim(
+            f"As N grows, {method} becomes descent on the smoothed function",
+            f"Its distance from that is {', '.join(f'{e:.2g}' for e in errors)} at N = "
+            f"{', '.join(map(str, own['N']))}. Over the last three it goes as N^{slope:.2f}",
+            slope < -0.4,
+        )
+    half = len(examples) // 2
+    panels = [
+        plot(own, "step", "mean of the first coordinate", title=f"One run of {name}", legend="")
+        for name, own in zip(("peds", "sa_peds"), (examples[:half], examples[half:]), strict=True)
+    ]
+    last = plot(
+        lines,
+        "N",
+        "log₁₀ of the distance",
+        title="From the limit",
+        log_x=True,
+        points=True,
+        legend="",
+    )
+    note = "Distance: the root mean square over coordinates, steps and runs"
+    yield Figure("approach", figure("The limit of many particles", note, *panels, last))
+
+
+def smoothed_descent(x: Array, lr: float, sigmas: Array) -> Array:
+    """Return the path of descent on Rastrigin, smoothed at each step by a Gaussian of that σ."""
+    path = [x]
+    for damping in np.exp(-2 * np.pi**2 * sigmas**2):
+        path.append(x := x - lr * (2 * x + 20 * np.pi * damping * np.sin(2 * np.pi * x)))
+    return np.array(path)
+
+
+def limit_ackley(sweep: "Sweep") -> Findings:
+    found = sweep.thresholds()
+    yield Figure("thresholds", found.plot())
+    laws = {law.axes["method"]: f". N ≈ {law}" for law in found.laws}
+    for method in METHODS:
+        rows = [row for row in found.items if row.method == method]
+        sizes = (f"{row.value:g}" if row.value else row.status for row in rows)
+        yield Claim(
+            f"Some N in that range gives {method} 90% success at every m",
+            f"At m = {', '.join(str(row.m) for row in rows)}, with N up to "
+            f"{sweep.spec['threshold']['to']:g}: {', '.join(sizes)}{laws.get(method, '')}",
+            all(row.value or row.status == "always reached" for row in rows),
+        )

@@ -69,7 +69,7 @@ class ResolvedFunction:
         return self.at({name: values[0] for name, values in self.axes.items() if values})
 
     def landscape(self, m: int, identify: bool = False) -> Landscape:
-        choice, function = self.choice, self.function
+        choice, function = self.choice, self.function.sized(m)
         least, most = function.dimensions
         if not least <= m <= most:
             allowed = least if least == most else f"from {least} to {most:,}"

@@ -114,7 +114,8 @@ class Placer:
         self, function: ResolvedFunction, label: str, point: dict[str, Any]
     ) -> tuple[Problem, Criterion]:
         spec, landscape = self.spec, function.at(point).landscape(point["m"], self._identify)
-        usual = function.function.success or default_criterion(landscape)
+        own = function.function.success if landscape.minimum is not None else None
+        usual = own or default_criterion(landscape)
         criterion = criterion_for(landscape, spec.success, usual)
         if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
             raise SpecError.at(("stop", "gap"), f"this needs a known minimum, which {label} lacks")

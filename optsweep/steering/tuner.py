@@ -6,7 +6,6 @@ likes best, and screened by it. Two last rounds race the favourites on more runs
 """
 
 import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from optsweep.spec.points import sobol
 from optsweep.spec.searches import MOST_SETTINGS
 from optsweep.spec.space import Dimension
 
-P = eval(os.environ.get("TP", "{}"))
 #: The shares of the runs for the first round, and for the two races.
 _FIRST, _RACES = 0.25, (0.08, 0.08)
 #: Settings that differ only in real numbers share a batch, and so come in groups of this many.
@@ -31,6 +29,14 @@ _SWITCH = 0.3
 _SCREENED, _FITTED = 8, 500
 
 
+class Seen(NamedTuple):
+    """For each setting so far: where it was, how it did, and when."""
+
+    points: Array
+    losses: Array
+    rounds: Array
+
+
 class Round(NamedTuple):
     settings: int
     runs: int
@@ -40,7 +46,7 @@ class Round(NamedTuple):
 def schedule(runs: int) -> list[Round]:
     """Many settings with one run each do better than fewer with more."""
     each = -(-runs // MOST_SETTINGS)
-    finalists = min(6, max(runs // 32, 2))
+    finalists = min(6, max(runs // 32, 4))
     races = [
         Round(count, max(int(share * runs / count), each), race=True)
         for count, share in zip((finalists, min(finalists, 3)), _RACES, strict=True)
@@ -64,10 +70,13 @@ class Tuner:
             points[:, self._shapes] = shapes[np.arange(count) * len(shapes) // count]
         return self._centred(points)
 
-    def next(self, points: Array, losses: Array, count: int) -> Array:
-        model = _Model(self._options, points, losses)
+    def next(self, seen: Seen, count: int) -> Array:
+        model = _Model(self._options, seen)
         groups = self._groups(count)
-        elite = points[np.argsort(model(points))[: max(round(_ELITE * count), 4)]]
+        size = max(round(_ELITE * count), 4)
+        # The model smooths away a narrow region that few have hit, so the best runs count too.
+        rows = *np.argsort(model(seen.points))[:size], *np.argsort(seen.losses)[: size // 3]
+        elite = seen.points[list(rows)]
         leaders = self._screened(model, elite, groups)
         if groups == count:
             return leaders
@@ -79,13 +88,13 @@ class Tuner:
             ]
         )
 
-    def favourites(self, points: Array, losses: Array, count: int) -> Array:
-        """The model's best, then the centre of the best that were tried, then some of those."""
-        model = _Model(self._options, points, losses)
-        elite = points[np.argsort(model(points))[:16]]
+    def favourites(self, seen: Seen, count: int) -> Array:
+        """The model's best, its best of those tried, the centre of those, and some more."""
+        model = _Model(self._options, seen)
+        elite = seen.points[np.argsort(model(seen.points))[:16]]
         near = self._about(elite, 400)
         centre = np.where(self._options, elite[0], np.median(elite, axis=0))
-        return np.vstack([near[model(near).argmin()], centre, elite[::2]])[:count]
+        return np.vstack([near[model(near).argmin()], elite[0], centre, elite[2::2]])[:count]
 
     def _groups(self, count: int) -> int:
         if self._shapes.all() or not self._shapes.any():
@@ -123,16 +132,24 @@ class Tuner:
 
 
 class _Model:
-    """The mean of a Gaussian process with a Matérn kernel, fitted to the latest settings."""
+    """The mean of a Gaussian process with a Matérn kernel, fitted to the latest and the best.
 
-    def __init__(self, options: Array, points: Array, losses: Array) -> None:
-        self._options, points, losses = options, points[-_FITTED:], losses[-_FITTED:]
+    Far from all of them, it expects what a random setting gave.
+    """
+
+    def __init__(self, options: Array, seen: Seen) -> None:
+        kept = np.union1d(np.arange(len(seen.losses))[-_FITTED:], np.argsort(seen.losses)[:32])
+        self._options, (points, losses, rounds) = options, (array[kept] for array in seen)
         best = points[np.argsort(losses)[: max(len(points) // 5, 4)]]
         # What the good settings agree on must matter.
         self._weights = 1 / (best.std(axis=0) + 0.1)
-        self._points, self._level = self._embedded(points), np.quantile(losses, 0.6)
+        self._points, self._level = (
+            self._embedded(points),
+            np.median(seen.losses[seen.rounds == seen.rounds[0]]),
+        )
         self._length = 2 * math.sqrt(len(options))
         kernel = self._kernel(self._points) + 0.2 * np.eye(len(points))
+        kernel += 0.3 * (rounds == rounds[:, None])  # A round's instances may be easy or hard.
         self._factors = cho_solve(cho_factor(kernel, check_finite=False), losses - self._level)
 
     def __call__(self, points: Array) -> Array:

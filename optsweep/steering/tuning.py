@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from optsweep.core.arrays import Array
@@ -16,7 +17,7 @@ from optsweep.spec.model import Aim, Spec, Tune
 from optsweep.spec.placing import Request
 from optsweep.spec.space import Dimension
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome
-from optsweep.steering.tuner import Tuner, schedule
+from optsweep.steering.tuner import Seen, Tuner, schedule
 
 #: In the unit cube. None stands for the defaults.
 Point = list[float] | None
@@ -105,11 +106,12 @@ def _tried(trials: Cells, problems: int, outcomes: Mapping[str, Outcome]) -> lis
 def _proposed(tuner: Tuner, tried: list[_Tried], count: int, race: bool, tune: Tune) -> list[Point]:
     if not tried:
         return tuner.first(count).tolist()
-    points, losses = np.array([each.point for each in tried]), _losses(tried, tune.aim)
+    points, rounds = (np.array([each[k] for each in tried]) for k in (1, 0))
+    seen = Seen(points, _losses(tried, tune.aim), rounds)
     if not race:
-        return tuner.next(points, losses, count).tolist()
+        return tuner.next(seen, count).tolist()
     defaults = tune.over is None  # They compete, unless the user has said where to look.
-    return [*tuner.favourites(points, losses, count - defaults).tolist(), *[None] * defaults]
+    return [*tuner.favourites(seen, count - defaults).tolist(), *[None] * defaults]
 
 
 def _losses(tried: list[_Tried], aim: Aim) -> Array:
@@ -126,9 +128,14 @@ def _losses(tried: list[_Tried], aim: Aim) -> Array:
             loss[met] = _shares(cost[met]) * met.mean()
             loss[~met] += met.mean() + _shares(value[~met]) * (~met).mean()
         else:
-            loss[~met] += (_shares(value[~met]) - 0.5) / (1 + met.sum() / _TELLING)
+            loss[~met] += _scores(value[~met]) / (1 + met.sum() / _TELLING)
         total += loss
     return np.add.reduceat(total, np.cumsum([0, *sizes[:-1]])) / sizes / len(tried[0].outcomes)
+
+
+def _scores(values: Array) -> Array:
+    """Normal scores with the spread of `_shares`. Unlike those, they set the very best apart."""
+    return 0.28 * ndtri(_shares(values))
 
 
 def _shares(values: Array) -> Array:

@@ -21,7 +21,7 @@ def test_one_command_writes_the_figures_the_claims_and_the_spec(cli, tmp_path):
 
 
 def test_experiments_are_listed_and_a_wrong_name_is_refused(cli, tmp_path):
-    assert re.findall(r"(?m)^\w+-\w+", cli("reproduce").stdout) == list(experiments())
+    assert re.findall(r"(?m)^\w+-[\w-]+", cli("reproduce").stdout) == list(experiments())
     refused = cli("reproduce", "slides-grid", "--out", str(tmp_path / "out"))
     assert refused.returncode == 1
     assert "did you mean 'slides-grids'" in refused.stderr
@@ -30,6 +30,7 @@ def test_experiments_are_listed_and_a_wrong_name_is_refused(cli, tmp_path):
 
 def test_a_source_or_all_names_a_group():
     assert select("thesis") == ["thesis-convex", "thesis-line", "thesis-nonconvex"]
+    assert select("slides-limit") == ["slides-limit", "slides-limit-ackley"]
     assert select("all") == select("slides") + select("thesis")
 
 

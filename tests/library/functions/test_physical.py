@@ -1,0 +1,59 @@
+"""Clusters and charges, against plain loops and the published energies."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+from optsweep import SpecError, catalogue, minimize
+from optsweep.core.arrays import LANES, full
+from optsweep.protocol.function import Call
+from optsweep.spec.model import Spec
+from optsweep.spec.plan import plan
+
+
+def lennard_jones(x):
+    distances = (np.linalg.norm(a - b) for a, b in itertools.combinations(x.reshape(-1, 3), 2))
+    return sum(4 * (r**-12 - r**-6) for r in distances)
+
+
+def thomson(x):
+    charges = [point / np.linalg.norm(point) for point in x.reshape(-1, 3)]
+    return sum(1 / np.linalg.norm(a - b) for a, b in itertools.combinations(charges, 2))
+
+
+@pytest.mark.parametrize("plain", [lennard_jones, thomson])
+def test_values_and_gradients(plain):
+    spec = {"method": "gd", "function": {"name": plain.__name__, "shift": 0.25}, "m": 12}
+    landscape = plan(Spec.check(spec)).entries[0].cell.landscape
+    x = full((LANES, 2, 12), np.random.default_rng(0).uniform(-1.5, 1.5, (LANES, 2, 12)))
+    call = Call(x, full((LANES, 1, 12), 0.25), True, None, None, None)
+    values, slopes = catalogue.function_of(landscape).evaluator(landscape, 0)(call)
+    for place in np.ndindex(LANES, 2):
+        assert values[place] == pytest.approx(plain(x[place] - 0.25), rel=1e-12)
+        expected = approx_fprime(x[place] - 0.25, plain)
+        assert slopes[place] == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    ("plain", "count", "energy"),
+    [
+        (lennard_jones, 4, -6),
+        (lennard_jones, 7, -16.505384),
+        (lennard_jones, 13, -44.326801),
+        (thomson, 6, 9.985281374),
+        (thomson, 12, 49.165253058),
+        (thomson, 24, 223.347074052),
+    ],
+)
+def test_searches_reach_the_published_energies(plain, count, energy):
+    found = minimize(plain.__name__, "lbfgs", m=3 * count, budget=60_000, stop={"gap": 1e-6})
+    assert plain(found.x) == pytest.approx(energy, abs=2e-6)
+    assert found.success
+
+
+@pytest.mark.parametrize(("m", "cause"), [(10, "three times"), (27, "value")])
+def test_a_size_with_no_meaning_or_no_known_minimum_says_so(m, cause):
+    with pytest.raises(SpecError, match=cause):
+        plan(Spec.check({"method": "lbfgs", "function": "lennard_jones", "m": m}))
