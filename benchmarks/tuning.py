@@ -32,7 +32,7 @@ def figure(spec, entry):
     found = outcome(entry._replace(cell=entry.cell.replace(seed=10**6 + 77)), FRESH)
     return {
         "success_rate": found.success.mean(),
-        "final_gap": np.median(found.value) - entry.cell.landscape.minimum,
+        "final_gap": np.median(found.value),
         "ert": found.cost.sum() / max(found.reached.sum(), 0.5),
     }[spec["tune"]["for"]]
 
@@ -75,7 +75,7 @@ def tpe(spec, each, seed):
     def outcome_at(setting):
         found = outcome(placer.place(Request(like, {}, setting, 5000 + seed)), each)
         ert = found.cost.sum() / max(found.reached.sum(), 0.5)
-        return found.success.mean(), ert, found.value - like.cell.landscape.minimum
+        return found.success.mean(), ert, found.value
 
     return figure(
         spec, placer.place(Request(like, {}, study(spec, seed, RUNS // each, outcome_at)))

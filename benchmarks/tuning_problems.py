@@ -84,8 +84,6 @@ DEVELOPMENT = [
         optimizer=OPTIMIZERS,
         N=log(4, 64),
     ),
-]
-HELD_OUT = [
     problem(
         "peds",
         "levy",
@@ -107,6 +105,30 @@ HELD_OUT = [
         sigma=log(0.3, 300),
         optimizer=OPTIMIZERS,
         N=log(2, 64),
+    ),
+]
+HELD_OUT = [
+    problem(
+        "peds",
+        "griewank",
+        4,
+        4000,
+        "final_gap",
+        lr=log(0.01, 300),
+        alpha_growth=log(1e-6, 0.1),
+        optimizer=OPTIMIZERS,
+        N=log(4, 64),
+    ),
+    problem(
+        "sa_peds",
+        "ackley",
+        12,
+        4000,
+        "final_gap",
+        lr=log(3e-3, 30),
+        sigma=log(0.1, 30),
+        optimizer=OPTIMIZERS,
+        N=log(4, 64),
     ),
     problem(
         "sa_peds_is",

@@ -63,9 +63,7 @@ class CellResult(NamedTuple):
         """Return the value on an axis, set or by default. None if the method has no such axis."""
         if axis in self.axes:
             return self.axes[axis]
-        if axis == "N" and self.setting:
-            return self.chosen.get(axis)
-        return self.cell.steps if axis == "steps" else self.cell.params.get(axis)
+        return getattr(self.cell, axis) if axis in ("N", "steps") else self.cell.params.get(axis)
 
 
 def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:

@@ -111,10 +111,20 @@ def halves(selection: Selection, study: Study, metric: str) -> Array:
         selection.only([m for members in settings for m in members]),
         np.random.default_rng(0),
     )
-    slots, losses = [], []
+    slots, losses, lowest = [], [], defaultdict[str, float](lambda: np.inf)
+    for member in some.members:
+        family, low = member.cell.landscape.family, member.tally.lowest
+        lowest[family] = min(lowest[family], np.finfo(float).max if low is None else low)
     for member, batches in some.batches("hits") if metric == "ert" else some.batches():
         parts = [
-            _losses(member, runs, metric, selection.weight(member.cell)) for _, runs in batches
+            _losses(
+                member,
+                runs,
+                metric,
+                selection.weight(member.cell),
+                lowest[member.cell.landscape.family],
+            )
+            for _, runs in batches
         ]
         losses.append(np.concatenate(parts))
         slots.append(2 * rows[member.id] + (np.arange(len(losses[-1])) + rng.integers(2)) % 2)
@@ -125,23 +135,18 @@ def halves(selection: Selection, study: Study, metric: str) -> Array:
     return np.where(counts, sums / np.maximum(counts, 1), np.nan).reshape(-1, 2)
 
 
-def _losses(member: CellResult, runs: Runs, metric: str, weight: float) -> Array:
+def _losses(member: CellResult, runs: Runs, metric: str, weight: float, lowest: float) -> Array:
     landscape = member.cell.landscape
-    if member.wrong_minimum or (
-        metric != "success_rate"
-        and landscape.minimum is None
-        and not (metric == "ert" and member.target)
-    ):
-        cause = (
-            member.wrong_minimum
-            or f"this needs a known minimum, which {member.axes['function']} lacks"
-        )
+    if member.wrong_minimum or (metric == "ert" and not member.target):
+        cause = member.wrong_minimum or f"{member.axes['function']} has no target to time"
         raise SpecError.at(("metric",), cause)
     if metric == "success_rate":
         return -succeeded(runs.metrics, member.criterion, landscape).astype(float)
     if metric == "ert":
         reached, evaluations, gradients = spent(runs, member.target)
         return np.where(reached, np.log10(np.maximum(evaluations + weight * gradients, 1)), np.inf)
-    gaps = worst_if_nan(runs.metrics["final_value"]) - (landscape.minimum or 0)
+    gaps = worst_if_nan(runs.metrics["final_value"]) - (
+        lowest if landscape.minimum is None else landscape.minimum
+    )
     # Neither the last digits of a success nor the size of a blow-up should decide.
     return np.log10(gaps.clip(1e-8 * landscape.unit, 1e8 * (landscape.spread or 1)))

@@ -55,7 +55,7 @@ def _worked_out(
 
     def work_out(name: str, waiting: tuple[str, ...]) -> None:
         if name in waiting:
-            raise ValueError(f"{' and '.join(waiting)} depend on themselves")
+            raise ValueError(f"{name} depends on itself")
         parameter, text = parameters[name], str(given.get(name, parameters[name].default))
         for word in words(text) if parameter.is_formula(text) else ():
             if word in parameters and word not in values:

@@ -12,6 +12,7 @@ from optsweep.core.errors import SpecError
 from optsweep.exports import ExportQuery
 from optsweep.exports.archive import versions
 from optsweep.spec.writing import as_yaml
+from optsweep.views import opening, views
 from optsweep.views.base import View
 from optsweep.views.cells import Cells
 from optsweep.views.comparison import Comparison
@@ -31,6 +32,8 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     }
     for view in (Ecdf, Convergence, Comparison)[: 2 + (len(varying(selection)) > 1)]:
         asked[str(view.tab)] = view, view.Query(gap=query.gap)
+    if (first := views()[opening(json.loads(selection.spec))[1]]) is not Grid:
+        asked = {str(first.tab): (first, first.Query())} | asked
     pictures, left_out = _draw(selection, asked)
     axes = [*(axis for own in varying(selection).values() for axis in own), *selection.tuned]
     stored = selection.read([member.id for member in selection.members], (), None)

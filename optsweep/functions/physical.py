@@ -14,7 +14,6 @@ from optsweep import kernels
 from optsweep.core.arrays import LANES, Array, operand
 from optsweep.core.cell import Landscape
 from optsweep.core.criterion import Criterion
-from optsweep.kernels.pairs import off_sphere, onto_sphere, pair_energy
 from optsweep.protocol.function import Call, Evaluator, Function
 
 
@@ -49,6 +48,8 @@ class Particles(Function):
         return self._answer(operand(np.broadcast_to(x, (LANES, *x.shape))), False)[0][0, :, 0]
 
     def _answer(self, x: Array, gradient: bool) -> tuple[Array, Array | None]:
+        from optsweep.kernels.pairs import off_sphere, onto_sphere, pair_energy  # Numba is slow.
+
         u = onto_sphere(x) if self.on_sphere else x
         values, slopes = pair_energy(u, self.on_sphere, gradient)
         if not gradient:

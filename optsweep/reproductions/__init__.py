@@ -38,4 +38,5 @@ def select(name: str) -> list[str]:
 
 def spec_of(experiment: str, quick: bool = False) -> Spec:
     spec = read_spec(experiments()[experiment].read_bytes())
-    return spec.model_copy(update={"runs": QUICK_RUNS}) if quick else spec
+    runs = max(QUICK_RUNS, spec.threshold.least_runs if spec.threshold else 0)
+    return spec.model_copy(update={"runs": runs}) if quick else spec

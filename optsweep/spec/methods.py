@@ -175,7 +175,7 @@ class ResolvedMethod:
         if budget < setup + cost:
             least = math.ceil(setup + cost)
             cause = f"one step of {self.label} takes {least:,} evaluations, not {budget:,}"
-            raise SpecError.at(("budget",), cause)
+            raise SpecError.at(("budget",), cause + f", at N = {known['N']}" * bool(known["N"]))
         return steps or int((budget - setup) // cost), budget
 
 

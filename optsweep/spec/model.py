@@ -3,6 +3,7 @@
 It checks a spec's form. What depends on the catalogue is checked by `optsweep.spec.plan`.
 """
 
+import math
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -28,6 +29,8 @@ from optsweep.spec.section import Section
 DEFAULT_N, LEAST_TUNING = 20, 32
 #: Near a rate of 90%, fewer seldom pin a crossing to a tenth.
 _THRESHOLD_RUNS = 2000
+#: Of each one-sided test of a rate against a level. It is below 2.5%, as a search makes many.
+DOUBT = 0.0125
 #: Goes before the name of a function's parameter, as an axis, if a method's has that name too.
 OWN = "function."
 
@@ -74,7 +77,7 @@ def _switch(value: Any) -> Any:
 
 
 def _weight(value: Any) -> float | str:
-    if value != "m" and not 1 <= real(value) <= 1e6:
+    if value != "m" and ("m" in str(value) or not 1 <= real(value) <= 1e6):
         raise ValueError("expected m, or a number from 1 to 1e6")
     return value if value == "m" else real(value)
 
@@ -127,6 +130,11 @@ class Threshold(Section):
     rate: Annotated[float, Field(gt=0, lt=1), BeforeValidator(real)] = 0.9
     precision: Annotated[float, Field(ge=0.001, lt=1), BeforeValidator(real)] = 0.1
     """The half-width of the interval that is enough, as a share of its centre."""
+
+    @property
+    def least_runs(self) -> int:
+        """With fewer, not even all or no successes would tell a rate from the level."""
+        return math.ceil(math.log(DOUBT) / math.log(max(self.rate, 1 - self.rate)))
 
     @model_validator(mode="after")
     def _two_ends(self) -> Self:
@@ -257,7 +265,7 @@ def as_entries(value: Any) -> list[Any]:
 
 
 def _groups(value: Any) -> Any:
-    return value if isinstance(value, list) and list in map(type, value) else [value]
+    return value if isinstance(value, list) and list in map(type, value) else [_listed(value)]
 
 
 def _seed(value: Any) -> int:
@@ -343,12 +351,19 @@ class Spec(Section):
             raise SpecError.at(("threshold",), cause)
         if self.threshold and not isinstance(self.runs, int):
             raise SpecError.at(("runs",), "a threshold chooses its runs; give the most for a cell")
+        if self.threshold and self.most_runs < (least := self.threshold.least_runs):
+            cause = (
+                f"telling a rate from {self.threshold.rate:g} takes at least {least:,} runs a cell"
+            )
+            raise SpecError.at(("runs",), f"{cause}, and a narrow interval far more")
         return self
 
     def tune_of(self, method: int) -> Tune | None:
         """A method's own settings win over the sweep's."""
         given = [tune for tune in (self.tune, self.method[method].tune) if tune]
         keys = {key: value for tune in given for key, value in tune if value is not None}
+        if (own := self.method[method].tune) and keys.get("runs") == 0:
+            keys["runs"] = own.runs
         return Tune.model_construct(**keys) if given and keys.get("runs") != 0 else None
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from optsweep.catalogue.declarations import letters
 from optsweep.catalogue.registry import needs
 from optsweep.core import limits
 from optsweep.core.cell import Cell, Landscape, ResolvedStart, Value
@@ -59,11 +60,9 @@ class Placer:
     def count(self, origin: Origin) -> int:
         """The cells, or more if the method is `only` for some."""
         only = (self.methods[origin[0]].choice.only or {}).get("function")
-        return (
-            0
-            if only and self._labels[origin[1]] not in only
-            else self.combiner.count(self.axes(origin))
-        )
+        if only and letters(self._labels[origin[1]]) not in (letters(str(name)) for name in only):
+            return 0
+        return self.combiner.count(self.axes(origin))
 
     def entries(self, origin: Origin) -> Iterator[PlannedCell]:
         method, function = self.methods[origin[0]], self.functions[origin[1]]

@@ -1,7 +1,7 @@
 """Expand a spec into its cells."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,7 +72,9 @@ class Plan:
 
     @property
     def remarks(self) -> list[str]:
-        """What every caption must say: which built-in names are the user's, and what was tuned."""
+        """What every caption must say: which built-in names are the user's, what moves together
+        and what was tuned.
+        """
         cells = [entry.cell for entry in self._shapes]
         used = {("method", cell.method) for cell in cells if cell.from_plugin}
         used |= {("function", c.landscape.name) for c in cells if c.landscape.from_plugin}
@@ -80,12 +82,35 @@ class Plan:
             f"{name} is a plug-in, and not the built-in {kind}"
             for kind, name in sorted(used)
             if replaces_built_in(kind, name)
-        ] + self._tunings()
+        ] + [*self._links(), *self._tunings()]
 
     @property
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
-        return [*criteria_in_words((e.axes, e.criterion) for e in self._shapes), *self.remarks]
+        criteria = criteria_in_words((e.axes, e.criterion) for e in self._shapes)
+        return [*criteria, *self.remarks, *self._left_out()]
+
+    def _left_out(self) -> Iterator[str]:
+        for label in dict.fromkeys(m.label or m.name for m in self.spec.method if m.only):
+            sizes = {entry.axes["m"] for entry in self.entries if entry.axes["method"] == label}
+            if isinstance(self.spec.m, list) and (lacking := sorted(set(self.spec.m) - sizes)):
+                yield f"{label} is left out at m = {', '.join(map(str, lacking))}, by its `only`"
+            functions = {e.axes["function"] for e in self.entries if e.axes["method"] == label}
+            if len(functions) < len(self.spec.function):
+                yield f"{label} is left out on some functions, by its `only`"
+
+    def _links(self) -> Iterator[str]:
+        """A view along one of these axes does not show the others."""
+        for group in self.spec.linked:
+            names = [name for name in group if any(name in e.axes for e in self._shapes)]
+            if len(names) > 1 and group not in (self.spec.zip or ()):
+                yield f"Sampled together, and so changing from cell to cell: {', '.join(names)}"
+            elif len(names) > 1:
+                rows = dict.fromkeys(
+                    ", ".join(str(e.axes.get(n, "any")) for n in names) for e in self.entries
+                )
+                listed = [f"({row})" for row in [*rows][:8]] + ["…"] * (len(rows) > 8)
+                yield f"Moving together: ({', '.join(names)}) = {', '.join(listed)}"
 
     def _tunings(self) -> list[str]:
         ways: dict[str, dict[Any, None]] = {}
@@ -139,7 +164,7 @@ def _place_of(entry: PlannedCell) -> tuple[object, ...]:
 def _check_names(placer: Placer, entries: list[PlannedCell]) -> None:
     for method in placer.methods:
         if method.choice.only and not any(e.axes["method"] == method.label for e in entries):
-            raise SpecError.at((*method.place, "only"), "the spec has no such function or value")
+            raise SpecError.at((*method.place, "only"), "none of the spec's cells has these values")
         if method.tune and method.tune.across:
             axes = dict.fromkeys(name for e in entries for name in e.axes if name != "method")
             for name in set(method.tune.across) - axes.keys():

@@ -28,7 +28,7 @@ def _thresholds(placer: Placer, entries: list[tuple[Origin, PlannedCell]]) -> It
     rule = placer.spec.threshold
     assert rule
     for search, (origin, entry) in enumerate(entries):
-        if rule.axis not in entry.axes:
+        if type(entry.axes.get(rule.axis)) not in (int, float):
             valid = [
                 "N",
                 "steps",

@@ -65,7 +65,7 @@ def combined(one: Plan, other: Plan) -> Plan | None:
 
 
 def _progress(search: Search) -> tuple[int, int]:
-    return sum(e.runs or 0 for e in itertools.chain(*search)), -sum(e.ahead for e in search.entries)
+    return sum(e.runs or 0 for e in itertools.chain(*search)), not search.entries[0].ahead
 
 
 def _begun(search: Search) -> set[str]:

@@ -60,7 +60,7 @@ def space_of(
     parameters = method.parameters() | ({"N": _N} if method.uses_N else {})
     # More of these is more evaluations for each step.
     sizes = set() if method.whole_run else set(re.findall(r"\w+", getattr(method, "step_cost", "")))
-    free = set() if spec.budget else {"N", *sizes}
+    free = set() if spec.budget and not spec.steps else {"N", *sizes}
     if tune.over is None:
         found = (_declared(n, p) for n, p in parameters.items() if n not in fixed | free)
         return list(filter(None, found))
@@ -70,7 +70,9 @@ def space_of(
             if name in fixed:
                 raise ValueError(f"the spec also gives {name} values; leave out one of the two")
             if name in free:
-                raise ValueError(f"tuning {name} needs a budget, or the largest would win for free")
+                raise ValueError(
+                    f"tuning {name} needs a budget and no steps, or the largest wins for free"
+                )
             space.append(_given(name, parameters[name], tune.over[name]))
     return space
 

@@ -21,7 +21,7 @@ from optsweep.spec.plan import Plan
 
 Positions = NDArray[np.intp]
 
-_FIXED_AXES = ("method", "function", "m", "N")
+_FIXED_AXES = ("method", "function", "m")
 _READERS: dict[str, Callable[[Any], Any]] = {
     "landscape": Landscape.model_validate,
     "start": ResolvedStart.model_validate,
@@ -103,7 +103,10 @@ def encode(plan: Plan, entries: Sequence[PlannedCell] = ()) -> str:
     for name in dict.fromkeys(name for names in dict.fromkeys(columns["params"]) for name in names):
         columns[f"param.{name}"] = [each.get(name) for each in params]
     columns |= {f"axis.{name}": [each.get(name) for each in axes] for name in _FIXED_AXES}
-    columns["axis.steps"] = [a.get("steps", c.steps) for a, c in zip(axes, cells, strict=True)]
+    for name in "N", "steps":
+        columns[f"axis.{name}"] = [
+            a.get(name, own) for a, own in zip(axes, columns[name], strict=True)
+        ]
     names = dict.fromkeys(name for names in dict.fromkeys(columns["axes"]) for name in names)
     for name in [name for name in names if f"axis.{name}" not in columns]:
         own = [a.get(name, p.get(name)) for a, p in zip(axes, params, strict=True)]

@@ -13,9 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from optsweep.core.arrays import Array, Mask
-
-#: Of each one-sided test. It is below 2.5%, as a search tests many cells, and often.
-DOUBT = 0.0125
+from optsweep.spec.model import DOUBT
 
 Status = Literal["found", "wide", "not monotone", "never reached", "always reached", "unclear"]
 

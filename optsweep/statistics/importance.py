@@ -62,13 +62,13 @@ def analyse(settings: Array, ordered: list[bool], halves: Array) -> Analysis:
         # Each forest judges the other's best settings, since its own are partly luck.
         profiles = forests.predict(points).mean(axis=-1)[[1, 0], :, [0, 1]]
         profile, doubt = profiles.mean(axis=0), np.std(profiles[0] - profiles[1]) / 2
+        if share < 0.01:  # Whatever shape it has is noise.
+            profile = np.full_like(profile, profile.mean())
         near = profile <= profile.min() + (both.mean(axis=0).max() - profile.min()) / 10 + doubt
         if ordered[k]:
             stretch = np.cumsum(~near)
             near &= stretch == stretch[profile.argmin()]
-        effects.append(
-            Effect(float(np.clip(share, 0, 1)), values[places], profile, near | (share <= 0))
-        )
+        effects.append(Effect(float(np.clip(share, 0, 1)), values[places], profile, near & real))
     return Analysis(float(gain / plain.mean()) if real else 0, both.mean(axis=0), effects)
 
 

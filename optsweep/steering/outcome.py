@@ -22,7 +22,10 @@ Move = Generator[list[Request], Placed, tuple[Cells, Cells]]
 
 
 class Outcome(NamedTuple):
-    """An entry for each run. `cost` is until it `reached` the ERT's target, or else ended."""
+    """An entry for each run. `cost` is until it `reached` the ERT's target, or else ended.
+
+    `value` is the final gap, if the minimum is known.
+    """
 
     success: Mask
     value: Array
@@ -33,7 +36,9 @@ class Outcome(NamedTuple):
     def of(cls, runs: Runs, criterion: Criterion, cell: Cell, weight: float) -> Self:
         reached, evaluations, gradients = spent(runs, target_of(criterion, cell))
         success = succeeded(runs.metrics, criterion, cell.landscape)
-        values = worst_if_nan(runs.metrics["final_value"])
+        values, landscape = worst_if_nan(runs.metrics["final_value"]), cell.landscape
+        if landscape.minimum is not None:
+            values = np.maximum(values - landscape.minimum, 1e-12 * landscape.unit)
         return cls(success, values, reached, evaluations + float(weight) * gradients)
 
     def first(self, runs: int) -> "Outcome":

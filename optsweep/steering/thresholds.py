@@ -38,5 +38,5 @@ def step(spec: Spec, entries: Cells, trials: Cells, outcomes: Mapping[str, Outco
 
     left = THRESHOLD_SPEND * most - sum((runs | more).values())
     runs |= more if left >= 0 else {}
-    found = [cells[value].stepped(runs=runs[value], ahead=0) for value in sorted(runs)]
-    return [found[0].stepped(ahead=max(left, 1) if more and left >= 0 else 0), *found[1:]], trials
+    ahead = max(left // len(runs), 1) if more and left >= 0 else 0
+    return [cells[value].stepped(runs=runs[value], ahead=ahead) for value in sorted(runs)], trials

@@ -16,6 +16,7 @@ from optsweep.spec.entry import PlannedCell
 from optsweep.spec.model import Aim, Spec, Tune
 from optsweep.spec.placing import Request
 from optsweep.spec.space import Dimension
+from optsweep.statistics.quantiles import median
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome
 from optsweep.steering.tuner import Seen, Tuner, schedule
 
@@ -134,8 +135,12 @@ def _losses(tried: list[_Tried], aim: Aim) -> Array:
 
 
 def _scores(values: Array) -> Array:
-    """Normal scores with the spread of `_shares`. Unlike those, they set the very best apart."""
-    return 0.28 * ndtri(_shares(values))
+    """Return about the spread of `_shares`, but with the very best set further apart."""
+    scores, finite = ndtri(_shares(values)), values[np.isfinite(values)]
+    if len(finite) and finite.min() > 0:
+        logs = np.log(np.minimum(values, np.quantile(finite, 0.8)))
+        scores = (scores + 2 * (logs - logs.mean()) / (logs.std() + 1e-12)) / 3
+    return 0.28 * scores
 
 
 def _shares(values: Array) -> Array:
@@ -167,4 +172,7 @@ def _ranked(tried: list[_Tried], aim: Aim) -> list[Point]:
 def _score(outcome: Outcome, aim: Aim) -> float:
     if aim == "ert":  # Half a success keeps a problem that is never solved from hiding the others.
         return float(np.log(outcome.cost.sum() / max(outcome.reached.sum(), 0.5)))
-    return float(-outcome.success.mean()) if aim == "success_rate" else 0.0
+    if aim == "success_rate":
+        return float(-outcome.success.mean())
+    middle = median(outcome.value)
+    return float(np.sign(middle) * np.log1p(abs(middle) * 1e12))

@@ -35,7 +35,7 @@ class CellRow(Schema):
     axes: dict[str, Value]
     """The cell's place in the sweep."""
     setting: dict[str, Value] | None
-    """What tuning chose, or tried."""
+    """What tuning chose or tried. It is empty for the defaults."""
     round: int | None
     """Of a trial, from 1."""
     runs: int
@@ -118,10 +118,11 @@ class Cells(View, Page[CellRow]):
         return cls(title="Cells", notes=notes, axes=list(axes), items=items, total=total)
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        names = [*self.axes, *["setting"] * any(cell.setting for cell in self.items)]
+        names = [*self.axes, *["setting"] * any(cell.setting is not None for cell in self.items)]
 
         def place(cell: CellRow) -> Iterator[str]:
             setting = labels.describe(cell.setting or {}) or "defaults" * bool(cell.runs)
+            setting = "not tuned" if cell.setting is None else setting
             return (labels.shown((cell.axes | {"setting": setting}).get(name)) for name in names)
 
         rows = [[cell.id, *place(cell), *_figures(cell, digits)] for cell in self.items]
@@ -181,7 +182,9 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
         steps=cell.steps,
         params=cell.params,
         axes=member.axes,
-        setting=member.chosen or None,
+        setting=member.chosen
+        if member.setting or (member.step and (member.step.space or member.step.round))
+        else None,
         round=(member.step and member.step.round) or None,
         runs=runs,
         runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,

@@ -31,7 +31,7 @@ class ParameterRow(Schema):
     near_low: Figure
     near_high: Figure
     near_options: list[str] | None
-    """With `near_low` and `near_high`: where the outcome stays near its best."""
+    """With `near_low` and `near_high`: where the outcome stays near its best, if known."""
     metric: str
     explained: float
     """The share of the variation between settings that the model predicts on other runs."""
@@ -40,8 +40,9 @@ class ParameterRow(Schema):
     """The modelled outcome at each of the `levels`, with the other parameters near their best."""
 
     def is_near(self, value: Any) -> bool:
-        options = self.near_options
-        return value in options if options else self.near_low <= value <= self.near_high
+        if self.near_low is None:
+            return value in (self.near_options or ())
+        return self.near_low <= value <= self.near_high
 
     @property
     def near(self) -> str:
@@ -85,8 +86,7 @@ class Importance(View):
         aim, items, tried, notes = query.aim(selection), [], [], []
         for study in studies(selection):
             settings = np.column_stack([column.values for column in study.columns])
-            gaps = all(m.cell.landscape.minimum is not None for own in study.cells for m in own)
-            for metric in dict.fromkeys([aim, *["final_gap"] * (gaps and not query.metric)]):
+            for metric in dict.fromkeys([aim, *["final_gap"] * (not query.metric)]):
                 losses = halves(selection, study, metric)
                 found = analyse(settings, [not column.options for column in study.columns], losses)
                 if found.explained:
@@ -99,6 +99,8 @@ class Importance(View):
             tried.append(_tried(study, metric, losses, found))
             if metric != aim:
                 notes.append(f"{study.title}: by the final gap, as the aim showed no effect")
+            if metric == "final_gap" and study.cells[0][0].cell.landscape.minimum is None:
+                notes.append(f"{study.title}: gaps are from the lowest value that any run met")
             if not found.explained:
                 notes.append(
                     f"{study.title}: no parameter has an effect that stands out of the noise"
@@ -190,9 +192,9 @@ def _row(
         axes=study.axes,
         parameter=column.name,
         importance=effect.importance,
-        near_low=None if column.options else near[0],
-        near_high=None if column.options else near[-1],
-        near_options=near if column.options else None,
+        near_low=near[0] if near and not column.options else None,
+        near_high=near[-1] if near and not column.options else None,
+        near_options=near if near and column.options else None,
         metric=metric,
         explained=found.explained,
         levels=_shown(column, effect.levels),

@@ -8,6 +8,7 @@ import numpy as np
 from optsweep.analysis import labels
 from optsweep.analysis.study import OUTCOMES
 from optsweep.charts.colours import viridis
+from optsweep.core.errors import SpecError
 from optsweep.views.importance import Importance
 
 _SHADES = 5
@@ -60,5 +61,7 @@ class Pairs(Importance):
                     style.setting_axis(alt.Y, "y", up, ys),
                 )
                 panels.append((own.title, [dots.encode(x=x, y=y, color=colour)], marks))
+        if self.items and not panels:
+            raise SpecError.at(("where",), "only one parameter varies; see importance")
         key = "Dots: settings, coloured by the model. Of several in one place, the best"
         return style.unlike(panels, self.title, [*self.notes[:-2], key], columns)

@@ -47,7 +47,9 @@ def test_every_experiment_reports_on_a_shortened_sweep_and_keeps_an_edited_spec(
     name, client, tmp_path
 ):
     (edited := tmp_path / f"{name}.yaml").write_text("edited")
-    sweep = client.submit(spec_of(name), runs=8, steps=4).wait(progress=False)
+    sweep = client.submit(spec_of(name), runs=48 if spec_of(name).threshold else 8, steps=4).wait(
+        progress=False
+    )
     claims = report.write(name, sweep, tmp_path, "json")
     assert claims
     assert not [claim for claim in claims if "nan" in claim.result]

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.labels import describe
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.codec import Part
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
@@ -84,7 +85,7 @@ def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[C
     fields = {
         name: kinds.get(field.annotation, pa.string())
         for name, field in CellRow.model_fields.items()
-        if name not in ("params", "axes", "setting", "round")
+        if name not in ("params", "axes", "round")
     }
     parameters = _parameters(selection.members, fields, text)
     rows, done = cell_rows(selection), 0
@@ -99,7 +100,9 @@ def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[C
 
 
 def _cell_record(row: CellRow) -> dict[str, Any]:
-    return dict(row) | {"ert": row.expected_running_time, "tuned": " ".join(row.tuned) or None}
+    setting = None if row.setting is None else describe(row.setting) or "defaults"
+    texts = {"tuned": " ".join(row.tuned) or None, "setting": setting}
+    return dict(row) | {"ert": row.expected_running_time} | texts
 
 
 def _parameters(

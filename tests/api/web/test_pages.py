@@ -64,6 +64,26 @@ def test_from_submitting_to_playing_a_run(page, http):
         expect(page.locator("h1")).to_have_text(heading)
 
 
+def test_a_tuned_sweep_shows_what_matters_and_hands_on_its_winners(page, client):
+    spec = {"method": "pso", "function": "ackley", "m": 2, "budget": 400, "runs": 60}
+    sweep = client.submit(spec, tune={"runs": 128, "over": ["chi", "topology"]}).wait(
+        progress=False
+    )
+    page.goto(f"/#/sweeps/{sweep.id}")
+    expect_rates(page, sweep.cell_records())
+    link(page, "Trials").click()
+    expect(page.locator("tbody tr")).to_have_count(50)
+    link(page, "Importance").click()
+    expect(page.locator(".chart")).to_contain_text("chi: importance")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    link(page, "Edit with the winners").click()
+    expect(page.get_by_label("Spec")).to_have_value(re.compile(f"chi: {sweep.cells()['chi'][0]}"))
+
+    sweep = client.submit(spec, threshold={"axis": "m", "from": 1, "to": 32}, m=None)
+    page.goto(f"/#/sweeps/{sweep.wait(progress=False).id}")
+    expect(page.locator("tbody tr")).to_contain_text(sweep.thresholds().items[0].status)
+
+
 def test_views_have_addresses_and_follow_the_controls(page, http, small):
     path = f"/v1/sweeps/{small.id}/cells"
     own = http.get(path, params={"method": "sa_peds"}).json()["items"]

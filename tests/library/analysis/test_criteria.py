@@ -138,7 +138,11 @@ def test_a_function_of_tiny_values_does_not_meet_every_target_at_once():
 
 @pytest.mark.parametrize(
     "name",
-    [n for n, f in catalogue.functions().items() if f.success and not n.startswith("bbob")],
+    [
+        n
+        for n, f in catalogue.functions().items()
+        if f.success and f.success.distance and "bbob" not in n
+    ],
 )
 def test_a_functions_own_distance_lies_within_its_basin(name):
     function = catalogue.functions()[name]

@@ -59,6 +59,9 @@ def test_zipped_axes_move_together_and_make_one_curve():
     found = [(cell.N, cell.params["lr"], cell.params["sigma"]) for cell in cells(**spec)]
     assert found == [(N, *pair) for N in (2, 4) for pair in [(0.1, 1), (0.1, 2), (0.3, 3)]]
     (panel,) = view("curves", computed(**BASE | spec), x="sigma", y="N").panels
+    assert plan(Spec.check(BASE | spec)).remarks == [
+        "Moving together: (lr, sigma) = (0.1, 1.0), (0.1, 2.0), (0.3, 3.0)"
+    ]
     assert panel.runs == [[8] * 3] * 2
 
 
@@ -94,18 +97,24 @@ def test_a_gradient_takes_its_weight_of_the_budget():
         ({"sample": 8}, "no range is left open"),
         ({"grid": {"lr": [1, 2], "sigma": [1, 2, 3]}, "zip": ["lr", "sigma"]}, "equally many"),
         ({"grid": {"lr": [1, 2]}, "zip": ["lr", "sigam"]}, "sigam"),
-        ({"grid": {"lr": "sigma", "sigma": "lr"}}, "depend on themselves"),
+        ({"grid": {"lr": "sigma", "sigma": "lr"}}, "depends on itself"),
         ({"grid": {"lr": "sigam/2"}}, "sigam"),
         ({"tune": {"over": {"N": {"log": [2, 64]}}}}, "needs a budget"),
         ({"tune": {"over": {"lr": LOG}}, "grid": {"lr": 1}}, "also gives lr values"),
         ({"tune": {"over": {"rl": LOG}}}, "rl"),
         ({"tune": {"across": ["functoin"]}}, "functoin"),
+        ({"tune": {"over": ["N"]}, "budget": 1000}, "and no steps"),
+        ({"threshold": {"axis": "N", "from": 1, "to": 8}}, "at least 42 runs"),
+        ({"threshold": {"axis": "method", "from": 1, "to": 8}, "runs": 50}, "axis"),
         ({"tune": {"runs": 5}}, "at least 32"),
         ({"tune": {"runs": 10**7}}, "the limit is"),
         ({"threshold": {"axis": "N", "from": 8, "to": 2}}, "from must be below to"),
-        ({"threshold": {"axis": "N", "from": 1, "to": 8}, "N": 4}, "also gives N values"),
-        ({"threshold": {"axis": "chi", "from": 1, "to": 8}}, "chi"),
-        ({"threshold": {"axis": "optimizer", "from": 1, "to": 8}}, "no number"),
+        (
+            {"threshold": {"axis": "N", "from": 1, "to": 8}, "N": 4, "runs": 50},
+            "also gives N values",
+        ),
+        ({"threshold": {"axis": "chi", "from": 1, "to": 8}, "runs": 50}, "chi"),
+        ({"threshold": {"axis": "optimizer", "from": 1, "to": 8}, "runs": 50}, "no number"),
         ({"threshold": {"axis": "N", "from": 1, "to": 8}, "tune": True}, "tune first"),
     ],
 )
