@@ -226,7 +226,7 @@ def limit(sweep: "Sweep") -> Findings:
         for cell, N in zip(own["id"], own["N"], strict=True):
             replays = [sweep.replay(cell, k, frames=16) for k in runs]
             means, steps = np.array([np.array(r.x).mean(axis=1) for r in replays]), replays[0].steps
-            errors.append(np.sqrt(np.mean((means.swapaxes(0, 1) - path[steps]) ** 2)))
+            errors.append(np.median(np.abs(means.swapaxes(0, 1) - path[steps]).max(axis=0)))
             examples += [(f"N = {N}", steps, means[0, :, 0])] * (N in (16, 256, 4096))
         examples.append(("the limit", np.arange(len(path)), path[:, 0, 0]))
         lines.append((method, own["N"].to_numpy(float), np.log10(errors)))
@@ -245,13 +245,15 @@ def limit(sweep: "Sweep") -> Findings:
     last = plot(
         lines,
         "N",
-        "log₁₀ of the distance",
+        "log10 of the distance",
         title="From the limit",
         log_x=True,
         points=True,
         legend="",
     )
-    note = "Distance: the root mean square over coordinates, steps and runs"
+    note = (
+        "Distance: the largest along a coordinate's path, in the median over coordinates and runs"
+    )
     yield Figure("approach", figure("The limit of many particles", note, *panels, last))
 
 
@@ -269,10 +271,11 @@ def limit_ackley(sweep: "Sweep") -> Findings:
     laws = {law.axes["method"]: f". N ≈ {law}" for law in found.laws}
     for method in METHODS:
         rows = [row for row in found.items if row.method == method]
-        sizes = (f"{row.value:g}" if row.value else row.status for row in rows)
+        sizes = ", ".join(f"{row.value:g} at m = {row.m}" for row in rows if row.value)
+        rest = " or ".join(dict.fromkeys(row.status for row in rows if not row.value))
+        parts = [sizes, rest and f"{rest} at {'the others' if sizes else 'any m'}"]
         yield Claim(
-            f"Some N in that range gives {method} 90% success at every m",
-            f"At m = {', '.join(str(row.m) for row in rows)}, with N up to "
-            f"{sweep.spec['threshold']['to']:g}: {', '.join(sizes)}{laws.get(method, '')}",
+            f"Some N up to {sweep.spec['threshold']['to']:g} gives {method} 90% success at every m",
+            "; ".join(filter(None, parts)).capitalize() + laws.get(method, ""),
             all(row.value or row.status == "always reached" for row in rows),
         )

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import hashable
+from optsweep.analysis.layout import hashable, varying
 from optsweep.analysis.queries import Paging, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
@@ -116,13 +116,10 @@ class Thresholds(View, Page[ThresholdRow]):
             _row(dict(place), own, axis, rate, precision, unfinished)
             for place, own in groups.items()
         ]
-        same = {k for k, v in rows[0].axes.items() if all(r.axes.get(k, v) == v for r in rows)}
+        moving = varying(selection)
         for row in rows:
-            row.axes = {
-                k: v
-                for k, v in row.axes.items()
-                if k in ("method", "function", "m") or k not in same
-            }
+            kept = "method", "function", "m", *moving[row.method]
+            row.axes = {name: value for name, value in row.axes.items() if name in kept}
         laws = _laws(rows)
         notes = [*selection.criterion_notes, *selection.remarks, "With 95% intervals"]
         notes += [f"{labels.describe(law.axes)}: {axis} ≈ {law}" for law in laws[:16]]
@@ -209,7 +206,7 @@ class Thresholds(View, Page[ThresholdRow]):
         x = style.setting_axis(alt.X, "x", across, xs, log=bool(self.laws) or None)
         base = alt.Chart().encode(x=x, color=legend.colour)
         y = {
-            field: style.number_axis(alt.Y, field, self.axis, log)
+            field: style.number_axis(alt.Y, field, self.axis, log, nice=False, padding=12)
             for field in ("value", "low", "law")
         }
         layers = [
@@ -219,11 +216,13 @@ class Thresholds(View, Page[ThresholdRow]):
                 y=y["value"], shape=legend.shape
             ),
         ]
-        odd = [
-            f"{labels.describe(r.axes)}: {r.status}"
-            for r in self.items
-            if r.status not in ("found", "wide")
-        ]
+        places = defaultdict(list)
+        for row in (row for row in self.items if row.status not in ("found", "wide")):
+            rest = {k: v for k, v in row.axes.items() if k != across}
+            places[f"{labels.describe(rest)}: {row.status}"].append(
+                labels.shown(row.axes.get(across))
+            )
+        odd = [f"{text} at {across} = {', '.join(values)}" for text, values in places.items()]
         odd[8:] = [f"{len(odd) - 8:,} more in the list"] * (len(odd) > 8)
         return style.panelled(layers, rows, self.title, [*self.notes, *odd], columns)
 

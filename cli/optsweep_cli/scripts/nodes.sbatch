@@ -18,10 +18,13 @@ save() {
 }
 finish() {
     trap '' TERM
+    if [[ ${server:-} && ! ${ended:-} ]]; then  # First of all, since Slurm kills what lingers.
+        kill -KILL "$server" 2> /dev/null && wait "$server" || true
+        save || true
+    fi
     scancel --signal=TERM "$SLURM_JOB_ID" || true  # The workers. Through srun they would be killed.
     kill $(jobs -p | grep -vx "${workers:-}") 2> /dev/null || true
     wait
-    [[ ${ended:-} ]] || save || true
     rm -rf "$scratch"
 }
 trap finish EXIT
@@ -41,6 +44,7 @@ export OPTSWEEP_RAY_ADDRESS
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" optsweep worker &
 workers=$!
 optsweep serve --port 0 &
+server=$!
 until [[ -s $scratch/server.lock ]]; do
     kill -0 $!
     sleep 0.5

@@ -7,7 +7,7 @@ method:
 function: {name: ackley, shift: 2}
 m: [1, 2, 3, 4, 16, 64, 256, 1024]
 grid: {lr: 0.01}
-threshold: {axis: N, from: 1, to: 1024, rate: 0.9, precision: 0.2}
+threshold: {axis: N, from: 1, to: 256, rate: 0.9, precision: 0.2}
 runs: 256
 steps: 1000
 start: {low: -10, high: 10, spread: 10}
