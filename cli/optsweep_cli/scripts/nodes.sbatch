@@ -24,8 +24,8 @@ finish() {
     fi
     scancel --signal=TERM "$SLURM_JOB_ID" || true  # The workers. Through srun they would be killed.
     kill $(jobs -p | grep -vx "${workers:-}") 2> /dev/null || true
-    wait
     rm -rf "$scratch"
+    wait
 }
 trap finish EXIT
 
