@@ -53,6 +53,7 @@ def _options(
 
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last search for cycles is a tenth of a short command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         application(*sys.argv[1:2])(prog_name="optsweep")
     except OptsweepError as error:

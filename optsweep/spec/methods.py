@@ -17,8 +17,9 @@ from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Choice, Count, Flag, Number, Parameter
 from optsweep.spec.axes import Range
 from optsweep.spec.functions import ResolvedFunction
-from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop, Tune
+from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop
 from optsweep.spec.points import Combiner
+from optsweep.spec.questions import Tune
 from optsweep.spec.space import Dimension, space_of
 
 DEFAULT_STEPS = 1000

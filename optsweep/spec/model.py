@@ -3,9 +3,8 @@
 It checks a spec's form. What depends on the catalogue is checked by `optsweep.spec.plan`.
 """
 
-import math
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -24,13 +23,12 @@ from optsweep.core.values import (
     whole,
 )
 from optsweep.spec.axes import ParameterAxis, Range, SizeAxis, SizeOrAxis, WholeAxis, one_or_each
-from optsweep.spec.section import Section
+from optsweep.spec.questions import Threshold, Tune, Tuning
+from optsweep.spec.section import Section, listed, one_of
 
-DEFAULT_N, LEAST_TUNING = 20, 32
+DEFAULT_N = 20
 #: Near a rate of 90%, fewer seldom pin a crossing to a tenth.
 _THRESHOLD_RUNS = 2000
-#: Of each one-sided test of a rate against a level. It is below 2.5%, as a search makes many.
-DOUBT = 0.0125
 #: Goes before the name of a function's parameter, as an axis, if a method's has that name too.
 OWN = "function."
 
@@ -51,29 +49,7 @@ def _shift(value: Any) -> str | Vector:
     return value.lower()
 
 
-def _one_of(kind: str, options: Any) -> BeforeValidator:
-    def read(value: Any) -> str:
-        if (name := str(value).lower()) not in get_args(options):
-            raise ValueError(unknown(kind, value, get_args(options)))
-        return name
-
-    return BeforeValidator(read)
-
-
 Coordinates = Annotated[Vector, BeforeValidator(_vector)]
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _by_name(value: Any) -> Any:
-    """A list of names stands for the ranges that those declare."""
-    return dict.fromkeys(map(str, _listed(value))) if isinstance(value, str | list) else value
-
-
-def _switch(value: Any) -> Any:
-    return {} if value is True else {"runs": 0} if value is False else value
 
 
 def _weight(value: Any) -> float | str:
@@ -82,65 +58,10 @@ def _weight(value: Any) -> float | str:
     return value if value == "m" else real(value)
 
 
-Aim = Literal["success_rate", "ert", "final_gap"]
-Names = Annotated[list[Text], BeforeValidator(_listed)]
 Shift: Any = one_or_each(Annotated[Literal["random", "none"] | Vector, BeforeValidator(_shift)])
 Noise: Any = one_or_each(NonNegative, lists_are_axes=True)
 FunctionParameter: Any = one_or_each(Coordinates)
 Weight = Annotated[float | Literal["m"], BeforeValidator(_weight)]
-
-
-class Tune(Section):
-    """Search for each method's best setting. The spec's `runs` are fresh runs of the winners."""
-
-    runs: Annotated[int, Field(ge=0, le=limits.RUNS), BeforeValidator(whole)] | None = None
-    """What the search may spend for each method, function and m: 2000 by default."""
-    over: (
-        Annotated[dict[str, ParameterAxis | None], Field(min_length=1), BeforeValidator(_by_name)]
-        | None
-    ) = None
-    """Parameters and `N`, with ranges or lists. By default, all that declare a range."""
-    for_: Annotated[Aim, _one_of("aim", Aim)] | None = Field(None, alias="for")
-    """The success rate, by default."""
-    across: Names | None = None
-    """Axes, such as `function` and `m`, along which all cells get one setting."""
-
-    @model_validator(mode="after")
-    def _enough(self) -> Self:
-        if self.runs and self.runs < LEAST_TUNING:
-            raise SpecError.at(("runs",), f"tuning takes at least {LEAST_TUNING} runs")
-        return self
-
-    @property
-    def most_runs(self) -> int:
-        return 2000 if self.runs is None else self.runs
-
-    @property
-    def aim(self) -> Aim:
-        return self.for_ or "success_rate"
-
-
-class Threshold(Section):
-    """Find where the success rate crosses `rate`, with at most the spec's `runs` in a cell."""
-
-    axis: Text
-    """`N`, `budget`, `steps`, `m`, `noise`, or a parameter of the method or the function."""
-    start: Real = Field(alias="from")
-    to: Real
-    rate: Annotated[float, Field(gt=0, lt=1), BeforeValidator(real)] = 0.9
-    precision: Annotated[float, Field(ge=0.001, lt=1), BeforeValidator(real)] = 0.1
-    """The half-width of the interval that is enough, as a share of its centre."""
-
-    @property
-    def least_runs(self) -> int:
-        """With fewer, not even all or no successes would tell a rate from the level."""
-        return math.ceil(math.log(DOUBT) / math.log(max(self.rate, 1 - self.rate)))
-
-    @model_validator(mode="after")
-    def _two_ends(self) -> Self:
-        if not self.start < self.to:
-            raise ValueError("from must be below to, whether the rate rises or falls")
-        return self
 
 
 class MethodChoice(Section):
@@ -150,9 +71,9 @@ class MethodChoice(Section):
     label: Text | None = None
     N: SizeAxis | None = None
     grid: Grid = {}
-    tune: Annotated[Tune, BeforeValidator(_switch)] | None = None
+    tune: Tuning | None = None
     """Or false, to leave this one as it is."""
-    only: dict[str, Annotated[list[Any], Field(min_length=1), BeforeValidator(_listed)]] | None = (
+    only: dict[str, Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]] | None = (
         None
     )
     """The functions, by label, and the values of other axes, that these settings are for."""
@@ -226,9 +147,9 @@ class Success(Section):
     distance: Positive | None = None
     gap: NonNegative | None = None
     value: Real | None = None
-    judge: Annotated[Judge, _one_of("judge", Judge)] | None = None
+    judge: Annotated[Judge, one_of("judge", Judge)] | None = None
     """The point that the method returns, by default, or any of its last particles."""
-    norm: Annotated[Norm, _one_of("norm", Norm)] | None = None
+    norm: Annotated[Norm, one_of("norm", Norm)] | None = None
     """Of a distance: Euclidean by default, the largest offset, or that as a share of its range."""
 
     @model_validator(mode="after")
@@ -261,11 +182,11 @@ class AdaptiveRuns(Section):
 
 
 def as_entries(value: Any) -> list[Any]:
-    return [{"name": entry} if isinstance(entry, str) else entry for entry in _listed(value)]
+    return [{"name": entry} if isinstance(entry, str) else entry for entry in listed(value)]
 
 
 def _groups(value: Any) -> Any:
-    return value if isinstance(value, list) and list in map(type, value) else [_listed(value)]
+    return value if isinstance(value, list) and list in map(type, value) else [listed(value)]
 
 
 def _seed(value: Any) -> int:
@@ -323,7 +244,7 @@ class Spec(Section):
     """Axes that move together, or several lists of those."""
     sample: Annotated[Natural, Field(le=limits.CELLS)] | None = None
     """How many points to draw from the ranges that have no `num`."""
-    tune: Annotated[Tune, BeforeValidator(_switch)] | None = None
+    tune: Tuning | None = None
     threshold: Threshold | None = None
     stop: Stop | None = None
     seed: Annotated[int, Field(ge=0, lt=2**64), BeforeValidator(_seed)] = 0

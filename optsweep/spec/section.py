@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from optsweep.core.errors import MOST_FAULTS, Fault, SpecError, unknown
@@ -70,3 +70,16 @@ def _explain(details: ErrorDetails) -> list[Fault]:
     if details["type"] == "missing":
         return [Fault(place, _REQUIRED)]
     return [Fault(place, str(cause or details["msg"].replace("Input should", "should")))]
+
+
+def one_of(kind: str, options: Any) -> BeforeValidator:
+    def read(value: Any) -> str:
+        if (name := str(value).lower()) not in get_args(options):
+            raise ValueError(unknown(kind, value, get_args(options)))
+        return name
+
+    return BeforeValidator(read)
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

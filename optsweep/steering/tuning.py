@@ -13,8 +13,9 @@ from optsweep.core.cell import Value
 from optsweep.core.errors import SpecError
 from optsweep.engine.run import steady_arithmetic
 from optsweep.spec.entry import PlannedCell
-from optsweep.spec.model import Aim, Spec, Tune
+from optsweep.spec.model import Spec
 from optsweep.spec.placing import Request
+from optsweep.spec.questions import Aim, Tune
 from optsweep.spec.space import Dimension
 from optsweep.statistics.quantiles import median
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome

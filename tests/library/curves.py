@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from optsweep.spec.model import Threshold
+from optsweep.spec.questions import Threshold
 from optsweep.spec.searches import THRESHOLD_SPEND
 from optsweep.statistics.crossing import Rates
 from optsweep.steering.probing import candidates, wanted
