@@ -36,7 +36,8 @@ def drawn(answer):
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_each_chart_is_valid_and_keeps_labels_as_text(sweep, name):
-    answer = view(name, sweep)
+    two = {"m": 1, "steps": [5, 50]}
+    answer = view(name, computed(**SPEC | two) if name == "pairs" else sweep)
     json.dumps(answer.plot().to_dict(validate=True), allow_nan=False)
     svg = drawn(answer)
     assert not svg.findall(".//{*}script")
