@@ -6,7 +6,7 @@ from optsweep.protocol import Array, Count, Noise, Problem, Search, State, full,
 #: The share of the population that counts as its best, and the archive's size beside it.
 P_BEST, ARCHIVE = 0.11, 2.6
 SMALLEST = 4
-#: In place of a mean CR, this makes every later CR of that entry 0.
+#: In place of a mean CR, this makes every CR of that entry 0, until it is next changed.
 TERMINAL = -1.0
 
 
@@ -51,10 +51,9 @@ def archive_place(better: Array, counted: Array, room: Array, U: Array, first: A
 
 
 @fused
-def remembered(F2: Array, F1: Array, CR2: Array, CR1: Array, M_CR: Array, entry: Array) -> tuple:
+def remembered(F2: Array, F1: Array, CR2: Array, CR1: Array, entry: Array) -> tuple:
     """Return the Lehmer means from their sums, and the entry to change, if there was a gain."""
-    terminal = (CR1 == 0) | (M_CR == TERMINAL)
-    return F2 / F1, np.where(terminal, TERMINAL, CR2 / CR1), np.where(F1 > 0, entry, -1)
+    return F2 / F1, np.where(CR1 == 0, TERMINAL, CR2 / CR1), np.where(F1 > 0, entry, -1)
 
 
 class Lshade(Search):
@@ -69,10 +68,12 @@ class Lshade(Search):
     Here `best` is among the best 11%, a is another member, and b a member or in the archive. The
     worst members go, so that the population falls in a straight line over the budget.
 
-    From Tanabe and Fukunaga (2014).
+    From Tanabe and Fukunaga (2014). If every gain came with CR = 0, the entry gives only CR = 0. As
+    in their program, that lasts until the entry next changes; in their paper it lasts for good.
     """
 
     name = "lshade"
+    revision = 2
     step_cost = "popsize / log(popsize)"
     points_held = "popsize"
 
@@ -128,6 +129,6 @@ class Lshade(Search):
         """Change an entry of the memory, which holds M_F, its angle and M_CR. Return the next."""
         pairs = (gain_F, F), (gain_F, 1.0), (gain_CR, CR), (gain_CR, 1.0)
         sums = (kernels.weighted_sum(*pair) for pair in pairs)
-        M_F, M_CR, entry = remembered(*sums, kernels.pick(s.M, s.entry)[..., 2:], s.entry)
+        M_F, M_CR, entry = remembered(*sums, s.entry)
         kernels.place(s.M, entry, np.dstack([M_F, np.arctan(-10 * M_F), M_CR]))
         return (s.entry + (entry >= 0)) % self.memory
