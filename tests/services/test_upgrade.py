@@ -1,10 +1,12 @@
 """Each archive in `released/` holds a database that a release wrote, and that release's exports.
 
-The exports of a sweep that has a name are in a folder of that name.
+The exports of a sweep that has a name are in a folder of that name. From 0.3.0 that folder also has
+the sweep as an archive, and in `views/` the figures that the release gave, as `VIEW-KEY=VALUE.csv`.
 """
 
 import io
 import sqlite3
+import sys
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -44,18 +46,51 @@ def copy_to_postgres(file, url):
                 target.execute(table.insert(), rows)
 
 
+def assert_as_released(sweep, folder):
+    """Later releases may add columns, and change none."""
+    for table in ("cells", "runs", "trajectories"):
+        then = pd.read_csv(folder / f"{table}.csv", dtype=str)
+        now = pd.read_csv(io.BytesIO(b"".join(sweep.stream("csv", table=table))), dtype=str)
+        if sweep.info().origin:
+            now = now.replace(", imported from sweep.optsweep", "", regex=True)
+        pd.testing.assert_frame_equal(now[then.columns], then, obj=f"{sweep.name}, {table}")
+    for file in folder.glob("views/*.csv"):
+        view, *keys = file.stem.split("-")
+        answer = sweep.view(view, **dict(key.split("=") for key in keys))
+        then = pd.read_csv(file)
+        now = pd.read_csv(io.StringIO(answer.to_pandas().to_csv(index=False)))
+        pd.testing.assert_frame_equal(
+            now[then.columns], then, rtol=1e-9, atol=0, obj=f"{sweep.name}, {file.stem}"
+        )
+
+
 @pytest.mark.parametrize("release", [path.stem for path in sorted(RELEASED.glob("*.zip"))])
 def test_what_a_release_stored_opens_whole(release, database_url, tmp_path):
     with opened(release, tmp_path, database_url) as server, server.client() as client:
         sweeps = client.sweeps()
-        assert len(sweeps) == len(list(tmp_path.rglob("cells.csv")))
+        assert len(sweeps) == len(list(tmp_path.glob("**/runs.csv")))
         for listed in sweeps:
             folder = tmp_path / listed.name if sweeps[1:] else tmp_path
-            for table in ("cells", "runs", "trajectories"):
-                exported = b"".join(client.sweep(listed.id).stream("csv", table=table))
-                then = pd.read_csv(folder / f"{table}.csv", dtype=str)
-                now = pd.read_csv(io.BytesIO(exported), dtype=str)
-                pd.testing.assert_frame_equal(now[then.columns], then)
+            assert_as_released(client.sweep(listed.id), folder)
+
+
+def test_the_archives_of_0_3_0_import_whole_with_code_that_still_runs(tmp_path):
+    with zipfile.ZipFile(RELEASED / "0.3.0.zip") as files:
+        files.extractall(tmp_path / "released")
+    with Server(tmp_path / "home", ready=False, cpus=0) as server, server.client() as client:
+        sweeps = {}
+        for file in tmp_path.glob("released/*/sweep.optsweep"):
+            sweep = client.import_archive(file, trust=True)
+            assert sweep.status == "done"
+            assert_as_released(sweep, file.parent)
+            sweeps[sweep.name] = sweep
+        assert len(sweeps) == 6
+
+        assert "def himmelblau(x):" in sweeps["plugin"].code()[0].text
+        assert "def bowl(x):" in sweeps["notebook"].code()[0].text
+        assert sweeps["plugin"].replay().difference < 1e-6  # This may be another kind of CPU.
+        if sys.version_info[:2] == (3, 11):  # A pickle runs only in the Python that wrote it.
+            assert sweeps["notebook"].replay().difference < 1e-6
 
 
 def test_the_sweeps_of_0_2_0_keep_their_rule_and_say_how_they_replay(tmp_path):
