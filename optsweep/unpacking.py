@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from optsweep.core import limits
 from optsweep.core.cell import Cell
 from optsweep.core.errors import OptsweepError
 from optsweep.exports import archive
-from optsweep.exports.archive import BatchHead, Manifest
+from optsweep.exports.archive import BatchHead, History, Manifest
 from optsweep.runs import CHECKPOINT
 from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
@@ -48,7 +49,9 @@ class Archive:
                 cut = archive.MANIFEST.encode() in file.read(64)
                 raise Refused("it is cut short" if cut else "it is no optsweep archive")
             self._zip = zipfile.ZipFile(file)
+            self._check_compression()
             self.manifest = self._manifest()
+            self.history = self.manifest.history or self._history_of_the_file()
             trials = self._entries(archive.TRIALS) if archive.TRIALS in self._zip.namelist() else []
             spec, entries = Spec.check(self.manifest.spec), self._entries(archive.CELLS)
             self.plan = Plan(spec, entries, self._code(), trials)
@@ -73,10 +76,27 @@ class Archive:
                 cause = "{loc}: {msg}".format_map(error.errors()[0])[:200]
             raise Refused(f"{self.name} was not imported: it is damaged ({cause})") from None
 
+    def _check_compression(self) -> None:
+        """Of ZIP's methods, only deflate lets Python stop at the size that was asked for."""
+        for member in self._zip.infolist():
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Refused("it is compressed by another method than deflate")
+        if sum(member.file_size for member in self._zip.infolist()) > limits.ARCHIVE_BYTES:
+            raise Refused(f"unpacked, it is over the limit of {limits.ARCHIVE_BYTES // 10**9} GB")
+
     def _read(self, member: str, most: int) -> bytes:
-        if self._zip.getinfo(member).file_size > most:
+        declared = self._zip.getinfo(member).file_size
+        if declared > most:
             raise Refused(f"its {member} is over the limit of {most // 10**6} MB")
-        return self._zip.read(member)
+        with self._zip.open(member) as content:
+            # With no size, all that is there would be inflated before any of it is cut off.
+            return content.read(declared)
+
+    def _history_of_the_file(self) -> History:
+        """Format 1 has no date but that of its writing, in the writer's time zone."""
+        written = time.mktime((*self._zip.getinfo(archive.MANIFEST).date_time, 0, 0, -1))
+        written = min(written, time.time())
+        return History(created=written, finished=written, seconds_worked=None)
 
     def _manifest(self) -> Manifest:
         if archive.MANIFEST not in self._zip.namelist():
@@ -104,8 +124,10 @@ class Archive:
             raise Refused(f"its code is over the limit of {limits.CODE_BYTES // 10**6} MB")
         found: Sources = defaultdict(tuple)
         for place, file in enumerate(self.manifest.code):
-            code = self._zip.read(f"code/{place}.py")
-            pickled = self._zip.read(f"code/{place}.pickle") if file.role == "object" else b""
+            code = self._read(f"code/{place}.py", limits.CODE_BYTES)
+            pickled = b""
+            if file.role == "object":
+                pickled = self._read(f"code/{place}.pickle", limits.CODE_BYTES)
             source = Source(file.path, code, pickled, file.role == "module")
             source.text.encode()
             for key in dict.fromkeys(file.declares):

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from optsweep.codec import StoredBatch
 from optsweep.spec.plan import Plan
 from optsweep_db import code
-from optsweep_db.store import CellProgress, Store, update_totals
-from optsweep_db.tables import standings, strays
+from optsweep_db.store import CellProgress, Store, update_standings
+from optsweep_db.tables import standings, strays, sweeps
 
 
 class Stray(NamedTuple):
@@ -53,6 +53,12 @@ class Imports:
             with self._database.write() as connection:
                 self._store.enrol(connection, self._sweep, ids, 0)
 
+    def go_on_from(self, created: float, seconds_worked: float | None) -> None:
+        """Give the sweep the history of an earlier attempt."""
+        own = sweeps.update().where(sweeps.c.id == self._sweep)
+        with self._database.write() as connection:
+            connection.execute(own.values(created=created, seconds_worked=seconds_worked))
+
     def finish(
         self,
         plan: Plan,
@@ -67,5 +73,7 @@ class Imports:
             self._store.replan(connection, self._sweep, plan)
             connection.execute(standings.delete().where(*others))
             code.write(connection, self._sweep, plan.code, trusted)
-            values = summary and {**summary, "origins": json.dumps(summary["origins"])}
-            update_totals(connection, changed, {self._sweep: values} if values else {})
+            update_standings(connection, changed)
+            if summary:
+                values = {**summary, "origins": json.dumps(summary["origins"])}
+                connection.execute(sweeps.update().where(sweeps.c.id == self._sweep), values)

@@ -20,6 +20,7 @@ from optsweep.spec.table import CellTable, encode
 from optsweep.statistics.tally import Tally
 from optsweep_db import code
 from optsweep_db.database import Database
+from optsweep_db.stopwatch import Stopwatch
 from optsweep_db.tables import batches, cells, plans, standings, sweeps
 
 #: The most ids in one statement, and the most bytes of batches fetched or deleted at once.
@@ -39,13 +40,14 @@ class CellProgress(NamedTuple):
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._stopwatch = Stopwatch()
 
     def summary(self, sweep: str) -> SweepSummary:
         return _summary(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0])
 
     def summaries(self, limit: int, offset: int) -> Page[SweepSummary]:
-        """Sweeps, newest first."""
-        newest = sweeps.select().order_by(sweeps.c.created.desc(), sweeps.c.id)
+        """Sweeps, with the last that was submitted or imported first."""
+        newest = sweeps.select().order_by(sweeps.c.added.desc(), sweeps.c.id)
         items = [_summary(row) for row in self.rows(newest.limit(limit).offset(offset))]
         return Page[SweepSummary](items=items, total=sum(self.counts().values()))
 
@@ -54,12 +56,17 @@ class Store:
         return dict(self.rows(sa.select(sweeps.c.status, sa.func.count()).group_by("status")))
 
     def unfinished(self) -> list[str]:
-        query = sa.select(sweeps.c.id).where(sweeps.c.status.in_(UNFINISHED)).order_by("created")
+        query = sa.select(sweeps.c.id).where(sweeps.c.status.in_(UNFINISHED)).order_by("added")
         return [row.id for row in self.rows(query)]
 
     def spec(self, sweep: str) -> str:
         """The resolved spec, as JSON."""
         return self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
+
+    def written(self, sweep: str) -> str | None:
+        """The spec as it was submitted, in YAML or JSON."""
+        query = sa.select(plans.c.written).where(plans.c.sweep == sweep)
+        return self._of(sweep, query)[0].written
 
     def notes(self, sweep: str) -> list[str]:
         return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].notes)
@@ -146,6 +153,7 @@ class Store:
         wanted: int,
         key: str | None,
         imported_with: list[str] | None = None,
+        written: str | None = None,
     ) -> str:
         """Store a new sweep and return its id, or that of the sweep that has this `key` already.
 
@@ -154,6 +162,7 @@ class Store:
         distinct, own = {entry.cell.id for entry in plan.entries}, imported_with is None
         files = self.files_behind(distinct) if own else []
         reuse = [f"It reuses runs that were imported from {', '.join(files[:8])}"] * bool(files)
+        now = time.time()
         row = {
             "id": sweep,
             "idempotency_key": key,
@@ -164,11 +173,13 @@ class Store:
             "runs_reused": 0,
             "cells_total": len(distinct),
             "cells_failed": 0,
-            "created": time.time(),
+            "created": now,
+            "added": now,
+            "seconds_worked": 0,
             "notes": json.dumps(plan.notes + reuse if own else imported_with),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
-        texts = {"spec": spec, **_tables(plan)}
+        texts = {"spec": spec, "written": written, **_tables(plan)}
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
             if key is not None and (earlier := connection.scalar(twin)):
@@ -199,29 +210,40 @@ class Store:
         summaries: Mapping[str, Mapping[str, Any]],
     ) -> None:
         """Store batches together with the totals that count them. Saving twice does no harm."""
+        timed = {
+            sweep: {**values, "lap": self._stopwatch.lap(sweep, values.get("status") == "running")}
+            for sweep, values in summaries.items()
+        }
         with self.database.write() as connection:
             if new:
                 connection.execute(self.insert_missing(batches), [b._asdict() for b in new])
-            update_totals(connection, changed, summaries)
+            update_standings(connection, changed)
+            for sweep, values in timed.items():
+                connection.execute(_ADD_LAP, {"s": sweep, **values})
 
     def cancel(self, sweep: str) -> None:
-        unfinished = _UPDATE_SWEEP.where(sweeps.c.status.in_(UNFINISHED))
+        unfinished = _ADD_LAP.where(sweeps.c.status.in_(UNFINISHED))
+        cancelled = unfinished.values(status="cancelled", finished=time.time())
+        lap = self._stopwatch.lap(sweep, running=False)
         with self.database.write() as connection:
-            connection.execute(
-                unfinished.values(status="cancelled", finished=time.time()), {"s": sweep}
-            )
+            connection.execute(cancelled, {"s": sweep, "lap": lap})
 
     def reopen(self, sweep: str) -> None:
-        """Queue a cancelled or failed sweep again, and forget its errors."""
-        stopped = _UPDATE_SWEEP.where(sweeps.c.status.in_(["cancelled", "failed"]))
-        afresh = stopped.values(status="queued", finished=None, error=None, cells_failed=0)
+        """Queue a sweep again that was cancelled or met errors, and forget those."""
+        lost_trials = sa.and_(sweeps.c.status == "done", sweeps.c.trials_failed > 0)
+        stopped = _UPDATE_SWEEP.where(sweeps.c.status.in_(["cancelled", "failed"]) | lost_trials)
+        afresh = stopped.values(
+            status="queued", finished=None, error=None, cells_failed=0, trials_failed=0
+        )
         with self.database.write() as connection:
             if connection.execute(afresh, {"s": sweep}).rowcount:
+                self._stopwatch.lap(sweep, running=False)
                 own = standings.update().where(standings.c.sweep == sweep)
                 connection.execute(own.where(standings.c.error.is_not(None)).values(error=None))
 
     def delete(self, sweep: str) -> list[str]:
         """Delete a sweep, and return the cells that no sweep uses now. `discard` frees those."""
+        self._stopwatch.lap(sweep, running=False)
         with self.database.write(freeing=True) as connection:
             connection.execute(sweeps.delete().where(sweeps.c.id == sweep))
             connection.execute(code.UNUSED)
@@ -270,24 +292,22 @@ class Store:
 
 _UNUSED = ~sa.exists().where(standings.c.cell == cells.c.id)
 _UPDATE_SWEEP = sweeps.update().where(sweeps.c.id == sa.bindparam("s"))
+_ADD_LAP = _UPDATE_SWEEP.values(seconds_worked=sweeps.c.seconds_worked + sa.bindparam("lap"))
 _UPDATE_STANDING = standings.update().where(
     standings.c.sweep == sa.bindparam("s"), standings.c.cell == sa.bindparam("c")
 )
 
 
-def update_totals(
-    connection: sa.Connection,
-    changed: Mapping[tuple[str, str], CellProgress],
-    summaries: Mapping[str, Mapping[str, Any]],
+def update_standings(
+    connection: sa.Connection, changed: Mapping[tuple[str, str], CellProgress]
 ) -> None:
-    if rows := [
+    rows = [
         {"s": sweep, "c": cell, "wanted": wanted, "reused": reused, "error": error}
         | tally._asdict()
         for (sweep, cell), (wanted, reused, error, tally) in changed.items()
-    ]:
+    ]
+    if rows:
         connection.execute(_UPDATE_STANDING, rows)
-    for sweep, values in summaries.items():
-        connection.execute(_UPDATE_SWEEP, {"s": sweep, **values})
 
 
 def _tables(plan: Plan) -> dict[str, str | None]:

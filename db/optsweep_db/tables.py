@@ -23,10 +23,15 @@ sweeps = sa.Table(
     sa.Column("runs_reused", sa.BigInteger, nullable=False),
     sa.Column("cells_total", sa.Integer, nullable=False),
     sa.Column("cells_failed", sa.Integer, nullable=False),
+    sa.Column("trials_failed", sa.Integer, nullable=False, server_default="0"),
     sa.Column("error", sa.Text),
     # Seconds since the epoch, because SQLite drops time zones.
-    sa.Column("created", sa.Double, nullable=False, index=True),
+    sa.Column("created", sa.Double, nullable=False),
     sa.Column("finished", sa.Double),
+    # When it came into this database, which for an imported sweep is later than it was created.
+    sa.Column("added", sa.Double, nullable=False, server_default="0", index=True),
+    # Null if some of its work was done by a release that did not time it.
+    sa.Column("seconds_worked", sa.Double),
     sa.Column("notes", sa.Text, nullable=False, server_default="[]"),
     # For each function whose runs went below its stated minimum, the cell that went lowest.
     sa.Column("deepest", sa.Text, nullable=False, server_default="[]"),
@@ -43,6 +48,8 @@ plans = sa.Table(
     sa.Column("spec", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
     sa.Column("trials", sa.Text),
+    # The text that was submitted, where `spec` is resolved. Releases up to 0.3.0 did not keep it.
+    sa.Column("written", sa.Text),
 )
 
 #: `optsweep.catalogue.Source`, with its `path` and `places` as JSON.

@@ -25,10 +25,15 @@ class SweepSummary(Schema):
     """Those of `runs_done` that were computed for another sweep."""
     cells_total: int
     cells_failed: int
+    trials_failed: int = 0
+    """Trials of a tuning whose code raised. Their settings cannot win. `resume` retries them."""
     error: str | None
     """What went wrong in the first failed cell."""
     created: datetime
     finished: datetime | None
+    """An imported sweep keeps both dates from where it was computed."""
+    seconds_worked: float | None = None
+    """For how long it has been running, without pauses. Those of its shards are added up."""
     waiting: str | None = None
     """Why an unfinished sweep is not advancing, such as no workers or a full disk."""
     seconds_left: float | None = None
@@ -39,6 +44,8 @@ class SweepInfo(SweepSummary):
 
     spec: dict[str, Any]
     """Resolved, and ready to submit again."""
+    written: str | None = None
+    """The spec as it was submitted, in YAML or JSON. Releases up to 0.3.0 did not keep it."""
     notes: list[str]
     """Each function's criterion of success, and any plug-ins that replace built-ins."""
     origin: str | None = None

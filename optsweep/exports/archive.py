@@ -25,7 +25,7 @@ from optsweep.spec.plan import Plan
 from optsweep.spec.table import encode
 
 SUFFIX, MEDIA_TYPE = ".optsweep", "application/vnd.optsweep+zip"
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CELLS, TRIALS, RUNS = "manifest.json", "cells.json", "trials.json", "runs"
 PACKAGES = ("numpy", "numba", "scipy", "cma", "ray")
 _PIECE_BYTES = 2**20
@@ -41,6 +41,8 @@ Id = Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]
 Lines = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Count = Annotated[int, Field(ge=0, le=limits.RUNS)]
 Shard = Annotated[int, Field(ge=1, le=limits.SHARDS)]
+#: Seconds, or seconds since 1970. The limit is in the year 2514.
+Seconds = Annotated[float, Field(ge=0, le=2**34)]
 
 
 class CodeFile(Schema):
@@ -49,11 +51,21 @@ class CodeFile(Schema):
     role: Literal["file", "module", "object"]
 
 
+class History(Schema):
+    created: Seconds
+    finished: Seconds
+    """If it had not ended, when the file was written."""
+    seconds_worked: Seconds | None
+
+
 class Manifest(Schema):
     format: int = FORMAT
     sweep: Id
     versions: dict[Text, Text]
     spec: dict[str, Any]
+    written: Annotated[Lines, Field(max_length=2 * limits.SPEC_BYTES)] | None = None
+    history: History | None = None
+    """Format 1 has neither of these two."""
     notes: list[Lines]
     part: tuple[Shard, Shard] | None = None
     """Which shard it is, of how many."""

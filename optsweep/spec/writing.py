@@ -1,6 +1,7 @@
 """A spec as text, and the lines of its faults."""
 
 import io
+import json
 import re
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
 
 from optsweep.core.errors import Fault
-from optsweep.spec.reading import LONGEST_LOCATED
+from optsweep.spec.reading import LONGEST_LOCATED, load_spec
 
 _OFF = {"rotate": False, "finite_differences": False, "noise": 0}
 
@@ -21,6 +22,18 @@ def as_yaml(spec: dict[str, Any], as_typed: bool = False) -> str:
     yaml.indent(sequence=4, offset=2)
     yaml.dump(spec if as_typed else _without_blanks(spec), text)
     return text.getvalue()
+
+
+def as_text(body: bytes) -> str:
+    """Decode a spec as it was sent."""
+    return body.decode(json.detect_encoding(body), errors="replace")
+
+
+def for_editing(written: str) -> str:
+    """Return a spec as it was written, unless that is a program's one line of JSON."""
+    if written.startswith('{"') and "\n" not in written.strip():
+        return as_yaml(load_spec(written.encode()), as_typed=True)
+    return written
 
 
 def _without_blanks(part: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -45,7 +46,8 @@ class Share(NamedTuple):
 def written(store: Store, id: str, share: Share = Share()) -> Iterator[bytes]:  # noqa: B008
     """Return the file of a sweep as it is now."""
     part, firsts, others = share
-    ended = store.summary(id).status not in (*UNFINISHED, "cancelled")
+    summary = store.summary(id)
+    ended = summary.status not in (*UNFINISHED, "cancelled")
     plan, standings, own = store.plan(id), store.standings(id), Imports(store, id)
     plan = plan.with_searches(others) if others else plan
     places = {cell: k for k, cell in enumerate(dict.fromkeys(e.cell.id for e in plan.everything))}
@@ -58,10 +60,17 @@ def written(store: Store, id: str, share: Share = Share()) -> Iterator[bytes]:  
 
     counted = (batch._replace(cell=names[batch.cell]) for batch in read_batches(store, spans))
     batches = heapq.merge(counted, own.load(sorted(own.strays(), key=place)), key=place)
+    history = archive.History(
+        created=summary.created.timestamp(),
+        finished=summary.finished.timestamp() if summary.finished else time.time(),
+        seconds_worked=summary.seconds_worked,
+    )
     manifest = archive.Manifest(
         sweep=id,
         versions=archive.versions(),
         spec=json.loads(store.spec(id)),
+        written=store.written(id),
+        history=history,
         notes=store.notes(id),
         part=part,
         ended=ended,

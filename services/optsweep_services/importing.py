@@ -7,7 +7,6 @@ import finds nothing to do. It takes a new id only if that sweep has other cells
 import heapq
 import itertools
 import secrets
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -22,6 +21,7 @@ from optsweep.unpacking import Archive
 from optsweep_db.imports import Imports
 from optsweep_db.store import CellProgress, Store
 from optsweep_services.archives import PRIVATE, public, renamed
+from optsweep_services.origins import is_new_part, joint_history
 from optsweep_services.reading import read_batches, read_runs
 from optsweep_services.scheduling.scheduler import Scheduler
 from optsweep_services.scheduling.sweep import ActiveSweep, unbegun
@@ -62,9 +62,11 @@ class _Merge:
         if any(run < self._progress[cell].tally.runs for cell, run in others.items()):
             return False
         if not status:
-            plan, notes = self._archive.plan, self._archive.manifest.notes
+            plan, manifest = self._archive.plan, self._archive.manifest
             wanted = unbegun(plan.spec).wanted
-            self._store.create(self._id, plan, wanted, None, imported_with=notes)
+            self._store.create(
+                self._id, plan, wanted, None, imported_with=manifest.notes, written=manifest.written
+            )
         self._own.reserve(list(self._ids.values()) if status and self._plan.spec.searches else [])
         self._set_apart(list(others))
         self._count(status, trusted, waiting=self._write())
@@ -179,15 +181,18 @@ class _Merge:
         origins = self._store.origins(self._id)
         origin = {"file": self._archive.name, "version": manifest.versions.get("optsweep", "?")}
         origin |= manifest.model_dump(mode="json", include={"part", "ended"})
+        origin["seconds_worked"] = self._archive.history.seconds_worked
         gained = waiting or any(own != self._progress[public(c)] for (_, c), own in now.items())
-        fresh_part = manifest.part and not any(
-            o | {"file": ""} == origin | {"file": ""} for o in origins
-        )
+        first = not origins and status in (None, "cancelled")
         summary = {}
-        if gained or fresh_part or (not origins and status in (None, "cancelled")):
-            summary = sweep.summary() | {"origins": [*origins, origin]}
-            if not sweep.ended and status not in UNFINISHED:
-                summary |= {"status": "cancelled", "finished": time.time()}
+        if gained or first or is_new_part(origin, origins):
+            there = self._store.summary(self._id)
+            history = joint_history(there, origins, self._archive.history, origin["part"])
+            summary = sweep.summary() | dict(history) | {"origins": [*origins, origin]}
+            if not sweep.ended and status in UNFINISHED:
+                summary["finished"] = None
+            elif not sweep.ended:
+                summary["status"] = "cancelled"
         self._own.finish(plan, trusted, now, summary)
         self._own.drop(list(filter(self._is_due, self._strays)))
 

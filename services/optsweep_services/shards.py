@@ -16,10 +16,12 @@ from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.files import write_whole
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Plan, Search
+from optsweep.spec.plan import Search
 from optsweep.spec.shards import searches_of, share, shared_id
+from optsweep.spec.writing import as_yaml
 from optsweep.statistics.tally import Tally
 from optsweep.unpacking import Archive, Refused
+from optsweep_db.imports import Imports
 from optsweep_services.archives import Share, written
 from optsweep_services.importing import paged
 from optsweep_services.scheduling.sweep import unbegun
@@ -42,13 +44,16 @@ def compute_shard(
         TemporaryDirectory(prefix="optsweep-") as home,
         Service(settings.model_copy(update={"home": Path(home), "db": None})) as service,
     ):
-        shard = _Shard(service, service.planner.plan(spec), part, out)
-        service.take_charge(LocalPool(settings.cpus or allowance.cpus()))
+        shard = _Shard(service, spec, part, out)
+        # A batch job inherits the setting that was meant for the machine it was submitted on.
+        cpus = min(settings.cpus or allowance.cpus(), allowance.granted_cpus())
+        service.take_charge(LocalPool(cpus))
         return shard.attend(show)
 
 
 class _Shard:
-    def __init__(self, service: Service, plan: Plan, part: tuple[int, int], out: Path) -> None:
+    def __init__(self, service: Service, spec: Any, part: tuple[int, int], out: Path) -> None:
+        plan = service.planner.plan(spec)
         self._service, self._store, self._id = service, service.store, shared_id(plan)
         self._part, self._out, self._saved = part, out, out.with_name(f"{out.name}.unfinished")
         spans, start, others = {}, unbegun(plan.spec), {}
@@ -73,8 +78,12 @@ class _Shard:
                 key: Search([entry.stepped(runs=0, ahead=0) for entry in search.entries], [])
                 for key, search in others.items()
             }
-            self._store.create(self._id, plan.with_searches(idle), 0, None)
+            text = as_yaml(spec, as_typed=True)
+            self._store.create(self._id, plan.with_searches(idle), 0, None, written=text)
             self._store.save([], progress, {})
+            if earlier:
+                history = earlier.history
+                Imports(self._store, self._id).go_on_from(history.created, history.seconds_worked)
             for page in paged(earlier.batches() if earlier else ()):
                 self._store.save(page, {}, {})
 

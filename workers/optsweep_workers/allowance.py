@@ -20,12 +20,17 @@ def memory(root: Path = Path("/")) -> int:
 
 
 def cpus(root: Path = Path("/")) -> int:
-    """The workers that fit the CPUs which this process may run on, its quota and its memory."""
+    """The workers that fit this process's CPUs and its memory."""
+    fitting = (memory(root) - _BASE_BYTES) // _WORKER_BYTES
+    return max(min(granted_cpus(root), fitting), 1)
+
+
+def granted_cpus(root: Path = Path("/")) -> int:
+    """The least of the CPUs that this process may run on, its quota and a Slurm job's."""
     quotas = [int(quota) // int(period) for quota, period in _settings(root, "cpu.max")]
     quotas += [int(words[0]) // 100_000 for words in _settings(root, "cpu.cfs_quota_us")]
     quotas += [int(count)] if (count := os.getenv("SLURM_CPUS_ON_NODE", "")).isdecimal() else []
-    fitting = (memory(root) - _BASE_BYTES) // _WORKER_BYTES
-    return max(min(len(os.sched_getaffinity(0)), fitting, *quotas), 1)
+    return max(min([len(os.sched_getaffinity(0)), *quotas]), 1)
 
 
 def _settings(root: Path, *names: str) -> Iterator[list[str]]:

@@ -19,7 +19,10 @@ def list_(
 ) -> None:
     """List sweeps, newest first."""
     with reading() as client:
-        sweeps = client.sweeps(limit)
+        sweeps = client.sweeps(limit + 1)
+    if sweeps[limit:]:
+        say(f"These are the newest {limit:,}; --limit shows more.")
+        del sweeps[limit:]
     if as_json:
         print(f"[{','.join(sweep.model_dump_json() for sweep in sweeps)}]")
         return
@@ -60,7 +63,7 @@ def cancel(sweep: SweepId) -> None:
 
 
 def resume(sweep: SweepId) -> None:
-    """Carry on with a cancelled sweep, or retry failed cells.
+    """Carry on with a cancelled sweep, or retry failed cells or trials.
 
     With no server running, it starts one and stays until the sweep ends.
     """
@@ -85,6 +88,7 @@ def _describe(sweep: SweepInfo) -> None:
     from optsweep.client.progress import duration, runs_so_far
 
     failed = f" ({sweep.cells_failed:,} failed)" if sweep.cells_failed else ""
+    retry = f"{sweep.trials_failed:,} failed; `optsweep resume {sweep.id}` retries them"
     rows = {
         "id": sweep.id,
         "name": sweep.name,
@@ -93,8 +97,10 @@ def _describe(sweep: SweepInfo) -> None:
         "progress": f"{sweep.progress:.1%}, {runs_so_far(sweep)}",
         "time left": None if sweep.seconds_left is None else duration(sweep.seconds_left),
         "cells": f"{sweep.cells_total:,}{failed}",
+        "trials": retry if sweep.trials_failed else None,
         "created": _local(sweep.created),
         "finished": sweep.finished and _local(sweep.finished),
+        "worked for": duration(sweep.seconds_worked) if sweep.seconds_worked else None,
         "origin": sweep.origin,
         "error": sweep.error,
     }

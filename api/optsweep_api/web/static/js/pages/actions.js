@@ -30,7 +30,7 @@ export function actions(sweep, onChange, onError) {
   const update = () => {
     fix.hidden = !tuned || sweep.status !== "done";
     cancel.hidden = !isUnfinished(sweep);
-    resume.hidden = !["cancelled", "failed"].includes(sweep.status);
+    resume.hidden = isUnfinished(sweep) || (sweep.status === "done" && !sweep.trials_failed);
   };
   return [el("div.actions", cancel, resume, copy, fix, remove), update];
 }

@@ -34,13 +34,12 @@ export const progressBar = ({ status, progress: value }) =>
 
 export function progress(sweep) {
   const { runs_done: done, runs_total: total, runs_reused: reused, seconds_left: left } = sweep;
-  const took = (new Date(sweep.finished) - new Date(sweep.created)) / 1000;
   const parts = [
     `${done < total ? `${count(done)} of ` : ""}${counted(total, "run")}`,
     counted(sweep.cells_total, "cell"),
     reused > 0 && `${count(reused)} reused`,
     left >= 1 && `about ${duration(left)} left`,
-    sweep.status === "done" && `took ${duration(took)}`,
+    sweep.status === "done" && sweep.seconds_worked > 0 && `took ${duration(sweep.seconds_worked)}`,
     moment(sweep.created),
   ];
   return [

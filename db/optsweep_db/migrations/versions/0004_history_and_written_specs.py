@@ -1,0 +1,27 @@
+"""Keep a sweep's working time, its failed trials, and its spec as it was written."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    op.add_column("sweeps", sa.Column("added", sa.Double, nullable=False, server_default="0"))
+    op.add_column("sweeps", sa.Column("seconds_worked", sa.Double))
+    op.add_column(
+        "sweeps", sa.Column("trials_failed", sa.Integer, nullable=False, server_default="0")
+    )
+    op.add_column("plans", sa.Column("written", sa.Text))
+
+    op.execute("UPDATE sweeps SET added = created")
+    op.drop_index("ix_sweeps_created", "sweeps")
+    op.create_index("ix_sweeps_added", "sweeps", ["added"])
+    # The dates of an imported sweep are those of its import, which say nothing of its work.
+    op.execute("UPDATE sweeps SET seconds_worked = finished - created WHERE origins = '[]'")
+    errors = "SELECT count(error) FROM standings WHERE standings.sweep = sweeps.id"
+    op.execute(
+        f"UPDATE sweeps SET trials_failed = ({errors}) - cells_failed "
+        f"WHERE ({errors}) > cells_failed"
+    )
