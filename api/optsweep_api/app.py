@@ -12,6 +12,7 @@ import optsweep
 from optsweep.client.schemas import ErrorBody
 from optsweep.service_errors import Unauthorized
 from optsweep.spec.model import Spec
+from optsweep_api.dependencies import same_database
 from optsweep_api.problems import explain_errors
 from optsweep_api.routes import catalogue, imports, operation, results, sweeps
 from optsweep_api.web import site, support
@@ -45,7 +46,9 @@ class _App(FastAPI):
         return document
 
 
-def create_app(service: Service, token: str) -> FastAPI:
+def create_app(service: Service, token: str, temporary: bool = False) -> FastAPI:
+    """A `temporary` server was started by a client, for its own needs."""
+
     async def authorize(given: Bearer) -> None:
         if not (given and secrets.compare_digest(given.credentials.encode(), token.encode())):
             raise Unauthorized(
@@ -66,8 +69,10 @@ def create_app(service: Service, token: str) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.service = service
+    app.state.temporary = temporary
     explain_errors(app)
-    guarded: dict[str, Any] = {"dependencies": [Depends(authorize)], "responses": _ERRORS}
+    checks = [Depends(authorize), Depends(same_database)]
+    guarded: dict[str, Any] = {"dependencies": checks, "responses": _ERRORS}
     for router in ROUTERS:
         app.include_router(router, prefix="/v1", **guarded)
     app.include_router(operation.metrics_router, **guarded)

@@ -3,8 +3,13 @@
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request
+from pydantic import ValidationError
 
+from optsweep.client import expectations
+from optsweep.client.expectations import Expectations
 from optsweep.client.handover import HEADER, Handover
+from optsweep.core.errors import OptsweepError
+from optsweep_services import agreement
 from optsweep_services.service import Service
 
 
@@ -13,6 +18,26 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+
+
+def _expected(request: Request) -> Expectations:
+    try:
+        return Expectations.model_validate_json(request.headers.get(expectations.HEADER, "{}"))
+    except ValidationError:
+        raise OptsweepError(f"the header {expectations.HEADER} cannot be read") from None
+
+
+async def same_database(request: Request) -> None:
+    state = request.app.state
+    agreement.check_database(_expected(request), state.service.settings, state.temporary)
+
+
+def _same_computing(request: Request, service: TheService) -> None:
+    agreement.check_computing(_expected(request), service.settings)
+
+
+#: For the routes that start work.
+COMPUTES = [Depends(_same_computing)]
 
 
 def _handed_over(

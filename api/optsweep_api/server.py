@@ -14,9 +14,11 @@ _GRACE_SECONDS = 5
 
 
 @contextmanager
-def serving(service: Service, listener: socket.socket, token: str) -> Iterator[None]:
+def serving(
+    service: Service, listener: socket.socket, token: str, temporary: bool = False
+) -> Iterator[None]:
     config = uvicorn.Config(
-        create_app(service, token),
+        create_app(service, token, temporary),
         log_config=None,
         log_level="warning",
         access_log=False,  # A URL might hold a token.

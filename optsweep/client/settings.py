@@ -63,7 +63,10 @@ class Settings(BaseSettings):
         return self.home / name
 
     def database_url(self) -> str:
-        return self.db or f"sqlite:///{self.path('optsweep.db')}"
+        return self.db or self.default_database_url()
+
+    def default_database_url(self) -> str:
+        return f"sqlite:///{self.path('optsweep.db')}"
 
     def api_token(self) -> str:
         return self.token or self._secret("token")

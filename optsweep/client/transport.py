@@ -19,9 +19,11 @@ _PAUSES = (0.1, 0.3, 0.6, 1.0)
 class Transport:
     """`locate` gives the server's address. It is asked each time, since a new server may move."""
 
-    def __init__(self, locate: Callable[[], str], token: str) -> None:
+    def __init__(
+        self, locate: Callable[[], str], token: str, headers: dict[str, str] | None = None
+    ) -> None:
         self.locate = locate
-        self._headers = {"Authorization": f"Bearer {token}"}
+        self._headers = {"Authorization": f"Bearer {token}", **(headers or {})}
         self._clients: dict[str, httpx.Client] = {}
 
     def close(self) -> None:

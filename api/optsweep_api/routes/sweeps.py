@@ -13,7 +13,7 @@ from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
 from optsweep.spec.winners import winners
-from optsweep_api.dependencies import HandedOver, Limit, Offset, TheService
+from optsweep_api.dependencies import COMPUTES, HandedOver, Limit, Offset, TheService
 
 router = APIRouter(tags=["sweeps"])
 
@@ -49,7 +49,11 @@ Key = Annotated[
 
 
 @router.post(
-    "/sweeps", status_code=202, openapi_extra=_TAKES_SPEC, responses={409: {"model": ErrorBody}}
+    "/sweeps",
+    status_code=202,
+    dependencies=COMPUTES,
+    openapi_extra=_TAKES_SPEC,
+    responses={409: {"model": ErrorBody}},
 )
 def submit(
     body: Body,
@@ -100,9 +104,9 @@ def cancel(sweep: str, service: TheService) -> SweepInfo:
     return service.cancel(sweep)
 
 
-@router.post("/sweeps/{sweep}/resume")
+@router.post("/sweeps/{sweep}/resume", dependencies=COMPUTES)
 def resume(sweep: str, service: TheService) -> SweepInfo:
-    """Carry on with a cancelled sweep, or try a failed one's cells again."""
+    """Carry on with a cancelled sweep, or try failed cells or trials again."""
     return service.resume(sweep)
 
 

@@ -72,7 +72,7 @@ def serve(
         service = stack.enter_context(Service(settings))
         cpus = settings.cpus or allowance.cpus()
         service.take_charge(RayPool(node) if at_once else GrowingPool(cpus, new_node))
-        stack.enter_context(serving(service, listener, settings.api_token()))
+        stack.enter_context(serving(service, listener, settings.api_token(), temporary))
         _on_stop(lambda *_: service.stopping.set())
         log.info("Serving at %s, with its data in %s", url, settings.home)
         # A token that the operator chose is theirs to keep out of log files.
