@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from optsweep.client.expectations import Expectations
 from optsweep.core.errors import Fault, OptsweepError, SpecError
 from optsweep.service_errors import ServiceError, Unavailable
 
@@ -19,12 +20,14 @@ _PAUSES = (0.1, 0.3, 0.6, 1.0)
 class Transport:
     """`locate` gives the server's address. It is asked each time, since a new server may move."""
 
-    def __init__(
-        self, locate: Callable[[], str], token: str, headers: dict[str, str] | None = None
-    ) -> None:
+    def __init__(self, locate: Callable[[], str], token: str) -> None:
         self.locate = locate
-        self._headers = {"Authorization": f"Bearer {token}", **(headers or {})}
+        self._headers = {"Authorization": f"Bearer {token}"}
         self._clients: dict[str, httpx.Client] = {}
+
+    def expect(self, expectations: Expectations) -> None:
+        """Call this before the first request."""
+        self._headers |= expectations.headers()
 
     def close(self) -> None:
         for client in self._clients.values():

@@ -7,8 +7,6 @@ import { failure } from "./outage.js";
 import { dropdown, notice } from "./widgets.js";
 
 const FILES = { png: "PNG", svg: "SVG", pdf: "PDF", csv: "CSV", latex: "LaTeX" };
-/** A table's file has all the rows, whichever page of them is in view. */
-const WHOLE_TABLE = { columns: null, limit: null, offset: null };
 
 /** The downloads of a view of a sweep, a cell or a run. `query()` is read at the click. */
 export const filesOf = (path, { kind, drawn = true }, query) =>
@@ -21,7 +19,7 @@ export const filesOf = (path, { kind, drawn = true }, query) =>
         label,
         path: `${path}/${isTable ? "tables" : "charts"}/${kind}`,
         name: `optsweep-${ids.join("-")}-${kind}.${format.replace("latex", "tex")}`,
-        query: () => changed(query(), { format, ...(isTable && WHOLE_TABLE) }),
+        query: () => changed(query(), { format, ...(isTable && { columns: null }) }),
       };
     });
 
