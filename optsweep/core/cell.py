@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict
 
 #: Raise this when a change to the engine or the kernels changes the numbers of any run.
-ENGINE_REVISION = 2
+ENGINE_REVISION = 3
 
 Value = bool | int | float | str | list[list[float]]
 #: A place in a sweep. A method has None on an axis that it ignores.
@@ -48,7 +48,8 @@ class Landscape(Frozen):
         spread: its median over a sample of the box, less its minimum. It is the scale of the
             values, and is measured unless this is a catalogue function as it comes.
         probes: a plug-in's values at a few fixed points, or None where it has none.
-        near, low: the share of each range, and the gap, of a user's function's default criterion.
+        low: the gap of a user's function's default criterion.
+        near, good: the share of each range, and the gap, that together pass that criterion too.
         slack: how far a stated minimum may be off by its rounding.
         rival: another point with the same value as the minimizer, if one was found.
     """
@@ -73,12 +74,13 @@ class Landscape(Frozen):
     probes: list[float | None] = []
     near: float | None = None
     low: float | None = None
+    good: float | None = None
     slack: float | None = None
     rival: list[float] | None = None
 
     @cached_property
     def identity(self) -> str:
-        left_out = {"params", "defaults", "random", "near", "slack", "rival"}
+        left_out = {"params", "defaults", "random", "near", "good", "slack", "rival"}
         chosen = {name: value for name, value in self.params.items() if name not in self.defaults}
         return _hash_of(
             self.model_dump(exclude_defaults=True, exclude=left_out) | {"params": chosen}
@@ -147,7 +149,7 @@ class Cell(NamedTuple):
         checkpoints, coordinates: the sizes of a stored trajectory.
         defaults: the parameters that have their default values.
         gradient_weight: what a gradient takes of the budget.
-        goal: the value whose first hit is recorded, if no minimum is known to measure gaps from.
+        goal: in runs that were stored without a history, the one value whose first hit they have.
         shape: equal for cells that can share a batch: they differ in real-valued parameters alone.
         id: equal for two cells exactly when their runs are.
     """
