@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion
 from optsweep.engine.cost import Cost
+from optsweep.spec.space import Dimension
 
 
 class Step(NamedTuple):
@@ -16,7 +17,8 @@ class Step(NamedTuple):
         runs: how many the search has asked for, or None for the spec's.
         ahead: the runs that the search may yet ask for on this problem. 0 once it has ended.
         round, point: of a trial, from 1, and its setting in the unit cube. The defaults have none.
-        space: of a cell that is tuned, the fields of each `optsweep.spec.space.Dimension`.
+        space: of a cell that is tuned, the fields of each `Dimension`.
+        lost: whether its code raised, and the search went on without its runs.
     """
 
     search: int
@@ -26,6 +28,7 @@ class Step(NamedTuple):
     round: int = 0
     point: list[float] | None = None
     space: list[Any] | None = None
+    lost: bool = False
 
 
 class PlannedCell(NamedTuple):
@@ -57,6 +60,44 @@ class PlannedCell(NamedTuple):
     def ahead(self) -> int:
         return self.step.ahead if self.step else 0
 
+    @property
+    def round(self) -> int:
+        return self.step.round if self.step else 0
+
+    @property
+    def lost(self) -> bool:
+        return bool(self.step and self.step.lost)
+
+    @property
+    def method_place(self) -> int:
+        assert self.step
+        return self.step.origin[0]
+
+    @property
+    def space(self) -> list[Dimension]:
+        """What is tuned of it."""
+        stored = self.step.space if self.step else None
+        return [Dimension(*fields) for fields in stored or ()]
+
+    def value_of(self, name: str) -> Value | None:
+        """Return its N, or one of its parameters."""
+        return self.cell.N if name == "N" else self.cell.params[name]
+
     def stepped(self, **changes: Any) -> "PlannedCell":
         assert self.step
         return self._replace(step=self.step._replace(**changes))
+
+
+class Search(NamedTuple):
+    """The cells of one search: those that are its answer so far, and those that it only tried."""
+
+    entries: list[PlannedCell]
+    trials: list[PlannedCell]
+
+    @property
+    def everything(self) -> list[PlannedCell]:
+        return self.entries + self.trials
+
+    @property
+    def ahead(self) -> int:
+        return sum(entry.ahead for entry in self.entries)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from optsweep.catalogue.declarations import replaces_built_in
 from optsweep.catalogue.registry import Sources, known_sources, needs
@@ -12,17 +12,13 @@ from optsweep.core import limits
 from optsweep.core.criterion import criteria_in_words
 from optsweep.core.errors import SpecError, unknown
 from optsweep.spec.axes import Range
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import Spec
 from optsweep.spec.placing import Placer, limit
 from optsweep.spec.searches import begun
+from optsweep.spec.verdicts import verdicts
 
 _AIMS = {"success_rate": "success rate", "ert": "expected running time", "final_gap": "final gap"}
-
-
-class Search(NamedTuple):
-    entries: list[PlannedCell]
-    trials: list[PlannedCell]
 
 
 @dataclass(frozen=True)
@@ -30,8 +26,8 @@ class Plan:
     """A resolved spec, its cells and their plug-ins. Entries may differ in their labels alone.
 
     Attributes:
-        trials: the cells that tuning has tried. They are on other seeds, and only their own views
-            show them.
+        trials: the cells that tuning has tried, on other seeds, and in no round, the defaults on
+            the winners' own runs. Only their own views show them.
     """
 
     spec: Spec
@@ -50,7 +46,7 @@ class Plan:
 
     def foreseen(self) -> list[tuple[PlannedCell, int]]:
         """Return cells that stand for those to come, each with the most runs it may lead to."""
-        winner = self.spec.most_runs * self.spec.tuned
+        winner = 2 * self.spec.most_runs * self.spec.tuned
         return [(e, e.ahead + winner) for e in self.entries if e.ahead] if self.ahead else []
 
     def searches(self) -> dict[int, Search]:
@@ -82,7 +78,7 @@ class Plan:
             f"{name} is a plug-in, and not the built-in {kind}"
             for kind, name in sorted(used)
             if replaces_built_in(kind, name)
-        ] + [*self._links(), *self._tunings()]
+        ] + [*self._links(), *self._tunings(), *verdicts(self.entries, self.trials)]
 
     @property
     def notes(self) -> list[str]:

@@ -1,11 +1,13 @@
 """Set up a spec's searches. Each begins with cells that have no runs, and stand for its results."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from optsweep.core import limits
 from optsweep.core.errors import SpecError, blame, unknown
 from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.placing import Origin, Placer, Request, limit
+from optsweep.spec.space import scattered, setting_at
 
 #: A threshold takes at most this many times the runs of a cell, in at most this many cells.
 THRESHOLD_SPEND, THRESHOLD_CELLS = 12, 100
@@ -21,6 +23,12 @@ def begun(placer: Placer, entries: list[tuple[Origin, PlannedCell]]) -> list[Pla
     place = ("threshold",) if spec.threshold else ("tune",)
     limit(place, len(found) + sum(cells), limits.CELLS, "cells, with those that it may try")
     limit(place, sum(ahead) + len(found) * spec.most_runs, limits.RUNS, "runs in all")
+    problems = defaultdict(list)
+    for entry in found:
+        if entry.space:
+            problems[entry.search].append(entry)
+    for together in problems.values():
+        _check_some_setting_runs(placer, together)
     return found
 
 
@@ -69,3 +77,20 @@ def _tunings(placer: Placer, entries: list[tuple[Origin, PlannedCell]]) -> Itera
     if not any(method.space for method in placer.methods):
         cause = "there is nothing to tune: no parameter that is left free declares a range"
         raise SpecError.at(("tune",), f"{cause}; list some under over")
+
+
+def _check_some_setting_runs(placer: Placer, problems: list[PlannedCell]) -> None:
+    """One setting must suit all the problems that are tuned together."""
+    space = problems[0].space
+    refusals = []
+    for point in scattered(space):
+        try:
+            for problem in problems:
+                placer.place(Request(problem, {}, setting_at(space, point)))
+            return
+        except SpecError as error:
+            refusals.append(error.faults[0].cause)
+    method = placer.methods[problems[0].method_place]
+    place = method.place if method.choice.tune else ()
+    cause = f"{method.label} can run no setting within the ranges: {refusals[0]}"
+    raise SpecError.at((*place, "tune"), cause)

@@ -1,6 +1,7 @@
 """What is tuned of a method, and over which values."""
 
 import math
+import random
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,6 +17,12 @@ from optsweep.spec.questions import Tune
 _N = Count("", 20, log=(2, 512))
 #: Whole numbers are tried at about this many values to a doubling, so that trials share batches.
 _LEVELS = 3
+#: A value within this share of a range from one of its ends is at that end.
+_END = 0.02
+_SCATTERED = 256
+
+#: A setting in the unit cube. None stands for the defaults.
+Point = list[float] | None
 
 
 class Dimension(NamedTuple):
@@ -41,6 +48,37 @@ class Dimension(NamedTuple):
             share = round(share * levels) / levels
         number = _span(*self.ends, self.log).at(share, self.shapes and not self.formula, digits=3)
         return self.formula.replace("#", f"{number:g}") if self.formula else number
+
+    def holds_default(self, default: Any) -> bool:
+        if self.options:
+            return default in self.options
+        return min(self.ends) <= (1 if self.formula else default) <= max(self.ends)
+
+    def at_end(self, value: Any) -> bool:
+        """Whether a value that it gave is at an end of its range, or of three or more numbers."""
+        if self.options:
+            numbers: list[Any] = [each for each in self.options if type(each) in (int, float)]
+            ordered = len(numbers) == len(self.options) > 2
+            return ordered and value in (min(numbers), max(numbers))
+        number = factor_in(value) if self.formula else value
+        place, low, high = map(math.log if self.log else float, (number, *self.ends))
+        return not _END < (place - low) / (high - low) < 1 - _END
+
+
+def setting_at(space: list[Dimension], point: Point) -> dict[str, Value]:
+    if point is None:
+        return {}
+    return {each.name: each.value(share) for each, share in zip(space, point, strict=True)}
+
+
+def scattered(space: list[Dimension]) -> list[Point]:
+    """Return where to look for a setting that can run: the centre, corners, and all over."""
+    rng = random.Random(0)
+    diagonal: list[Point] = [[share] * len(space) for share in (0.5, 0.0, 0.9999)]
+    return diagonal + [
+        [rng.choice([0.0, 0.9999, rng.random(), rng.random()]) for _ in space]
+        for _ in range(_SCATTERED)
+    ]
 
 
 @lru_cache

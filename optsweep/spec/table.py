@@ -77,6 +77,12 @@ class CellTable:
                     found[name] = None
         return list(found)
 
+    @cached_property
+    def rounds(self) -> NDArray[np.intp]:
+        """For each cell, the round of a tuning in which it was tried, or else 0."""
+        steps = self.columns["step"].at(np.arange(self.size), _READERS["step"])
+        return np.array([step.round if step else 0 for step in steps])
+
     def entries(self, positions: Positions) -> list[PlannedCell]:
         found = {name: c.at(positions, _READERS.get(name)) for name, c in self.columns.items()}
         for kind, mapping in ("param", "params"), ("axis", "axes"):

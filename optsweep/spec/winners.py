@@ -11,6 +11,9 @@ from optsweep.spec.plan import Plan
 def winners(plan: Plan) -> dict[str, Any]:
     if not plan.spec.tuned or plan.ahead:
         raise Conflict("its tuning has not ended" if plan.ahead else "this sweep was not tuned")
+    for entry in plan.entries:
+        if entry.lost:
+            raise Conflict(f"{entry.axes['method']} has no winner, as every setting raised")
     spec = plan.spec.model_dump(mode="json", exclude_none=True, exclude={"tune"})
     by_method: dict[int, list[list[PlannedCell]]] = defaultdict(list)
     for entries, _ in plan.searches().values():

@@ -1,24 +1,25 @@
 """What a search is given, and what it gives."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optsweep.core.arrays import Array, Mask
 from optsweep.core.cell import Cell
 from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError
 from optsweep.runs import Runs
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.placing import Request
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded, target_of
 
 Cells = list[PlannedCell]
 Placed = list[PlannedCell | SpecError]
-#: A search's next step. It may ask for cells, and returns its entries and its trials.
-Move = Generator[list[Request], Placed, tuple[Cells, Cells]]
+#: A search's next step. It may ask for cells, and returns the search as it then is.
+Move = Generator[list[Request], Placed, Search]
 
 
 class Outcome(NamedTuple):
@@ -41,11 +42,18 @@ class Outcome(NamedTuple):
             values = np.maximum(values - landscape.minimum, 1e-12 * landscape.unit)
         return cls(success, values, reached, evaluations + float(weight) * gradients)
 
+    @classmethod
+    def joined(cls, outcomes: Iterable["Outcome"]) -> Self:
+        return cls._make(map(np.concatenate, zip(*outcomes, strict=True)))
+
+    def at(self, rows: slice | NDArray[np.integer]) -> "Outcome":
+        return Outcome._make(array[rows] for array in self)
+
     def first(self, runs: int) -> "Outcome":
         """If they are lacking, as its code raised, they count as the worst."""
         if len(self.value) < runs:
             return Outcome(*(np.full(runs, worst) for worst in (False, np.inf, False, np.inf)))
-        return self if len(self.value) == runs else Outcome._make(array[:runs] for array in self)
+        return self if len(self.value) == runs else self.at(slice(runs))
 
 
 NOTHING = Outcome(np.empty(0, bool), np.empty(0), np.empty(0, bool), np.empty(0))

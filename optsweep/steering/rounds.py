@@ -3,22 +3,42 @@
 import itertools
 from collections.abc import Callable, Mapping
 
+from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.placing import Request
-from optsweep.spec.plan import Plan, Search
+from optsweep.spec.plan import Plan
 from optsweep.steering import thresholds, tuning
-from optsweep.steering.outcome import Outcome, Placed
+from optsweep.steering.outcome import Move, Outcome, Placed
+
+Place = Callable[[list[Request]], Placed]
 
 
-def advanced(
-    plan: Plan, outcomes: Mapping[str, Outcome], place: Callable[[list[Request]], Placed]
-) -> Plan:
-    """Take each open search one round further. `place` may be slow, and serves them all at once."""
-    searches, step = plan.searches(), thresholds.step if plan.spec.threshold else tuning.step
-    moves = {
-        key: step(plan.spec, entries, trials, outcomes)
-        for key, (entries, trials) in searches.items()
-        if any(entry.ahead for entry in entries)
-    }
+def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: Place) -> Plan:
+    """Take each open search one round further. A cell whose code raised has no outcome.
+
+    If a cell that was lost has its runs now, its search begins again. It finds most of what it asks
+    for stored, and ends as if nothing had been lost.
+    """
+    steering = thresholds if plan.spec.threshold else tuning
+    moves = {}
+    for key, search in plan.searches().items():
+        if any(entry.lost and entry.cell.id in outcomes for entry in search.everything):
+            search = steering.afresh(plan.spec, search)
+        if search.ahead:
+            moves[key] = steering.step(plan.spec, _with_losses(search, outcomes), outcomes)
+    return plan.with_searches(_completed(moves, place))
+
+
+def _with_losses(search: Search, outcomes: Mapping[str, Outcome]) -> Search:
+    def marked(entry: PlannedCell) -> PlannedCell:
+        lost = entry.runs and entry.cell.id not in outcomes
+        return entry.stepped(lost=True) if lost else entry
+
+    return Search(list(map(marked, search.entries)), list(map(marked, search.trials)))
+
+
+def _completed(moves: Mapping[int, Move], place: Place) -> dict[int, Search]:
+    """`place` may be slow, and so serves the requests of all the moves at once."""
+    searches = {}
     answers: dict[int, Placed | None] = dict.fromkeys(moves)
     while answers:
         asked = {}
@@ -26,7 +46,8 @@ def advanced(
             try:
                 asked[key] = moves[key].send(answer)  # type: ignore[arg-type]
             except StopIteration as end:
-                searches[key] = Search(*end.value)
-        placed = iter(place([*itertools.chain(*asked.values())]) if any(asked.values()) else ())
-        answers = {key: [*itertools.islice(placed, len(own))] for key, own in asked.items()}
-    return plan.with_searches(searches)
+                searches[key] = end.value
+        requests = list(itertools.chain(*asked.values()))
+        placed = iter(place(requests) if requests else ())
+        answers = {key: list(itertools.islice(placed, len(own))) for key, own in asked.items()}
+    return searches

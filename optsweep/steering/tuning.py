@@ -1,37 +1,29 @@
 """A round of one tuning. Each has a seed of its own, whose instances all its settings meet."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
-from scipy.stats import rankdata
 
-from optsweep.core.arrays import Array
-from optsweep.core.cell import Value
 from optsweep.core.errors import SpecError
 from optsweep.engine.run import steady_arithmetic
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import Spec
 from optsweep.spec.placing import Request
-from optsweep.spec.questions import Aim, Tune
-from optsweep.spec.space import Dimension
-from optsweep.statistics.quantiles import median
-from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome
-from optsweep.steering.tuner import Seen, Tuner, schedule
-
-#: In the unit cube. None stands for the defaults.
-Point = list[float] | None
-#: After this many successes, the values of failures count half as much.
-_TELLING = 16
+from optsweep.spec.space import Point, scattered, setting_at
+from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome, Placed
+from optsweep.steering.ranking import Record, beats, best_first, losses
+from optsweep.steering.tuner import Round, Seen, Tuner, schedule
 
 
 class _Tried(NamedTuple):
+    """A setting in one round, with a cell and an outcome for each problem."""
+
     round: int
     point: Point
-    #: For each problem.
-    outcomes: list[Outcome]
+    cells: Cells
+    record: Record
+    lost: bool
 
 
 def trial_seed(seed: int, round: int) -> int:
@@ -39,141 +31,177 @@ def trial_seed(seed: int, round: int) -> int:
     return (seed + 200 * 2**48 + 100 + round) % 2**64
 
 
-def step(spec: Spec, problems: Cells, trials: Cells, outcomes: Mapping[str, Outcome]) -> Move:
-    own = problems[0].step
-    assert own
-    tune, space = spec.tune_of(own.origin[0]), [Dimension(*fields) for fields in own.space or ()]
-    assert tune
-    rounds, tried = schedule(tune.most_runs), _tried(trials, len(problems), outcomes)
+def step(spec: Spec, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+    """Ask for the next round of trials, or after the last, for the winner and the defaults."""
+    return _Tuning(spec, search, outcomes).step()
 
-    def requests(point: Point, seed: int | None) -> list[Request]:
-        return [Request(problem, {}, _setting(space, point), seed) for problem in problems]
 
-    done = tried[-1].round if tried else 0
-    raced = [each for each in tried if rounds[each.round - 1].race]
-    for number, (count, runs, race) in enumerate(rounds[done:], start=done + 1):
-        tuner = Tuner(space, seed := trial_seed(spec.seed, number))
+def afresh(spec: Spec, search: Search) -> Search:
+    """Return the search as it was before its first round."""
+    ahead = spec.tune_of(search.entries[0].method_place).most_runs  # type: ignore[union-attr]
+    return Search([entry.stepped(runs=0, ahead=ahead, lost=False) for entry in search.entries], [])
+
+
+class _Tuning:
+    def __init__(self, spec: Spec, search: Search, outcomes: Mapping[str, Outcome]) -> None:
+        self._problems, self._trials = search
+        tune = spec.tune_of(self._problems[0].method_place)
+        assert tune
+        self._tune = tune
+        self._seed = spec.seed
+        self._space = self._problems[0].space
+        self._rounds = schedule(tune.most_runs)
+        self._tried = _tried(self._trials, len(self._problems), outcomes)
+        self._raised = {_values(each.cells) for each in self._tried if each.lost}
+        self._sound = [each for each in self._tried if _values(each.cells) not in self._raised]
+        self._raced = [each for each in self._sound if self._rounds[each.round - 1].race]
+
+    def step(self) -> Move:
+        done = self._tried[-1].round if self._tried else 0
+        for number, round in enumerate(self._rounds[done:], start=done + 1):
+            new = yield from self._next_trials(number, round)
+            if new:
+                ahead = sum(later.settings * later.runs for later in self._rounds[number:])
+                waiting = [problem.stepped(ahead=max(ahead, 1)) for problem in self._problems]
+                return Search(waiting, self._trials + new)
+        if not self._sound:
+            return self._given_up()
+        return (yield from self._concluded())
+
+    def _next_trials(self, number: int, round: Round) -> Generator[list[Request], Placed, Cells]:
+        seed = trial_seed(self._seed, number)
+        defaults: list[Point] = []
+        if round.race and (yield from self._defaults_compete()):
+            defaults = [None]
         with steady_arithmetic():
-            points = (
-                _ranked(raced, tune.aim)[:count]
-                if raced
-                else _proposed(tuner, tried, count, race, tune)
-            )
-        placed = yield [request for point in points for request in requests(point, seed)]
-        new, seen = [], set()
-        for k, point in enumerate(points):
-            cells = [
-                c
-                for c in placed[k * len(problems) :][: len(problems)]
-                if isinstance(c, PlannedCell)
-            ]
-            # A setting that a method refuses is passed by, as is one that rounds to another.
-            if len(cells) == len(problems) and (ids := tuple(c.cell.id for c in cells)) not in seen:
-                seen.add(ids)
-                new += [c.stepped(round=number, point=point, ahead=0, space=None) for c in cells]
-        if new:
-            runs = runs * count // len(seen)
-            ahead = max(sum(later.settings * later.runs for later in rounds[number:]), 1)
-            waiting = [problem.stepped(ahead=ahead) for problem in problems]
-            return waiting, trials + [cell.stepped(runs=runs) for cell in new]
+            points = self._proposed(Tuner(self._space, seed), round, len(defaults))
+        placed = yield from self._placed([*defaults, *points], seed)
+        if not (placed or self._tried):  # The spec was accepted since one of these can run.
+            placed = yield from self._placed(scattered(self._space), seed)
+        placed = placed[: round.settings]
+        runs = round.runs * round.settings // max(len(placed), 1)
+        return [
+            cell.stepped(round=number, point=point, runs=runs, ahead=0, space=None)
+            for point, cells in placed
+            for cell in cells
+        ]
 
-    if not tried:
-        raise SpecError.at(
-            ("tune",), f"{problems[0].axes['method']} refuses every setting: {placed[0]}"
+    def _proposed(self, tuner: Tuner, round: Round, reserved: int) -> list[Point]:
+        if not self._tried:
+            return tuner.first(round.settings).tolist()
+        count = round.settings - reserved
+        finalists = self._ranked(self._raced)
+        if finalists:
+            return finalists[:count]
+        searched = [each for each in self._tried if each.point is not None]
+        seen = Seen(
+            points=np.array([each.point for each in searched]),
+            losses=losses([each.record for each in searched], self._tune.aim),
+            rounds=np.array([each.round for each in searched]),
         )
-    winners = yield requests(_ranked(raced or tried, tune.aim)[0], None)
-    return [_finished(winner) for winner in winners], trials
+        return (tuner.favourites if round.race else tuner.next)(seen, count).tolist()
+
+    def _placed(
+        self, points: list[Point], seed: int
+    ) -> Generator[list[Request], Placed, list[tuple[Point, Cells]]]:
+        """Pass by a setting that a method refuses, that has raised, or that rounds to another."""
+        placed = iter((yield [each for point in points for each in self._requests(point, seed)]))
+        found, taken = [], set(self._raised)
+        for point in points:
+            answers = [next(placed) for _ in self._problems]
+            cells = [cell for cell in answers if isinstance(cell, PlannedCell)]
+            if len(cells) == len(answers) and _values(cells) not in taken:
+                taken.add(_values(cells))
+                found.append((point, cells))
+        return found
+
+    def _requests(self, point: Point, seed: int | None) -> list[Request]:
+        setting = setting_at(self._space, point)
+        return [Request(problem, {}, setting, seed) for problem in self._problems]
+
+    def _fresh(self, point: Point) -> Generator[list[Request], Placed, Cells]:
+        """Return a setting's cells on the spec's own seed, with the spec's own runs."""
+        cells = []
+        for cell in (yield self._requests(point, None)):
+            if isinstance(cell, SpecError):
+                raise cell
+            cells.append(cell.stepped(runs=None, ahead=0))
+        return cells
+
+    def _defaults_compete(self) -> Generator[list[Request], Placed, bool]:
+        """They do, unless the user has said to look elsewhere."""
+        if self._tune.over is None:
+            return True
+        defaults = yield from self._fresh(None)
+        for dimension in self._space:
+            name = dimension.name
+            unmet = [each for each in defaults if not dimension.holds_default(each.value_of(name))]
+            # An option may be a formula that comes to the default.
+            formulas = [option for option in dimension.options or () if type(option) is str]
+            placed = yield [Request(each, {}, {name: text}) for each in unmet for text in formulas]
+            ids = {each.cell.id for each in placed if isinstance(each, PlannedCell)}
+            if any(each.cell.id not in ids for each in unmet):
+                return False
+        return True
+
+    def _ranked(self, tried: list[_Tried]) -> list[Point]:
+        """Order the settings of the last round that had any but the defaults."""
+        challengers = [each for each in tried if each.point is not None]
+        if not challengers:
+            return []
+        points = [each.point for each in challengers if each.round == challengers[-1].round]
+        records = [_pooled(challengers, point) for point in points]
+        return [points[k] for k in best_first(records, self._tune.aim)]
+
+    def _winner(self) -> Point:
+        among = self._raced if any(each.point for each in self._raced) else self._sound
+        challengers = self._ranked(among)
+        if not challengers:
+            return None
+        if all(each.point for each in among):
+            return challengers[0]
+        beaten = beats(_pooled(among, challengers[0]), _pooled(among, None), self._tune.aim)
+        return challengers[0] if beaten else None
+
+    def _concluded(self) -> Move:
+        winners = yield from self._fresh(self._winner())
+        defaults = yield from self._fresh(None)
+        baselines = [
+            default.stepped(space=None)
+            for default, winner in zip(defaults, winners, strict=True)
+            if default.cell.id != winner.cell.id
+        ]
+        return Search(winners, self._trials + baselines)
+
+    def _given_up(self) -> Search:
+        """Every setting raised. The last one's failed cells stand for the winners, and fail too."""
+        last = next(each for each in reversed(self._tried) if each.lost)
+        entries = [
+            trial.stepped(round=0, point=None, space=self._space)
+            if trial.lost
+            else problem.stepped(ahead=0)
+            for problem, trial in zip(self._problems, last.cells, strict=True)
+        ]
+        return Search(entries, self._trials)
 
 
-def _finished(winner: PlannedCell | SpecError) -> PlannedCell:
-    if isinstance(winner, SpecError):
-        raise winner
-    return winner.stepped(runs=None, ahead=0)
-
-
-def _setting(space: list[Dimension], point: Point) -> dict[str, Value]:
-    return {each.name: each.value(share) for each, share in zip(space, point or (), strict=False)}
+def _values(cells: Cells) -> str:
+    """What identifies a setting, however it was written and whatever its seed."""
+    return repr([(entry.cell.N, entry.cell.params) for entry in cells])
 
 
 def _tried(trials: Cells, problems: int, outcomes: Mapping[str, Outcome]) -> list[_Tried]:
     found = []
     for first in range(0, len(trials), problems):
-        cells, own = trials[first : first + problems], trials[first].step
+        cells = trials[first : first + problems]
+        own = cells[0].step
         assert own
-        results = [outcomes.get(each.cell.id, NOTHING).first(own.runs or 0) for each in cells]
-        found.append(_Tried(own.round, own.point, results))
+        record = [outcomes.get(each.cell.id, NOTHING).first(own.runs or 0) for each in cells]
+        found.append(_Tried(own.round, own.point, cells, record, any(each.lost for each in cells)))
     return found
 
 
-def _proposed(tuner: Tuner, tried: list[_Tried], count: int, race: bool, tune: Tune) -> list[Point]:
-    if not tried:
-        return tuner.first(count).tolist()
-    points, rounds = (np.array([each[k] for each in tried]) for k in (1, 0))
-    seen = Seen(points, _losses(tried, tune.aim), rounds)
-    if not race:
-        return tuner.next(seen, count).tolist()
-    defaults = tune.over is None  # They compete, unless the user has said where to look.
-    return [*tuner.favourites(seen, count - defaults).tolist(), *[None] * defaults]
-
-
-def _losses(tried: list[_Tried], aim: Aim) -> Array:
-    """Return each setting's mean loss. Ranks make problems of any scale count alike.
-
-    Misses are ranked by their values, which so guide the search while nothing succeeds.
-    """
-    sizes, total = [len(each.outcomes[0].value) for each in tried], 0
-    for outcomes in zip(*(each.outcomes for each in tried), strict=True):
-        success, value, reached, cost = map(np.concatenate, zip(*outcomes, strict=True))
-        met = {"success_rate": success, "ert": reached, "final_gap": np.zeros_like(success)}[aim]
-        loss = (~met).astype(float)
-        if aim == "ert":
-            loss[met] = _shares(cost[met]) * met.mean()
-            loss[~met] += met.mean() + _shares(value[~met]) * (~met).mean()
-        else:
-            loss[~met] += _scores(value[~met]) / (1 + met.sum() / _TELLING)
-        total += loss
-    return np.add.reduceat(total, np.cumsum([0, *sizes[:-1]])) / sizes / len(tried[0].outcomes)
-
-
-def _scores(values: Array) -> Array:
-    """Return about the spread of `_shares`, but with the very best set further apart."""
-    scores, finite = ndtri(_shares(values)), values[np.isfinite(values)]
-    if len(finite) and finite.min() > 0:
-        logs = np.log(np.minimum(values, np.quantile(finite, 0.8)))
-        scores = (scores + 2 * (logs - logs.mean()) / (logs.std() + 1e-12)) / 3
-    return 0.28 * scores
-
-
-def _shares(values: Array) -> Array:
-    return (rankdata(values) - 0.5) / max(len(values), 1)
-
-
-def _ranked(tried: list[_Tried], aim: Aim) -> list[Point]:
-    """Order the settings of the last round by the aim itself, over all their rounds."""
-    last = [each.point for each in tried if each.round == tried[-1].round]
-    history = defaultdict(list)
-    for each in tried:
-        if each.point in last:
-            history[last.index(each.point)].append(each.outcomes)
-    pooled = [
-        _Tried(
-            0,
-            last[k],
-            [
-                Outcome(*map(np.concatenate, zip(*own, strict=True)))
-                for own in zip(*history[k], strict=True)
-            ],
-        )
-        for k in range(len(last))
-    ]
-    scores = [np.mean([_score(outcome, aim) for outcome in each.outcomes]) for each in pooled]
-    return [last[k] for k in np.lexsort([_losses(pooled, aim), np.array(scores)])]
-
-
-def _score(outcome: Outcome, aim: Aim) -> float:
-    if aim == "ert":  # Half a success keeps a problem that is never solved from hiding the others.
-        return float(np.log(outcome.cost.sum() / max(outcome.reached.sum(), 0.5)))
-    if aim == "success_rate":
-        return float(-outcome.success.mean())
-    middle = median(outcome.value)
-    return float(np.sign(middle) * np.log1p(abs(middle) * 1e12))
+def _pooled(tried: list[_Tried], point: Point) -> Record:
+    """Join the runs of one setting over its rounds."""
+    records = [each.record for each in tried if each.point == point]
+    return [Outcome.joined(outcomes) for outcomes in zip(*records, strict=True)]

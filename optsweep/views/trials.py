@@ -3,8 +3,10 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from pydantic import Field
 
 from optsweep.analysis import labels
@@ -20,6 +22,11 @@ from optsweep.views.cells import CellRow, Cells, CellsQuery, cell_rows
 AimName: Any = one_of({"success_rate": "Success rate", "ert": "Runtime", "final_gap": "Final gap"})
 
 
+def is_tuned(spec: Mapping[str, Any]) -> bool:
+    tunes = any("tune" in part for part in [spec, *spec["method"]])  # Old specs have none.
+    return tunes and Spec.check(spec).tuned
+
+
 class TriedQuery(Query):
     """Selects the trials of a tuned sweep, and the cells of any other."""
 
@@ -29,7 +36,10 @@ class TriedQuery(Query):
     def select(self, sweep: Scope) -> Selection:
         if self.best_over:
             raise SpecError.at(("best_over",), "this view is of all the settings")
-        return super(Query, self).select((sweep.trials() or sweep).where(self.where))
+        trials = sweep.trials()
+        if trials:
+            sweep = replace(trials, positions=np.flatnonzero(trials.table.rounds))
+        return super(Query, self).select(sweep.where(self.where))
 
     def aim(self, selection: Selection) -> str:
         spec = Spec.check(json.loads(selection.spec))
@@ -52,8 +62,7 @@ class Trials(Cells):
 
     @classmethod
     def suits(cls, spec: Mapping[str, Any]) -> bool:
-        tunes = any("tune" in part for part in [spec, *spec["method"]])  # Old specs have none.
-        return "sample" in spec or (tunes and Spec.check(spec).tuned)
+        return "sample" in spec or is_tuned(spec)
 
     @classmethod
     def of(cls, sweep: Scope, query: TrialsQuery) -> Self:  # type: ignore[override]
@@ -64,7 +73,7 @@ class Trials(Cells):
             end = math.inf if row.final_value is None else row.final_value
             gap = end if row.final_gap is None else row.final_gap
             first = {"success_rate": -(row.ci_low or 0), "ert": row.ert or math.inf}.get(aim, 0)
-            return -(row.round or 0), first, gap
+            return -(row.round or 0), row.error is not None, first, gap
 
         rows = sorted(cell_rows(selection), key=rank)
         page = cls.page(selection.only([]), len(rows), [])

@@ -32,8 +32,8 @@ def ids(sweep):
 def test_a_tuned_sweep_has_the_winners_of_a_plain_loop(client):
     sweep, (expected, _) = client.submit(TUNED).wait(60, progress=False), searched(TUNED)
     assert ids(sweep) == [entry.cell.id for entry in expected.entries]
-    assert sorted(sweep.trials()["id"]) == sorted(trial.cell.id for trial in expected.trials)
-    assert sweep.runs_done == sweep.runs_total <= client.estimate(TUNED).runs == 4 * 84
+    assert sorted(sweep.trials()["id"]) == sorted(t.cell.id for t in expected.trials if t.round)
+    assert sweep.runs_done == sweep.runs_total <= client.estimate(TUNED).runs == 4 * (64 + 2 * 20)
     assert sweep.grid().panels[0].runs == [[20, 20]] * 2
     assert sweep.replay(method="pso", m=2).exact
     assert {row.parameter for row in sweep.importance(method="pso").items} >= {"chi", "N"}

@@ -36,14 +36,17 @@ class Rounds:
         """Call this once all that a sweep wants is stored. A second call does nothing."""
         if self._begun.get(sweep.id) is sweep:
             return
-        self._begun[sweep.id], known = sweep, self._outcomes.setdefault(sweep.id, {})
+        self._begun[sweep.id] = sweep
+        known = self._outcomes.setdefault(sweep.id, {})
+        plan = sweep.plan
+        assert plan
         runs = {id: d.tally.runs for id, d in sweep.demands.items() if d.wanted and not d.error}
 
         def work() -> None:
             found: Plan | Exception
             try:
                 with in_bulk():
-                    found = self._advanced(sweep, runs, known)
+                    found = self._advanced(sweep, plan, runs, known)
             except OptsweepError as error:
                 found = error
             except Exception as error:
@@ -63,12 +66,10 @@ class Rounds:
         self._outcomes.pop(sweep, None)
 
     def _advanced(
-        self, sweep: ActiveSweep, runs: dict[str, int], known: dict[str, Outcome]
+        self, sweep: ActiveSweep, plan: Plan, runs: dict[str, int], known: dict[str, Outcome]
     ) -> Plan:
         from optsweep.steering.rounds import advanced  # SciPy is slow to import.
 
-        plan = sweep.plan
-        assert plan
         entries, weight = {e.cell.id: e for e in plan.everything}, plan.spec.gradient_weight or 1
         new = {
             id: range(n) for id, n in runs.items() if id not in known or len(known[id].value) < n

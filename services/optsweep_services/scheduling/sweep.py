@@ -43,12 +43,20 @@ class CellDemand:
         self.wanted, self.reused, self.error, self.tally = progress
         self.queued = False
         self.adaptive = sweep.spec.runs if isinstance(sweep.spec.runs, AdaptiveRuns) else None
-        #: Its failure only rules out its setting.
-        self.trial = False
-        if entry.step:
-            self.trial, runs = entry.step.round > 0, entry.step.runs
-            self.wanted = max(self.wanted, _first_runs(sweep.spec) if runs is None else runs)
-            self.adaptive = self.adaptive if runs is None else None
+        self.round = entry.round
+        if entry.runs is not None:
+            self.wanted = entry.runs
+            self.adaptive = None
+            if self.tally.runs > self.wanted:  # Its search has begun again.
+                self.tally = Tally()
+                self.reused = 0
+        elif entry.step:
+            self.wanted = max(self.wanted, _first_runs(sweep.spec))
+
+    @property
+    def trial(self) -> bool:
+        """Whether it is none of the sweep's own cells, so that it cannot fail the sweep."""
+        return self.cell.id not in self.sweep.own
 
     @property
     def missing(self) -> int:
@@ -124,8 +132,7 @@ class ActiveSweep:
     ) -> None:
         self.id = id
         self.spec, self.sources_for = plan.spec, sources_for
-        #: While it has rounds to come.
-        self.plan = plan if plan.ahead else None
+        self.own = {entry.cell.id for entry in plan.entries}
         self.waiting: deque[ShapeQueue] = deque()
         self.changed: dict[str, CellDemand] = {}
         self.started = False
@@ -134,6 +141,7 @@ class ActiveSweep:
         #: Advances by the CPU seconds that it is given. The sweep furthest behind goes next.
         self.clock = 0.0
         self.open = self._total = self._done = self._reused = self._failed = 0
+        self._trials_failed = 0
         self._error: str | None = None
         self.demands: dict[str, CellDemand] = {}
         self.shapes: dict[str, ShapeQueue] = {}
@@ -151,7 +159,8 @@ class ActiveSweep:
             demand.shape = self.shapes[cell.shape]
             self.count(demand, +1)
         self.changed = {id: d for id, d in self.demands.items() if d.wanted != standings[id].wanted}
-        self._cells = len({entry.cell.id for entry in plan.entries})
+        self._lost = [self.demands[entry.cell.id] for entry in plan.everything if entry.lost]
+        self._plan = plan if plan.ahead or self._lost else None
         self._total += sum(runs for _, runs in plan.foreseen())
         #: The CPU seconds of the rounds to come. Those of a threshold hang on where it lies.
         self.later = self.spec.tuned * sum(e.cost.seconds(runs) for e, runs in plan.foreseen())
@@ -189,12 +198,20 @@ class ActiveSweep:
         self._done += sign * demand.tally.runs
         self._reused += sign * demand.reused
         self._failed += sign * failed
+        self._trials_failed += sign * bool(demand.error and demand.round)
         if failed and not self._error:
             self._error = f"{demand.cell.method} at m = {demand.cell.landscape.m}: {demand.error}"
         if below_minimum(demand.tally, demand.cell) and not demand.trial:
             family, low = demand.cell.landscape.family, (demand.tally.lowest or 0, demand.cell.id)
             self._deepest[family] = min(self._deepest.get(family, low), low)
         self.changed[demand.cell.id] = demand
+
+    @property
+    def plan(self) -> Plan | None:
+        """Its plan, while it has rounds to come. A lost cell that is tried again may bring some."""
+        if self._plan and (self._plan.ahead or any(not demand.error for demand in self._lost)):
+            return self._plan
+        return None
 
     @property
     def ended(self) -> bool:
@@ -224,7 +241,7 @@ class ActiveSweep:
             "runs_total": self._total,
             "runs_done": self._done,
             "runs_reused": self._reused,
-            "cells_total": self._cells,
+            "cells_total": len(self.own),
             "cells_failed": self._failed,
             "error": self._error,
             "deepest": json.dumps([cell for _, cell in self._deepest.values()]),

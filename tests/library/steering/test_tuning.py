@@ -33,8 +33,9 @@ def coins(rate, runs=None):
 def test_the_planted_best_is_found_within_the_runs():
     tuned, _ = searched(BASE | {"tune": {"over": RANGES | OPTIMIZERS, "runs": 600}}, coins(planted))
     assert planted(tuned.entries[0].cell.params) > 0.8
-    assert 550 < sum(trial.runs for trial in tuned.trials) <= 600
-    assert tuned.entries[0].cell.seed == 0 not in {trial.cell.seed for trial in tuned.trials}
+    trials = [trial for trial in tuned.trials if trial.round]
+    assert 550 < sum(trial.runs for trial in trials) <= 600
+    assert tuned.entries[0].cell.seed == 0 not in {trial.cell.seed for trial in trials}
 
 
 def test_the_gap_guides_a_search_in_which_every_run_fails():
@@ -52,7 +53,7 @@ def test_on_pure_noise_a_winners_rate_is_not_inflated():
         tuned, known = searched(spec, coins(lambda _: 0.5))
         (winner,) = tuned.entries
         assert winner.cell.id not in known
-        own = [t for t in tuned.trials if t.setting == winner.setting][-1]
+        own = [t for t in tuned.trials if t.round and t.setting == winner.setting][-1]
         raced.append(known[own.cell.id].success.mean())
         fresh.append((coins(lambda _: 0.5, 50)(winner).metrics["final_value"] == 0).mean())
     assert np.mean(raced) > 0.65

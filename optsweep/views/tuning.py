@@ -1,0 +1,143 @@
+"""What tuning chose, beside what the defaults do on the same runs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from optsweep.analysis import labels
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.queries import Judging, Paging, Query
+from optsweep.analysis.scope import Scope
+from optsweep.analysis.table import Frame, Table, beside, frame
+from optsweep.core.errors import SpecError
+from optsweep.core.schema import Page, Schema
+from optsweep.spec.model import DEFAULT_N
+from optsweep.spec.verdicts import at_range_end
+from optsweep.views.base import View
+from optsweep.views.cells import CellRow, Cells, cell_rows
+from optsweep.views.trials import is_tuned
+
+_FIGURES = ("success_rate", "ci_low", "ci_high", "ert", "final_gap", "final_value")
+_HEADS = ("rate", "ERT", "median gap")
+
+
+class TuningQuery(Query, Paging):
+    limit: int = Field(1000, ge=1, le=1000)
+    """The most winners to list."""
+
+
+class TuningRow(Schema):
+    winner: CellRow
+    defaults: CellRow | None
+    """On the same instances. It is the winner itself if they stayed, and null if not yet run."""
+    at_range_end: list[str]
+    """The tuned values that lie at an end of their ranges."""
+
+
+class Tuning(View, Page[TuningRow]):
+    """List the winners of a tuning, each beside the defaults on the same fresh runs."""
+
+    command = route = kind = "tuning"
+    tab, position, drawn = "Winners", 5, False
+    Query = TuningQuery
+
+    axes: list[str]
+    """Those that tell the winners apart."""
+
+    @classmethod
+    def suits(cls, spec: Mapping[str, Any]) -> bool:
+        return is_tuned(spec)
+
+    @classmethod
+    def of(cls, sweep: Scope, query: TuningQuery) -> Self:
+        for name in sorted(query.model_fields_set & {"best_over", "metric"}):
+            if getattr(query, name) != TuningQuery.model_fields[name].default:
+                raise SpecError.at((name,), "this view lists every winner with all its figures")
+        matching = sweep.where(query.where)
+        rows = slice(query.offset, query.offset + query.limit)
+        winners = Judging.select(query, matching.part(rows))
+        cells = Cells.page(winners, len(matching.positions), sweep.table.varying)
+        defaults = _defaults(sweep, query)
+        items = [
+            TuningRow(
+                winner=row,
+                defaults=row if _has_defaults(member) else defaults.get(_problem(member)),
+                at_range_end=at_range_end(member.step, member.setting) if row.runs else [],
+            )
+            for member, row in zip(winners.members, cells.items, strict=True)
+        ]
+        notes = [*cells.notes, "The winners and the defaults met the same fresh instances"]
+        return cls(title="Winners", notes=notes, axes=cells.axes, items=items, total=cells.total)
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        rows = []
+        for item in self.items:
+            place = [labels.shown(item.winner.axes.get(name)) for name in self.axes]
+            pairs = zip(_figures(item.winner, digits), _figures(item.defaults, digits), strict=True)
+            rows.append([*place, *(figure for pair in pairs for figure in pair), _setting(item)])
+        heads = [head for name in _HEADS for head in (name, "with defaults")]
+        return [Table([*self.axes, *heads, "setting"], rows, names=len(self.axes))]
+
+    def to_pandas(self) -> Frame:
+        """Each figure of the defaults has its name after `default_`."""
+        rows = []
+        for item in self.items:
+            row = {"id": item.winner.id, **item.winner.axes, "runs": item.winner.runs}
+            for prefix, cell in ("", item.winner), ("default_", item.defaults):
+                figures = {} if cell is None else dict(cell) | {"ert": cell.expected_running_time}
+                row |= {prefix + name: figures.get(name) for name in _FIGURES}
+            row["at_range_end"] = ", ".join(item.at_range_end)
+            rows.append(beside(row, item.winner.setting or {}))
+        return frame(rows, [prefix + name for prefix in ("", "default_") for name in _FIGURES])
+
+
+def _defaults(sweep: Scope, query: TuningQuery) -> dict[str, CellRow]:
+    """Return the defaults' rows by their problems. They are the trials of no round."""
+    trials = sweep.trials()
+    if trials is None:
+        return {}
+    positions = np.flatnonzero(trials.table.rounds == 0)
+    if not len(positions):
+        return {}
+    selection = Judging.select(query, replace(trials, positions=positions))
+    return dict(zip(map(_problem, selection.members), cell_rows(selection), strict=True))
+
+
+def _problem(member: CellResult) -> str:
+    return repr([member.step and member.step.search, member.axes])
+
+
+def _has_defaults(member: CellResult) -> bool:
+    """Whether all that was tuned of it, if anything, has its default value."""
+    tuned = [fields[0] for fields in (member.step and member.step.space) or ()]
+    chosen = [name for name in tuned if name in (member.setting or {})]
+    usual = [*member.cell.defaults, *(["N"] if member.cell.N == DEFAULT_N else [])]
+    return all(name in usual for name in chosen)
+
+
+def _figures(cell: CellRow | None, digits: int | None) -> list[str]:
+    if cell is None or cell.error or not cell.runs:
+        return [labels.BLANKS["error" if cell and cell.error else "missing"], "", ""]
+    if cell.success_rate is None:
+        return [labels.BLANKS["withheld"], "", ""]
+    interval = labels.rate_interval(cell.ci_low or 0, cell.ci_high or 1, digits)
+    return [
+        f"{labels.percent(cell.success_rate, digits)} ({interval})",
+        labels.figure(cell.expected_running_time, digits),
+        "∞" if cell.final_value is None else labels.figure(cell.final_gap, digits),
+    ]
+
+
+def _setting(item: TuningRow) -> str:
+    if item.winner.setting is None:
+        return "not tuned"
+    if not item.winner.runs:
+        return ""
+    values = [
+        labels.describe({name: value}) + (" (end of range)" if name in item.at_range_end else "")
+        for name, value in item.winner.setting.items()
+    ]
+    return ", ".join(values) or "defaults"
