@@ -16,6 +16,7 @@ from optsweep.core.box import Box
 from optsweep.core.cell import Cell, Job, Landscape
 from optsweep.core.errors import OptsweepError
 from optsweep.engine import cost
+from optsweep.engine.independence import dependence
 from optsweep.engine.instances import Instances
 from optsweep.engine.run import run, steady_arithmetic
 from optsweep.protocol.function import Function
@@ -197,12 +198,14 @@ def _runs_apart(method: type[Algorithm], m: int) -> str | None:
     batches = [[usual], _trials(method, m, stop={"gap": 2 * gap})]
     batches += [_trials(method, m, grid={name: values}) for name, values in others.items()]
     for cells in batches:
+        if fault := dependence(cells[0], cells[-1]):
+            return fault
         for cell, together in zip(cells, run([Job(c, 0, _RUNS) for c in cells]), strict=True):
             for k in (0, 11, _RUNS - 1):
                 if not _same(run([Job(cell, k, 1)])[0], together.part(slice(k, k + 1), k)):
                     return (
-                        "a run alone differs from the same run in a batch. Look for a reduction "
-                        "over the first axis, @ or einsum, or an array kept outside the state"
+                        "a run alone differs from the same run in a batch. Look for @ or einsum, a "
+                        "reduction over the first axis, or an array kept outside the state"
                     )
     return None
 

@@ -14,6 +14,7 @@ from optsweep.core.cell import Bounds, Cell, Job
 from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError, blame
 from optsweep.core.values import read_bounds
+from optsweep.engine.independence import refuse_dependence
 from optsweep.engine.instances import minimizer_of
 from optsweep.engine.run import run
 from optsweep.protocol import python_function
@@ -92,6 +93,7 @@ def minimize(
         kind = catalogue.method_of(cell)
         if point is not None and issubclass(kind, Method) and kind.population and cell.N != 1:
             raise SpecError.at(("x0",), f"{cell.method} needs its particles apart; leave this out")
+        refuse_dependence([cell])
         return _result(cell, run([Job(cell, 0, 1)])[0], criterion)
 
 

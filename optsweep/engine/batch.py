@@ -17,12 +17,22 @@ from optsweep.engine.ledger import Ledger
 from optsweep.engine.recorder import Recorder
 from optsweep.engine.snapshots import checkpoint_steps
 from optsweep.protocol.function import Function
-from optsweep.protocol.method import Indivisible, Method, State
+from optsweep.protocol.method import Algorithm, Indivisible, Method, State
 from optsweep.protocol.noise import Noise, Purpose
 from optsweep.runs import Runs
 
 #: Called at the start and after each step, with the first run's steps, points and values.
 Watcher = Callable[[int, Array, Array], object]
+
+
+def cut_short(cell: Cell, method: type[Algorithm], length: int | None) -> Cell:
+    """Return the cell by which the engine ends and records runs of at most `length` steps."""
+    if length is None:
+        return cell
+    steps = min(length, cell.steps)
+    return cell._replace(
+        steps=steps, budget=steps if method.whole_run else cell.budget, checkpoints=2
+    )
 
 
 def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
@@ -52,7 +62,7 @@ def best_of_first_run(problem: CountedProblem, start: Array) -> tuple[Array, Arr
 
 
 class Batch:
-    """Runs with the given indices, of cells that differ from `cell` only in `numbers`.
+    """Runs with the given indices, of cells that differ from the `planned` one only in `numbers`.
 
     The batch is filled up to whole groups of lanes with idle copies of its last run. As runs end,
     their lanes fall idle too, and are dropped once enough have.
@@ -60,20 +70,22 @@ class Batch:
 
     def __init__(
         self,
-        cell: Cell,
+        planned: Cell,
         method: type[Method],
         function: Function,
         indices: NDArray[np.uint64],
         numbers: dict[str, Array],
+        length: int | None,
     ) -> None:
         self._began = time.thread_time()
+        cell = cut_short(planned, method, length)
         self.cell, self._kind, self._running = cell, method, len(indices)
         lanes = in_lanes(np.arange(len(indices)))
         self._runs, self._numbers = indices[lanes], numbers
         self._set_numbers(lanes)
         instances = Instances(function, cell.landscape, cell.seed, indices[lanes])
         self.ledger = Ledger(cell, method, len(indices), instances.noisy)
-        self.problem = CountedProblem(cell, instances, self.ledger)
+        self.problem = CountedProblem(planned, instances, self.ledger)
         self.noise = Noise(cell.seed, self._runs, cell.landscape.free, Purpose.METHOD)
         self._start = start_points(cell, instances, cell.N if method.population else None)
         self.recorder = Recorder(cell, instances, self.ledger, self._start.shape[1])

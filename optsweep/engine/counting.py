@@ -1,10 +1,13 @@
 """The problem that methods are given. Every evaluation goes through here, and is charged."""
 
+from typing import NoReturn, Self
+
 import numpy as np
 from numpy.typing import NDArray
 
 from optsweep.core.arrays import Array, Mask, operand
 from optsweep.core.cell import Cell
+from optsweep.engine.caller import SoleCaller, refusal
 from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
 from optsweep.protocol.noise import Purpose
@@ -23,6 +26,14 @@ class CountedProblem(Problem):
         self.quadratic = self._eigenvalues is not None
         self._by_row = instances
         self._survivors: Mask | None = None
+        self.caller = SoleCaller()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Libraries copy what they are given, and the calls of a copy must be charged too."""
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise refusal("cannot be sent to another process")
 
     def value(self, x: Array, where: Mask | None = None) -> Array:
         return self._evaluate(x, False, where)[0]
@@ -69,6 +80,7 @@ class CountedProblem(Problem):
         self.instances = self._by_row.take(self.ledger.rows)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
+        self.caller.check()
         if x.ndim != 3 or x.shape[::2] != (len(self.ledger.rows), self.m):
             expected = f"({len(self.ledger.rows)}, points, {self.m})"
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")

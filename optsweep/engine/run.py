@@ -13,6 +13,7 @@ from optsweep.core.arrays import LANES
 from optsweep.core.cell import Cell, Job, positions_by_shape
 from optsweep.engine import cost
 from optsweep.engine.batch import Batch, Watcher
+from optsweep.engine.clock import seconds_elsewhere
 from optsweep.engine.defaults import completed
 from optsweep.engine.searches import Searches
 from optsweep.engine.solve import solve
@@ -31,18 +32,37 @@ def run(jobs: Sequence[Job]) -> list[Runs]:
     for positions in positions_by_shape(jobs):
         alike = [jobs[position] for position in positions]
         function = catalogue.function_of(alike[0].cell.landscape)
-        results.update(zip(positions, run_alike(alike, function), strict=True))
+        compute = _run_plugins if alike[0].cell.uses_plugins else run_alike
+        results.update(zip(positions, compute(alike, function), strict=True))
     return [results[position] for position in range(len(jobs))]
 
 
-def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None) -> list[Runs]:
-    """Compute jobs whose cells have one shape."""
+def _run_plugins(jobs: list[Job], function: Function) -> list[Runs]:
+    """Users' code may work in other threads and processes. Its runs share that time by steps."""
+    before = seconds_elsewhere()
+    results = run_alike(jobs, function)
+    seconds = max(seconds_elsewhere() - before, 0)
+    works = [runs.metrics["steps"] + 1.0 for runs in results]
+    total = sum(work.sum() for work in works)
+    for runs, work in zip(results, works, strict=True):
+        runs.metrics["cpu_seconds"] += seconds * work / total
+    return results
+
+
+def run_alike(
+    jobs: list[Job], function: Function, watch: Watcher | None = None, length: int | None = None
+) -> list[Runs]:
+    """Compute jobs whose cells have one shape.
+
+    With a `length`, runs are ended after that many steps, which for a search or a solver are
+    evaluations. The method is still told the steps and the budget of its cell.
+    """
     jobs = [job._replace(cell=completed(job.cell)) for job in jobs]
     cell, counts = jobs[0].cell, [job.runs for job in jobs]
     method = catalogue.method_of(cell)
     if not issubclass(method, Method):
         with steady_arithmetic():
-            return [solve(job, method, function, watch) for job in jobs]
+            return [solve(job, method, function, watch, length) for job in jobs]
     indices = np.concatenate([np.arange(n, dtype=np.uint64) + first for _, first, n in jobs])
     numbers = {
         name: np.repeat([job.cell.params[name] for job in jobs], counts)
@@ -51,9 +71,9 @@ def run_alike(jobs: list[Job], function: Function, watch: Watcher | None = None)
     }
 
     def batch(rows: slice) -> Batch:
-        return (Searches if issubclass(method, Search) else Batch)(
-            cell, method, function, indices[rows], {k: n[rows] for k, n in numbers.items()}
-        )
+        kind = Searches if issubclass(method, Search) else Batch
+        own_numbers = {name: values[rows] for name, values in numbers.items()}
+        return kind(cell, method, function, indices[rows], own_numbers, length)
 
     with steady_arithmetic():
         runs = Runs.joined(batch(rows).run(watch) for rows in _batches(cell, len(indices)))
@@ -93,8 +113,11 @@ def warm_up(cells: Iterable[Cell]) -> None:
         choices = [value for value in cell.params.values() if isinstance(value, str)]
         function = cell.landscape.model_dump_json(include=_COMPILED_FOR)
         if (kind := (cell.method, function, *choices)) not in _warmed:
-            length = {"steps": 1}
-            if catalogue.method_of(cell).whole_run:
-                length["steps"] = length["budget"] = min(cost.Sizes(cell).points + 2, cell.steps)
-            run([Job(cell.replace(checkpoints=2, **length), 0, 1)])
+            take_first_step(cell, catalogue.function_of(cell.landscape))
             _warmed.add(kind)
+
+
+def take_first_step(cell: Cell, function: Function) -> None:
+    """Begin the cell's first run. Of a search or a solver, that is about one population."""
+    length = cost.Sizes(cell).points + 2 if catalogue.method_of(cell).whole_run else 1
+    run_alike([Job(cell, 0, 1)], function, length=length)

@@ -8,7 +8,8 @@ import numpy as np
 from optsweep.core.arrays import LANES, Array, Mask, full, operand
 from optsweep.core.cell import Cell, Job
 from optsweep.core.pulse import pulse
-from optsweep.engine.batch import Watcher, best_of_first_run, start_points
+from optsweep.engine.batch import Watcher, best_of_first_run, cut_short, start_points
+from optsweep.engine.caller import SoleCaller
 from optsweep.engine.cost import start_cost
 from optsweep.engine.counting import CountedProblem
 from optsweep.engine.instances import Evaluation, Instances
@@ -37,14 +38,17 @@ class LoneRun(CountedProblem):
 
     def __init__(
         self,
-        cell: Cell,
+        planned: Cell,
         method: type[Solver],
         function: Function,
         index: int,
         watch: Watcher | None,
+        length: int | None,
     ) -> None:
+        cell = cut_short(planned, method, length)
+        self._length = cell.steps
         instances = Instances(function, cell.landscape, cell.seed, np.full(LANES, index, np.uint64))
-        super().__init__(cell, instances, Ledger(cell, method, 1, instances.noisy))
+        super().__init__(planned, instances, Ledger(cell, method, 1, instances.noisy))
         self.x0 = start_points(cell, instances, None)
         self._recorder = Recorder(cell, instances, self.ledger, points=1)
         self._watch, self._step, self._over = watch, 0, False
@@ -61,11 +65,12 @@ class LoneRun(CountedProblem):
 
     def results(self, cpu_seconds: float) -> Runs:
         self._charge()
-        pulse.runs += 1 - self._step / self.steps
+        pulse.runs += 1 - self._step / self._length
         self._recorder.end_at_best(self.x0)
         return self._recorder.results(cpu_seconds)
 
     def _evaluate(self, x: Array, gradient: bool, where: Mask | None) -> tuple[Array, Array | None]:
+        self.caller.check()
         if self._over:
             raise RunOver
         if gradient != self._of_gradients:
@@ -74,13 +79,15 @@ class LoneRun(CountedProblem):
         noise = None
         if self.instances.noisy:
             noise = self.instances.noise_at(self._step + np.arange(LANES), Purpose.FUNCTION)
-        if (count := x.shape[1]) == 1:
+        count = x.shape[1]
+        if count == 1:
             lanes, wanted = self._one
             lanes[:1] = x
             true, noisy, values, gradients = self.instances.evaluate(lanes, gradient, wanted, noise)
             true, noisy, lowest = true[:1], noisy[:1], true.item(0)
         else:
-            x = x[:, : (count := min(count, self.steps - self._step))]
+            count = min(count, self._length - self._step)
+            x = x[:, :count]
             true, noisy, values, gradients = self._dealt_out(x[0], gradient, noise)
             lowest = np.fmin.reduce(true, axis=None)
         self._noted.append((x.tobytes(), true.tobytes(), noisy.tobytes()))
@@ -88,7 +95,7 @@ class LoneRun(CountedProblem):
         due = (
             count > 1
             or not self._step % _NOTED_CALLS
-            or self._step * self.ledger.prices[1] >= self.steps
+            or self._step * self.ledger.prices[1] >= self._length
         )
         if due or self._watch or self.ledger.stops(lowest):
             self._charge()
@@ -127,25 +134,29 @@ class LoneRun(CountedProblem):
             ledger.charge(points, values, seen, self._of_gradients, paid)
             self._show()
         self._noted, self._over = [], bool(ledger.arrived[0] or ledger.broke[0])
-        pulse.runs += count / self.steps
+        pulse.runs += count / self._length
 
     def _show(self) -> None:
         if self._watch:
             self._watch(self.ledger.asked, *best_of_first_run(self, self.x0))
 
 
-def solve(job: Job, method: type[Algorithm], function: Function, watch: Watcher | None) -> Runs:
+def solve(
+    job: Job, method: type[Algorithm], function: Function, watch: Watcher | None, length: int | None
+) -> Runs:
     """Make the runs of a job, one after another."""
     assert issubclass(method, Solver)
     cell, runs = job.cell, []
     for index in range(job.first, job.first + job.runs):
         began = time.thread_time()
-        run = LoneRun(cell, method, function, index, watch)
+        run = LoneRun(cell, method, function, index, watch, length)
         key = np.random.SeedSequence(cell.seed, spawn_key=(index,))
         with suppress(RunOver):
             if start_cost(method, cell.start):
                 run.value(run.x0[:1])
+                run.caller = SoleCaller()  # The solver may work in a thread of its own.
             rng = np.random.Generator(np.random.Philox(key))
             method(cell.N, **cell.params).solve(Objective(run), run.x0[0, 0].copy(), rng)
+        run.caller.raise_refusal()
         runs.append(run.results(time.thread_time() - began))
     return Runs.joined(runs).part(slice(None), job.first)

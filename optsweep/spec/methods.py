@@ -145,7 +145,7 @@ class ResolvedMethod:
             budget=budget,
             gradient_weight=weight,
             stop_move=None if self.method.whole_run else stop.move,
-            stop_gap=stop.gap,
+            stop_gap=None if landscape.noisy else stop.gap,  # No method can see the true gap.
             goal=goal,
             seed=spec.seed,
             start=start,
