@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from optsweep.client.expectations import Expectations
 from optsweep.client.handover import Handover
 from optsweep.client.own_code import OwnCode, checked
 from optsweep.client.schemas import Cluster, Estimate, SweepInfo, SweepSummary
@@ -39,6 +40,9 @@ class Client:
 
         settings = Settings.load(url=url, token=token, home=home)
         self._connect(partial(_locate, settings), settings, at_home=bool(home or not settings.url))
+        if url is None:  # Else the environment's settings are for another server.
+            self._transport.expect(Expectations.of(settings, at_home=not settings.url))
+            self._code = OwnCode([] if settings.url else settings.plugins)
 
     @classmethod
     def local(cls, *, plugins: Iterable[Any] | str | None = None, **settings: Any) -> Self:
@@ -50,6 +54,8 @@ class Client:
         from optsweep.client.local import LocalServer
         from optsweep.client.settings import Settings
 
+        if settings.get("url"):
+            raise OptsweepError("`Client.local` takes no url; use `Client(url, token)`")
         given = plugins.split(os.pathsep) if isinstance(plugins, str) else plugins
         given = [given] if callable(given) or isinstance(given, os.PathLike) else list(given or ())
         files = [each for each in given if not callable(each)]
@@ -59,6 +65,7 @@ class Client:
             code.add(members)
         server = LocalServer(loaded)
         client._connect(server.url, loaded, at_home=True)
+        client._transport.expect(Expectations.of(loaded, at_home=True))
         client._code = code
         client._exits.callback(server.close)
         return client

@@ -83,12 +83,18 @@ class Service:
         self._exits.callback(self.scheduler.close)
         self.scheduler.wake()
 
-    def submit(self, spec: Any, key: str | None = None, own: Sequence[Source] = ()) -> SweepInfo:
+    def submit(
+        self,
+        spec: Any,
+        key: str | None = None,
+        own: Sequence[Source] = (),
+        written: str | None = None,
+    ) -> SweepInfo:
         """Accept a sweep. With a `key` that was used before, return that sweep instead."""
         planned, fresh = self.planner.plan(spec, own), secrets.token_hex(6)
         start = unbegun(planned.spec)
         with self._writing() as scheduler, in_bulk():
-            id = self.store.create(fresh, planned, start.wanted, key)
+            id = self.store.create(fresh, planned, start.wanted, key, written=written)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))
                 # It is stored, and so accepted: if the database fails now, recovery starts it.
@@ -149,6 +155,7 @@ class Service:
         return SweepInfo(
             **dict(summary),
             spec=json.loads(self.store.spec(id)),
+            written=self.store.written(id),
             notes=self.store.notes(id),
             origin=origin_in_words(origins, missing),
             parts_missing=missing,
