@@ -24,8 +24,9 @@ class ShapeCost:
     def __init__(self, entry: PlannedCell, runs: int, sources_for: SourcesFor) -> None:
         """`runs` is about how many there are to compute."""
         self.error: str | None = None
+        self._cell, self._sources_for = entry.cell, sources_for
         try:
-            self.sources = sources_for(entry.cell)
+            sources_for(entry.cell)
         except PluginError as error:  # Its code has gone since the sweep was submitted.
             self.error = str(error)
         self.granule, self._block, self.run_bytes, _, _, self.known = entry.cost
@@ -38,6 +39,11 @@ class ShapeCost:
         self.efficient = self._block if self.known else self.granule
         self._growing = not self.known
         self._best_rate, self._best_size = float("inf"), self.granule
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The plug-ins for the next task. They come with runs that were stored by then."""
+        return self._sources_for(self._cell)
 
     def time(self, runs: int, seconds: float) -> None:
         """Learn from a task."""
