@@ -258,14 +258,11 @@ class Spec(Section):
     @model_validator(mode="before")
     @classmethod
     def _defaults(cls, data: Any) -> Any:
-        """Those that depend on whether the spec searches."""
+        """A threshold needs more runs. N gets no default here, as a copy could not tune it."""
         if not isinstance(data, dict):
             return data
         searched = isinstance(rule := data.get("threshold"), dict) and rule.get("axis")
-        methods = [data, *as_entries(data.get("method"))]
-        tunes = any(isinstance(each, dict) and each.get("tune") is not None for each in methods)
-        usual = {} if tunes or searched == "N" else {"N": DEFAULT_N}
-        return usual | ({"runs": _THRESHOLD_RUNS} if searched else {}) | data
+        return {"runs": _THRESHOLD_RUNS} | data if searched else data
 
     @model_validator(mode="after")
     def _one_search(self) -> Self:
