@@ -78,7 +78,18 @@ class Plan:
             f"{name} is a plug-in, and not the built-in {kind}"
             for kind, name in sorted(used)
             if replaces_built_in(kind, name)
-        ] + [*self._links(), *self._tunings(), *verdicts(self.entries, self.trials)]
+        ] + [
+            *self._idle_stops(),
+            *self._links(),
+            *self._tunings(),
+            *verdicts(self.entries, self.trials),
+        ]
+
+    def _idle_stops(self) -> Iterator[str]:
+        if self.spec.stop is None or self.spec.stop.gap is None:
+            return
+        if any(e.cell.landscape.noisy and e.cell.stop_gap is None for e in self._shapes):
+            yield "stop: {gap} ends no run on a noisy function, whose true gap no method can see"
 
     @property
     def notes(self) -> list[str]:
@@ -146,6 +157,10 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results")
     if spec.searches:
         entries = begun(placer, list(found.values()))
+    if identify and any(entry.cell.from_plugin for entry in entries):
+        from optsweep.engine.independence import refuse_dependence
+
+        refuse_dependence(entry.cell for entry in entries)
 
     used = {key for e in entries if identify and e.cell.uses_plugins for key in needs(e.cell)}
     code = {key: files for key, files in known_sources().items() if key in used} if used else {}
