@@ -243,6 +243,7 @@ class ActiveSweep:
             "runs_reused": self._reused,
             "cells_total": len(self.own),
             "cells_failed": self._failed,
+            "trials_failed": self._trials_failed,
             "error": self._error,
             "deepest": json.dumps([cell for _, cell in self._deepest.values()]),
             "finished": time.time() if self.ended else None,
