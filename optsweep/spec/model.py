@@ -29,6 +29,8 @@ from optsweep.spec.section import Section, listed, one_of
 DEFAULT_N = 20
 #: Near a rate of 90%, fewer seldom pin a crossing to a tenth.
 _THRESHOLD_RUNS = 2000
+#: A threshold tunes at every value that it tries.
+_THRESHOLD_TUNING = 200
 #: Goes before the name of a function's parameter, as an axis, if a method's has that name too.
 OWN = "function."
 
@@ -266,9 +268,10 @@ class Spec(Section):
 
     @model_validator(mode="after")
     def _one_search(self) -> Self:
-        if self.threshold and self.tuned:
-            cause = "tune first, and then look for the threshold with the winners"
-            raise SpecError.at(("threshold",), cause)
+        tunes = filter(None, map(self.tune_of, range(len(self.method))))
+        if self.threshold and any(tune.across for tune in tunes):
+            cause = "a threshold tunes each of its cells apart; or tune first, and use the winners"
+            raise SpecError.at(("tune", "across"), cause)
         if self.threshold and not isinstance(self.runs, int):
             raise SpecError.at(("runs",), "a threshold chooses its runs; give the most for a cell")
         if self.threshold and self.most_runs < (least := self.threshold.least_runs):
@@ -284,6 +287,8 @@ class Spec(Section):
         keys = {key: value for tune in given for key, value in tune if value is not None}
         if (own := self.method[method].tune) and keys.get("runs") == 0:
             keys["runs"] = own.runs
+        if self.threshold and keys.get("runs") is None:
+            keys["runs"] = _THRESHOLD_TUNING
         return Tune.model_construct(**keys) if given and keys.get("runs") != 0 else None
 
     @property

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from optsweep.catalogue.declarations import replaces_built_in
 from optsweep.catalogue.registry import Sources, known_sources, needs
@@ -15,10 +14,7 @@ from optsweep.spec.axes import Range
 from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import Spec
 from optsweep.spec.placing import Placer, limit
-from optsweep.spec.searches import begun
-from optsweep.spec.verdicts import verdicts
-
-_AIMS = {"success_rate": "success rate", "ert": "expected running time", "final_gap": "final gap"}
+from optsweep.spec.searches import Question, question_of
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,10 @@ class Plan:
     code: Sources = field(default_factory=dict)
     trials: list[PlannedCell] = field(default_factory=list)
 
+    @cached_property
+    def question(self) -> Question:
+        return question_of(self.spec)
+
     @property
     def everything(self) -> list[PlannedCell]:
         return self.entries + self.trials
@@ -46,8 +46,9 @@ class Plan:
 
     def foreseen(self) -> list[tuple[PlannedCell, int]]:
         """Return cells that stand for those to come, each with the most runs it may lead to."""
-        winner = 2 * self.spec.most_runs * self.spec.tuned
-        return [(e, e.ahead + winner) for e in self.entries if e.ahead] if self.ahead else []
+        if not self.ahead:
+            return []
+        return [(entry, self.question.to_come(entry)) for entry in self.entries if entry.ahead]
 
     def searches(self) -> dict[int, Search]:
         found: dict[int, Search] = defaultdict(lambda: Search([], []))
@@ -81,8 +82,7 @@ class Plan:
         ] + [
             *self._idle_stops(),
             *self._links(),
-            *self._tunings(),
-            *verdicts(self.entries, self.trials),
+            *self.question.remarks(self.entries, self.trials),
         ]
 
     def _idle_stops(self) -> Iterator[str]:
@@ -119,21 +119,6 @@ class Plan:
                 listed = [f"({row})" for row in [*rows][:8]] + ["…"] * (len(rows) > 8)
                 yield f"Moving together: ({', '.join(names)}) = {', '.join(listed)}"
 
-    def _tunings(self) -> list[str]:
-        ways: dict[str, dict[Any, None]] = {}
-        for entry in self.entries if self.spec.tuned else ():
-            way = "Not tuned"
-            if (
-                entry.step
-                and entry.step.space
-                and (tune := self.spec.tune_of(entry.step.origin[0]))
-            ):
-                alike = f", with one setting for every {' and '.join(tune.across or ())}"
-                way = f"Tuned for the {_AIMS[tune.aim]} on {tune.most_runs:,} other runs a cell"
-                way += alike * bool(tune.across)
-            ways.setdefault(way, {})[entry.axes["method"]] = None
-        return [way + f": {', '.join(names)}" * (len(ways) > 1) for way, names in ways.items()]
-
 
 def plan(spec: Spec, identify: bool = True) -> Plan:
     """Check a spec against the catalogue and the limits, and list its cells.
@@ -155,8 +140,7 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     _check_names(placer, entries)
     stored = spec.most_runs * sum(entry.cost.run_bytes for entry in entries)
     limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results")
-    if spec.searches:
-        entries = begun(placer, list(found.values()))
+    entries = question_of(spec).begun(placer, list(found.values()))
     if identify and any(entry.cell.from_plugin for entry in entries):
         from optsweep.engine.independence import refuse_dependence
 

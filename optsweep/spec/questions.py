@@ -32,7 +32,7 @@ class Tune(Section):
     """Search for each method's best setting. The spec's `runs` are fresh runs of the winners."""
 
     runs: Annotated[int, Field(ge=0, le=limits.RUNS), BeforeValidator(whole)] | None = None
-    """What the search may spend for each method, function and m: 2000 by default."""
+    """What the search may spend for each method, function and m: 2000, or 200 in a threshold."""
     over: (
         Annotated[dict[str, ParameterAxis | None], Field(min_length=1), BeforeValidator(_by_name)]
         | None

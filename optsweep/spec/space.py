@@ -99,13 +99,18 @@ def space_of(
     parameters = method.parameters() | ({"N": _N} if method.uses_N else {})
     # More of these is more evaluations for each step.
     sizes = set() if method.whole_run else set(re.findall(r"\w+", getattr(method, "step_cost", "")))
-    free = set() if spec.budget and not spec.steps else {"N", *sizes}
+    searched = spec.threshold.axis if spec.threshold else ""
+    budgeted = (spec.budget or searched == "budget") and not (spec.steps or searched == "steps")
+    free = set() if budgeted else {"N", *sizes}
     if tune.over is None:
-        found = (_declared(n, p) for n, p in parameters.items() if n not in fixed | free)
+        taken = {*fixed, *free, searched}
+        found = (_declared(n, p) for n, p in parameters.items() if n not in taken)
         return list(filter(None, found))
     space = []
     for name in (name for name in tune.over if name in parameters):
         with blame(*place, "over", name):
+            if name == searched:
+                raise ValueError(f"{name} is the threshold's axis, and so cannot be tuned")
             if name in fixed:
                 raise ValueError(f"the spec also gives {name} values; leave out one of the two")
             if name in free:

@@ -1,4 +1,4 @@
-"""What captions say of how a sweep's tunings came out."""
+"""What captions say of how a sweep was tuned, and of how that came out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -6,15 +6,32 @@ from typing import Any
 
 from optsweep.core.cell import Value
 from optsweep.spec.entry import PlannedCell, Step
+from optsweep.spec.model import Spec
 from optsweep.spec.space import Dimension
 
+_AIMS = {"success_rate": "success rate", "ert": "expected running time", "final_gap": "final gap"}
 _MOST_NAMED = 8
+
+
+def how_tuned(spec: Spec, entries: list[PlannedCell]) -> list[str]:
+    ways: dict[str, dict[str, None]] = defaultdict(dict)
+    for entry in {entry.method_place: entry for entry in entries}.values():
+        tune = spec.tune_of(entry.method_place)
+        way = "Not tuned"
+        if tune and entry.space:
+            way = f"Tuned for the {_AIMS[tune.aim]} on {tune.most_runs:,} other runs a cell"
+            if tune.across:
+                way += f", with one setting for every {' and '.join(tune.across)}"
+        ways[way][str(entry.axes["method"])] = None
+    if len(ways) == 1:
+        return list(ways)
+    return [f"{way}: {', '.join(methods)}" for way, methods in ways.items()]
 
 
 def verdicts(entries: list[PlannedCell], trials: list[PlannedCell]) -> Iterator[str]:
     if not trials:
         return
-    winners = [entry for entry in entries if entry.space and entry.runs is None]
+    winners = [entry for entry in entries if entry.space and entry.runs != 0 and not entry.lost]
     kept: dict[Value, list[PlannedCell]] = defaultdict(list)
     ends: dict[Value, list[PlannedCell]] = defaultdict(list)
     for winner in winners:

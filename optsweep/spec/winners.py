@@ -11,6 +11,8 @@ from optsweep.spec.plan import Plan
 def winners(plan: Plan) -> dict[str, Any]:
     if not plan.spec.tuned or plan.ahead:
         raise Conflict("its tuning has not ended" if plan.ahead else "this sweep was not tuned")
+    if plan.spec.threshold:
+        raise Conflict("a threshold has a winner at each value that it tried; `cells` lists them")
     for entry in plan.entries:
         if entry.lost:
             raise Conflict(f"{entry.axes['method']} has no winner, as every setting raised")

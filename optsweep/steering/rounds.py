@@ -6,8 +6,24 @@ from collections.abc import Callable, Mapping
 from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.placing import Request
 from optsweep.spec.plan import Plan
-from optsweep.steering import thresholds, tuning
+from optsweep.spec.searches import (
+    Question,
+    ThresholdQuestion,
+    TunedThresholdQuestion,
+    TuningQuestion,
+)
+from optsweep.steering.base import Steering
 from optsweep.steering.outcome import Move, Outcome, Placed
+from optsweep.steering.thresholds import ThresholdSteering
+from optsweep.steering.tuned_thresholds import TunedThresholdSteering
+from optsweep.steering.tuning import TuningSteering
+
+#: A grid needs none.
+_STEERINGS: dict[type[Question], type[Steering]] = {
+    TuningQuestion: TuningSteering,
+    ThresholdQuestion: ThresholdSteering,
+    TunedThresholdQuestion: TunedThresholdSteering,
+}
 
 Place = Callable[[list[Request]], Placed]
 
@@ -18,13 +34,13 @@ def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: Place) -> Plan:
     If a cell that was lost has its runs now, its search begins again. It finds most of what it asks
     for stored, and ends as if nothing had been lost.
     """
-    steering = thresholds if plan.spec.threshold else tuning
+    steering = _STEERINGS[type(plan.question)](plan.question)
     moves = {}
     for key, search in plan.searches().items():
         if any(entry.lost and entry.cell.id in outcomes for entry in search.everything):
-            search = steering.afresh(plan.spec, search)
+            search = steering.afresh(search)
         if search.ahead:
-            moves[key] = steering.step(plan.spec, _with_losses(search, outcomes), outcomes)
+            moves[key] = steering.step(_with_losses(search, outcomes), outcomes)
     return plan.with_searches(_completed(moves, place))
 
 

@@ -11,6 +11,7 @@ from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import Spec
 from optsweep.spec.placing import Request
 from optsweep.spec.space import Point, scattered, setting_at
+from optsweep.steering.base import Steering
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome, Placed
 from optsweep.steering.ranking import Record, beats, best_first, losses
 from optsweep.steering.tuner import Round, Seen, Tuner, schedule
@@ -31,15 +32,17 @@ def trial_seed(seed: int, round: int) -> int:
     return (seed + 200 * 2**48 + 100 + round) % 2**64
 
 
-def step(spec: Spec, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
-    """Ask for the next round of trials, or after the last, for the winner and the defaults."""
-    return _Tuning(spec, search, outcomes).step()
+class TuningSteering(Steering):
+    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+        """Ask for the next round of trials, or after the last, for the winner and the defaults."""
+        return _Tuning(self.question.spec, search, outcomes).step()
 
-
-def afresh(spec: Spec, search: Search) -> Search:
-    """Return the search as it was before its first round."""
-    ahead = spec.tune_of(search.entries[0].method_place).most_runs  # type: ignore[union-attr]
-    return Search([entry.stepped(runs=0, ahead=ahead, lost=False) for entry in search.entries], [])
+    def afresh(self, search: Search) -> Search:
+        tune = self.question.spec.tune_of(search.entries[0].method_place)
+        if not (tune and search.entries[0].space):
+            return search
+        entries = [e.stepped(runs=0, ahead=tune.most_runs, lost=False) for e in search.entries]
+        return Search(entries, [])
 
 
 class _Tuning:
@@ -64,6 +67,9 @@ class _Tuning:
                 ahead = sum(later.settings * later.runs for later in self._rounds[number:])
                 waiting = [problem.stepped(ahead=max(ahead, 1)) for problem in self._problems]
                 return Search(waiting, self._trials + new)
+        if not self._tried:
+            method = self._problems[0].axes["method"]
+            raise SpecError.at(("tune",), f"{method} can run no setting within the ranges")
         if not self._sound:
             return self._given_up()
         return (yield from self._concluded())

@@ -49,7 +49,7 @@ class Tuning(View, Page[TuningRow]):
 
     @classmethod
     def suits(cls, spec: Mapping[str, Any]) -> bool:
-        return is_tuned(spec)
+        return is_tuned(spec) and "threshold" not in spec
 
     @classmethod
     def of(cls, sweep: Scope, query: TuningQuery) -> Self:

@@ -161,9 +161,11 @@ class ActiveSweep:
         self.changed = {id: d for id, d in self.demands.items() if d.wanted != standings[id].wanted}
         self._lost = [self.demands[entry.cell.id] for entry in plan.everything if entry.lost]
         self._plan = plan if plan.ahead or self._lost else None
-        self._total += sum(runs for _, runs in plan.foreseen())
-        #: The CPU seconds of the rounds to come. Those of a threshold hang on where it lies.
-        self.later = self.spec.tuned * sum(e.cost.seconds(runs) for e, runs in plan.foreseen())
+        foreseen = plan.foreseen()
+        self._total += sum(runs for _, runs in foreseen)
+        #: Whether it can tell the CPU seconds of its rounds to come, and if so, those.
+        self.foreseeable = plan.question.foreseeable or not foreseen
+        self.later = sum(e.cost.seconds(runs) for e, runs in foreseen) if self.foreseeable else 0
 
     def followed_by(self, plan: Plan) -> "ActiveSweep":
         """Return the sweep in its next round."""

@@ -126,7 +126,7 @@ def test_a_gradient_takes_its_weight_of_the_budget():
         ),
         ({"threshold": {"axis": "chi", "from": 1, "to": 8}, "runs": 50}, "chi"),
         ({"threshold": {"axis": "optimizer", "from": 1, "to": 8}, "runs": 50}, "no number"),
-        ({"threshold": {"axis": "N", "from": 1, "to": 8}, "tune": True}, "tune first"),
+        ({"threshold": {"axis": "N", "from": 1, "to": 8}, "tune": {"across": "m"}}, "apart"),
     ],
 )
 def test_refusals_name_their_cause(spec, cause):

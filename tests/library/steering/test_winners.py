@@ -146,3 +146,22 @@ def test_a_method_that_can_run_no_setting_is_refused_at_once():
         plan(spec([100, 200]))
     found = ended(plan(spec({"linear": [30, 100_000]})), lambda entry: drawn(entry, 0.5))
     assert found.entries[1].cell.N <= 50
+
+
+def test_a_threshold_over_a_tuned_method_tunes_it_at_each_value():
+    """With its best step size, which depends on the steps, the method succeeds from 40 steps on."""
+
+    def outcome(entry):
+        miss = abs(np.log10(lr(entry) * entry.cell.steps))
+        return drawn(entry, entry.cell.steps >= 40 and miss < 0.4, value=1 + miss)
+
+    rule = {"axis": "steps", "from": 2, "to": 2000}
+    spec = {"method": "gd", "function": "rastrigin", "m": 2, "threshold": rule, "runs": 100}
+    found = ended(plan(Spec.check(spec | {"tune": {"runs": 48, "over": WIDE}})), outcome)
+    verdicts = {entry.cell.steps: outcome(entry).success.all() for entry in found.entries}
+    assert all(success == (steps >= 40) for steps, success in verdicts.items())
+    assert max(steps for steps in verdicts if steps < 40) >= 33
+    assert min(steps for steps in verdicts if steps >= 40) <= 48
+    assert {entry.cell.seed for entry in found.entries} == {0}
+    for steps in verdicts:
+        assert 40 < sum(t.runs for t in found.trials if t.cell.steps == steps) <= 48

@@ -1,0 +1,54 @@
+"""A threshold over tuned methods: a value that the search asks for is tuned before it is run."""
+
+from collections.abc import Mapping
+
+from optsweep.spec.entry import PlannedCell, Search
+from optsweep.spec.searches import TunedThresholdQuestion
+from optsweep.steering.outcome import Cells, Move, Outcome
+from optsweep.steering.thresholds import ThresholdSteering
+from optsweep.steering.tuning import TuningSteering
+
+
+class TunedThresholdSteering(ThresholdSteering):
+    question: TunedThresholdQuestion
+
+    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+        """While a tuning goes on, no cell gets runs. So the threshold keeps asking for the same."""
+        asked = yield from super().step(search, outcomes)
+        before = {self.value(entry): entry for entry in search.entries if entry.runs}
+        # A value that is no longer asked for counts against the limit until the search ends.
+        wanted = [entry for entry in asked.entries if entry.runs or entry.ahead]
+        trials = self._trials_by_value(search.trials)
+        entries = []
+        waiting = False
+        for entry in wanted:
+            value = self.value(entry)
+            if entry.space and entry.runs and value not in before:
+                problem = Search([entry.stepped(runs=0)], trials.get(value, []))
+                tuned = yield from TuningSteering(self.question).step(problem, outcomes)
+                trials[value] = [trial for trial in tuned.trials if trial.round]
+                waiting |= bool(tuned.ahead)
+                (winner,) = tuned.entries
+                entry = winner if winner.lost else winner.stepped(runs=entry.runs)
+            entries.append(entry)
+        if waiting:
+            entries = [before.get(self.value(e), e.stepped(runs=0)) for e in wanted]
+        tried = [trial for own in trials.values() for trial in own]
+        ahead = self._ahead(asked, tried) // len(entries)
+        return Search([entry.stepped(ahead=ahead) for entry in entries], tried)
+
+    def afresh(self, search: Search) -> Search:
+        (entry,) = super().afresh(search).entries
+        return Search([entry.stepped(ahead=entry.ahead + self.question.allowance(entry))], [])
+
+    def _trials_by_value(self, trials: list[PlannedCell]) -> dict[float, Cells]:
+        found: dict[float, Cells] = {}
+        for trial in trials:
+            found.setdefault(self.value(trial), []).append(trial)
+        return found
+
+    def _ahead(self, asked: Search, trials: Cells) -> int:
+        if not asked.ahead:
+            return 0
+        spent = sum(trial.runs or 0 for trial in trials)
+        return asked.ahead + max(self.question.allowance(asked.entries[0]) - spent, 0)
