@@ -43,6 +43,18 @@ def _vector(value: Any) -> Vector:
     return [real(entry) for entry in value] if isinstance(value, list) else real(value)
 
 
+def _exact_vector(value: Any) -> Vector:
+    """A function's parameter may be a seed, which rounding would make another."""
+    vector = _vector(value)
+    for entry in listed(value):
+        if isinstance(entry, int) and float(entry) != entry:
+            raise ValueError(
+                "a spec holds whole numbers exactly only up to 2**53. Make this one the default "
+                "in the function's code, or if it may be rounded, write it as a real"
+            )
+    return vector
+
+
 def _shift(value: Any) -> str | Vector:
     if not (isinstance(value, str) and value.isalpha()):
         return _vector(value)
@@ -62,7 +74,7 @@ def _weight(value: Any) -> float | str:
 
 Shift: Any = one_or_each(Annotated[Literal["random", "none"] | Vector, BeforeValidator(_shift)])
 Noise: Any = one_or_each(NonNegative, lists_are_axes=True)
-FunctionParameter: Any = one_or_each(Coordinates)
+FunctionParameter: Any = one_or_each(Annotated[Vector, BeforeValidator(_exact_vector)])
 Weight = Annotated[float | Literal["m"], BeforeValidator(_weight)]
 
 
