@@ -60,8 +60,8 @@ class Dimension(NamedTuple):
             numbers: list[Any] = [each for each in self.options if type(each) in (int, float)]
             ordered = len(numbers) == len(self.options) > 2
             return ordered and value in (min(numbers), max(numbers))
-        number = factor_in(value) if self.formula else value
-        place, low, high = map(math.log if self.log else float, (number, *self.ends))
+        number: Any = factor_in(value) if self.formula else value
+        place, low, high = (math.log(each) if self.log else each for each in (number, *self.ends))
         return not _END < (place - low) / (high - low) < 1 - _END
 
 

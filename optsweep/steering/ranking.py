@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from optsweep.core.arrays import Array
+from optsweep.core.arrays import Array, Mask
 from optsweep.spec.questions import Aim
 from optsweep.statistics.quantiles import median
 from optsweep.steering.outcome import Outcome
@@ -61,7 +61,7 @@ def _resampled(record: Record, aim: Aim) -> Array:
     return np.array([_score([outcome.at(rows) for outcome in record], aim) for rows in draws])
 
 
-def _met(outcome: Outcome, aim: Aim) -> Array:
+def _met(outcome: Outcome, aim: Aim) -> Mask:
     if aim == "final_gap":
         return np.zeros_like(outcome.success)
     return outcome.reached if aim == "ert" else outcome.success

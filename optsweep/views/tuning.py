@@ -85,7 +85,8 @@ class Tuning(View, Page[TuningRow]):
         """Each figure of the defaults has its name after `default_`."""
         rows = []
         for item in self.items:
-            row = {"id": item.winner.id, **item.winner.axes, "runs": item.winner.runs}
+            row: dict[str, Any] = {"id": item.winner.id, **item.winner.axes}
+            row["runs"] = item.winner.runs
             for prefix, cell in ("", item.winner), ("default_", item.defaults):
                 figures = {} if cell is None else dict(cell) | {"ert": cell.expected_running_time}
                 row |= {prefix + name: figures.get(name) for name in _FIGURES}
