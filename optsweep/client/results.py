@@ -65,7 +65,9 @@ class Results:
         whole = fetch(limit=1000)
         for page in (fetch(limit=1000, offset=k) for k in range(first + 1000, whole.total, 1000)):
             whole.items += page.items
-            whole.notes = list(dict.fromkeys(whole.notes + page.notes))
+            for name in {"notes", "axes"} & view.model_fields.keys():  # These follow the items.
+                merged = dict.fromkeys(getattr(whole, name) + getattr(page, name))
+                setattr(whole, name, list(merged))
         return whole
 
     def cells(self, **query: Any) -> "pd.DataFrame":

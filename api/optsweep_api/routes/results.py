@@ -5,7 +5,7 @@ Each view has a route for its answer, one for its table, and one for its chart i
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field, create_model
 
@@ -13,6 +13,7 @@ from optsweep.analysis.queries import Judging, TableStyle
 from optsweep.analysis.scope import Scope
 from optsweep.charts.pictures import MEDIA_TYPES
 from optsweep.client.schemas import Code
+from optsweep.core.errors import SpecError
 from optsweep.core.schema import Page, Schema
 from optsweep.exports import FORMATS, ExportQuery, exporter
 from optsweep.views import views
@@ -22,6 +23,9 @@ from optsweep_api.dependencies import Limit, Offset, TheService
 from optsweep_services import results
 
 router = APIRouter(prefix="/sweeps/{sweep}", tags=["results"])
+
+#: The most of a list that is put together in memory for one file, as JSON.
+_LIST_BYTES = 200 * 10**6
 
 
 class ChartOptions(Schema):
@@ -33,7 +37,10 @@ class ChartOptions(Schema):
 
 class TableOptions(TableStyle):
     format: Literal["json", "csv", "latex"] = "json"
-    """CSV has the numbers. The others have them as text, with the caption."""
+    """CSV has the numbers. The others have them as text, with the caption.
+
+    CSV and LaTeX have all the rows of a list, unless a `limit` is given.
+    """
 
 
 def _sweep(service: TheService, sweep: str) -> Scope:
@@ -66,18 +73,22 @@ def _add(view: type[View]) -> None:
         model = create_model(view.Query.__name__, __base__=(view.Query, *options), **plain)
         return Annotated[model, Query()]
 
-    def looked_at(scope: Scope, query: Any) -> View:
-        return view.of(scope, query.model_copy(update=view.glance | _given(query, view.glance)))
+    def looked_at(scope: Scope, query: Any, whole: bool) -> View:
+        query = query.model_copy(update=view.glance | _given(query, view.glance))
+        return _unpaged(view, scope, query) if whole else view.of(scope, query)
 
     def answer(scope: subject, query: asking()) -> view:  # type: ignore[valid-type]
         return view.of(scope, query)
 
-    def table(scope: subject, query: asking(TableOptions)) -> Response:  # type: ignore[valid-type]
-        return _table(looked_at(scope, query), query)
+    def table(scope: subject, query: asking(TableOptions), request: Request) -> Response:  # type: ignore[valid-type]
+        options: TableOptions = query
+        whole = options.format != "json" and "limit" not in request.query_params
+        return _table(looked_at(scope, query, whole), options)
 
-    def chart(scope: subject, query: asking(ChartOptions)) -> Response:  # type: ignore[valid-type]
+    def chart(scope: subject, query: asking(ChartOptions), request: Request) -> Response:  # type: ignore[valid-type]
         options: ChartOptions = query
-        content = results.chart(looked_at(scope, query), options.format, options.columns)
+        shown = looked_at(scope, query, whole="limit" not in request.query_params)
+        content = results.chart(shown, options.format, options.columns)
         return Response(content, media_type=MEDIA_TYPES[options.format])
 
     below = f"/{subject_route}".rstrip("/")
@@ -87,6 +98,18 @@ def _add(view: type[View]) -> None:
     if view.drawn:
         charts = _offers(*MEDIA_TYPES.values())
         router.get(f"{below}/charts/{view.kind}", name=f"{view.command} chart", **charts)(chart)
+
+
+def _unpaged(view: type[View], scope: Scope, query: Any) -> View:
+    """Answer with all of a list. Its first page tells how large that is."""
+    first = view.of(scope, query)
+    if not isinstance(first, Page) or query.offset + len(first.items) >= first.total:
+        return first
+    rows = first.total - query.offset
+    if rows * len(first.items[0].model_dump_json()) > _LIST_BYTES:
+        cause = f"{rows:,} rows are too many for one table; filter them, or use an export"
+        raise SpecError.at((), cause)
+    return view.of(scope, query.model_copy(update={"limit": rows}))
 
 
 def _given(query: Any, keys: dict[str, Any]) -> dict[str, Any]:

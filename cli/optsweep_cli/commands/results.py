@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -40,6 +41,11 @@ def _models(view: type[View]) -> list[type[BaseModel]]:
     return [view.Query, *([], [OneCell], [OneRun])[view.route.count("{")]]
 
 
+def _unpaged(query: dict[str, Any]) -> dict[str, Any]:
+    """A file has all the rows of a list."""
+    return {key: value for key, value in query.items() if key != "limit"}
+
+
 def _command(view: type[View]) -> Callable[..., None]:
     def command(
         sweep: SweepId,
@@ -57,11 +63,14 @@ def _command(view: type[View]) -> Callable[..., None]:
             **{k: query.pop(k) for k in query.keys() & {"digits", "bold"}}
         )
         check_file(plot, view)
+        shown = query if as_json else view.glance | query
+        saved = query if as_json else _unpaged(view.glance) | query
         with reading() as client:
-            answer = client.sweep(sweep).view(
-                view.command, **({} if as_json else view.glance) | query
-            )
-        show(answer, as_json, plot, style, intervals)
+            ask = partial(client.sweep(sweep).view, view.command)
+            answer = ask(**shown)
+            show(answer, as_json, style, intervals)
+            if plot:
+                _save(answer if saved == shown else ask(**saved), plot, style)
 
     command.__doc__ = view.__doc__
     return command
@@ -86,7 +95,8 @@ def plot(
     if stray := query.keys() - {key for model in _models(view) for key in model.model_fields}:
         raise OptsweepError(f"--{min(stray).replace('_', '-')} does not apply to --kind {kind}")
     with reading() as client:
-        client.sweep(sweep).view(view.command, **view.glance | query).save(out, columns=columns)
+        answer = client.sweep(sweep).view(view.command, **_unpaged(view.glance) | query)
+    answer.save(out, columns=columns)
     say(f"Saved {out}")
 
 
@@ -116,7 +126,7 @@ def check_file(path: Path | None, view: type[View] | None = None) -> None:
     check_place(path)
 
 
-def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, intervals: bool) -> None:
+def show(answer: Any, as_json: bool, style: TableStyle, intervals: bool) -> None:
     from optsweep_cli.printing import print_answer  # Rich is slow to import.
 
     if not as_json:
@@ -125,18 +135,20 @@ def show(answer: Any, as_json: bool, path: Path | None, style: TableStyle, inter
         print(json.dumps(answer.model_dump(mode="json")["items"]))
     else:
         print(answer.model_dump_json())
-    if path:
-        answer.save(path, **(dict(style) if path.suffix.lower() == ".tex" else {}))
-        say(f"Saved {path}")
+
+
+def _save(answer: View, path: Path, style: TableStyle) -> None:
+    answer.save(path, **(dict(style) if path.suffix.lower() == ".tex" else {}))
+    say(f"Saved {path}")
 
 
 def report(sweep: Sweep, as_json: bool, plot: Path | None) -> None:
     """Show a sweep that has ended."""
     text, picture = opening(sweep.spec)
-    show(sweep.view("cells" if as_json else text), as_json, None, TableStyle(), False)
+    show(sweep.view("cells" if as_json else text), as_json, TableStyle(), False)
     if text == "importance" and not as_json:
         print()
-        show(sweep.view("trials", limit=10), False, None, TableStyle(), False)
+        show(sweep.view("trials", limit=10), False, TableStyle(), False)
     if plot:
         sweep.view(picture).save(plot)
         say(f"Saved {plot}")
