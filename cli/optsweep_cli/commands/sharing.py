@@ -1,5 +1,7 @@
 """Import sweeps, and read their code."""
 
+import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +42,19 @@ def import_(
         print(f"[{','.join(info.model_dump_json() for info in sweeps.values())}]")
     elif sweeps:
         print(*sweeps, sep="\n")
+    _check_parts_agree(sweeps.values())
     raise typer.Exit(int(refused))
+
+
+def _check_parts_agree(sweeps: Iterable[SweepInfo]) -> None:
+    partial = [sweep for sweep in sweeps if sweep.parts_missing]
+    for one, other in itertools.combinations(partial, 2):
+        if one.spec == other.spec:
+            raise OptsweepError(
+                f"these parts of one spec make different sweeps, {one.id} and {other.id}, and "
+                "neither is whole. Its plug-ins, their data or optsweep changed between the "
+                "shards. Run all of them again"
+            )
 
 
 def _describe(sweep: SweepInfo, untrusted: bool) -> None:

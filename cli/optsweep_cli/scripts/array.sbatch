@@ -17,10 +17,11 @@ optsweep run "$scratch/spec.yaml" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
 touch "$parts/done-$SLURM_ARRAY_JOB_ID-$SLURM_ARRAY_TASK_ID"
 finished=("$parts/done-$SLURM_ARRAY_JOB_ID-"*)
 if (({{ "${#finished[@]}" }} == shards)); then
-    OPTSWEEP_URL= OPTSWEEP_DB= optsweep import "$parts"/part-*.optsweep
-    OPTSWEEP_URL= OPTSWEEP_DB= optsweep export last --out "$result"
+    # Either step fails if the parts do not make one sweep, as when their data differed.
+    sweep=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep import "$parts"/part-*.optsweep)
+    OPTSWEEP_URL= OPTSWEEP_DB= optsweep export "$sweep" --out "$result"
     if [[ ${OPTSWEEP_URL:-} ]]; then
-        optsweep import "$result"
+        OPTSWEEP_HOME=$own_home optsweep import "$result"  # With your token, and not the job's.
     fi
 fi
 exit "$status"

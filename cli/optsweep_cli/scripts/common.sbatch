@@ -9,7 +9,10 @@
 set -euo pipefail
 
 export PATH={{ programs | quoted }}:$PATH
-export OPTSWEEP_PLUGINS={{ plugins | quoted }}
+{% for name, value in variables.items() %}
+export {{ name }}={{ value | quoted }}
+{% endfor %}
+unset OPTSWEEP_CPUS  # The allocation decides.
 cd {{ folder | quoted }}
 result={{ result | quoted }}
 
@@ -17,6 +20,7 @@ result={{ result | quoted }}
 scratch=$(mktemp --directory --tmpdir optsweep-XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 143' TERM
+own_home=${OPTSWEEP_HOME:-}
 export OPTSWEEP_HOME=$scratch
 
 cat > "$scratch/spec.yaml" <<'{{ end }}'

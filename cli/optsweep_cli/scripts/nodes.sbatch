@@ -5,7 +5,7 @@
 {% endblock %}
 {% block work %}
 # The job has its own tokens, which travel only in the environment, and takes any free ports.
-unset OPTSWEEP_URL OPTSWEEP_DB OPTSWEEP_CPUS OPTSWEEP_TOKEN OPTSWEEP_RAY_TOKEN RAY_AUTH_TOKEN
+unset OPTSWEEP_URL OPTSWEEP_DB OPTSWEEP_TOKEN OPTSWEEP_RAY_TOKEN RAY_AUTH_TOKEN
 OPTSWEEP_TOKEN=$(optsweep token) OPTSWEEP_RAY_TOKEN=$(optsweep token --ray)
 export OPTSWEEP_TOKEN OPTSWEEP_RAY_TOKEN
 
@@ -41,7 +41,8 @@ until OPTSWEEP_RAY_ADDRESS=$(grep -soP 'running at \K[^,\s]+' "$scratch/head.log
 done
 export OPTSWEEP_RAY_ADDRESS
 
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" optsweep worker &
+# After `sbatch --export=NONE`, srun would not pass on the address and the token by itself.
+srun --export=ALL --cpus-per-task="$SLURM_CPUS_PER_TASK" optsweep worker &
 workers=$!
 optsweep serve --port 0 &
 server=$!
