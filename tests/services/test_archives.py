@@ -155,7 +155,7 @@ def test_a_bad_file_is_refused_whole(service, whole):
         (b"", "no optsweep archive"),
         (whole[:-1], "cut short"),
         (whole[: len(whole) // 2], "cut short"),
-        (edited("manifest.json", b'"format": 1', b'"format": 2'), "format 2.*upgrade"),
+        (edited("manifest.json", b'"format": 2', b'"format": 3'), "format 3.*upgrade"),
         (edited("runs", b'"stop": 50', b'"stop": 49'), "damaged"),
         (
             edited("cells.json", b'"checkpoints":{"values":[6]', b'"checkpoints":{"values":[7]'),

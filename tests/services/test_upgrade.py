@@ -17,19 +17,26 @@ import sqlalchemy as sa
 from alembic import command, config
 
 from optsweep import OptsweepError, SpecError
+from optsweep.client.settings import Settings
 from optsweep_db.database import _engine
 from tests.servers import Server
 
 RELEASED = Path(__file__).with_name("released")
 
 
-def opened(release, folder, database_url="sqlite"):
+def unpacked(release, folder, database_url):
+    """Return the settings of a data folder that has this release's database."""
     with zipfile.ZipFile(RELEASED / f"{release}.zip") as files:
         files.extractall(folder)
     if database_url.startswith("sqlite"):
-        return Server(folder, ready=False, cpus=0)
+        return Settings(home=folder)
     copy_to_postgres(folder / "optsweep.db", database_url)
-    return Server(folder, ready=False, cpus=0, db=database_url)
+    return Settings(home=folder, db=database_url)
+
+
+def opened(release, folder, database_url="sqlite"):
+    settings = unpacked(release, folder, database_url)
+    return Server(folder, ready=False, cpus=0, db=settings.database_url())
 
 
 def copy_to_postgres(file, url):

@@ -13,6 +13,7 @@ from optsweep.core.schema import Page
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
 from optsweep.spec.winners import winners
+from optsweep.spec.writing import as_text
 from optsweep_api.dependencies import COMPUTES, HandedOver, Limit, Offset, TheService
 
 router = APIRouter(tags=["sweeps"])
@@ -63,7 +64,7 @@ def submit(
     idempotency_key: Key = None,
 ) -> SweepInfo:
     """Start a sweep. Runs that are stored already are reused."""
-    sweep = service.submit(load_spec(body), idempotency_key, given.code)
+    sweep = service.submit(load_spec(body), idempotency_key, given.code, as_text(body))
     response.headers["Location"] = f"sweeps/{sweep.id}"  # Relative, for a proxy's path prefix.
     return sweep
 
