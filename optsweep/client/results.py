@@ -116,6 +116,10 @@ class Results:
         """Return the settings that tuning, sampling or a grid tried, with the best first."""
         return self.view("trials", **query).to_pandas()
 
+    def tuning(self, **query: Any) -> "pd.DataFrame":
+        """Return each winner of a tuning beside the defaults, on the same fresh runs."""
+        return self.view("tuning", **query).to_pandas()
+
     def importance(self, **query: Any) -> "Importance":
         """Return how much each parameter matters, and where the result stays near the best."""
         return self.view("importance", **query)
