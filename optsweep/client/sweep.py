@@ -22,11 +22,11 @@ def sweep_path(id: str) -> str:
 
 
 class Sweep(Results):
-    """`id`, `name`, `spec` and `notes` are fixed. The rest asks the server each time."""
+    """`id`, `name` and `spec` are fixed. The rest asks the server each time."""
 
     def __init__(self, transport: "Transport", info: SweepInfo) -> None:
         self._transport = transport
-        self.id, self.name, self.notes = info.id, info.name, info.notes
+        self.id, self.name = info.id, info.name
         self.spec: dict[str, Any] = info.spec
 
     def __repr__(self) -> str:
@@ -38,6 +38,10 @@ class Sweep(Results):
     @property
     def status(self) -> Status:
         return self.info().status
+
+    @property
+    def notes(self) -> list[str]:
+        return self.info().notes
 
     @property
     def runs_total(self) -> int:
@@ -102,7 +106,7 @@ class Sweep(Results):
         return self
 
     def resume(self) -> Self:
-        """Carry on after a cancel, or try failed cells again."""
+        """Carry on after a cancel, or try failed cells or trials again."""
         self._transport.request("POST", f"{sweep_path(self.id)}/resume")
         return self
 

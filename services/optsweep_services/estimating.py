@@ -4,11 +4,7 @@ from collections import Counter
 
 from optsweep.client.schemas import Estimate
 from optsweep.spec.plan import Plan
-from optsweep.spec.searches import THRESHOLD_SPEND
 from optsweep_db.store import Store
-
-#: About how many times a cell's runs a threshold takes, of the many more that it may.
-_USUAL_THRESHOLD = 2
 
 
 def estimate(plan: Plan, store: Store, cpus: int) -> Estimate:
@@ -23,11 +19,9 @@ def estimate(plan: Plan, store: Store, cpus: int) -> Estimate:
         missing[entry.cell.shape] += runs
     size = sum(runs * costs[shape].run_bytes for shape, runs in missing.items())
     total = missing.total() + reused
-    if rule := plan.spec.threshold:
-        missing = Counter({s: n * _USUAL_THRESHOLD // THRESHOLD_SPEND for s, n in missing.items()})
-        notes += [
-            f"The time is for runs at {rule.axis} = {rule.to:g}; most will be near the threshold"
-        ]
+    share = plan.question.usual_share
+    missing = Counter({shape: round(runs * share) for shape, runs in missing.items()})
+    notes += plan.question.caveats()
     cpu_seconds = sum(costs[shape].seconds(runs) for shape, runs in missing.items())
     longest = max(costs[shape].seconds(min(runs, 1)) for shape, runs in missing.items())
     return Estimate(

@@ -19,6 +19,7 @@ from optsweep.core.bulk import in_bulk
 from optsweep.core.schema import Page
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep.spec.plan import Plan
+from optsweep.spec.verdicts import failed_trials
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
 from optsweep_services.code import SweepCode
@@ -111,8 +112,10 @@ class Service:
         return self.sweep(id)
 
     def resume(self, id: str) -> SweepInfo:
-        """Carry on with a cancelled sweep, or try a failed one's cells again."""
-        if self.store.summary(id).status in ("cancelled", "failed"):
+        """Carry on with a cancelled sweep, or try failed cells and trials again."""
+        summary = self.store.summary(id)
+        lost_trials = summary.status == "done" and summary.trials_failed
+        if lost_trials or summary.status in ("cancelled", "failed"):
             with self._writing() as scheduler:
                 afresh = {c: s._replace(error=None) for c, s in self.store.standings(id).items()}
                 sweep = self._activate(id, self.store.plan(id), afresh)
@@ -156,7 +159,7 @@ class Service:
             **dict(summary),
             spec=json.loads(self.store.spec(id)),
             written=self.store.written(id),
-            notes=self.store.notes(id),
+            notes=self.store.notes(id) + failed_trials(summary.trials_failed),
             origin=origin_in_words(origins, missing),
             parts_missing=missing,
         )
@@ -228,7 +231,7 @@ class Service:
             # Sharing fairly, every other sweep gets as much as this one, or all that it needs.
             ahead = sum(min(other.unspent, own.unspent) for other in others)
             sweep.seconds_left = round(max(ahead / cpus, outlook.longest), 1)
-            if own.plan and own.spec.threshold:
+            if not own.foreseeable:
                 sweep.seconds_left = None
             if outlook.held_up:
                 sweep.waiting, sweep.seconds_left = "other sweeps' long runs have the CPUs", None
