@@ -99,9 +99,10 @@ def _spelled(char: str) -> str | None:
         return " "
     if char.isascii():
         return char if char.isprintable() else None
-    base, *marks = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    decomposed = unicodedata.normalize("NFD", char)
+    base, marks = decomposed[0], decomposed[1:]
+    if base.isascii() and base.isalpha() and marks in _ACCENTS:
+        return f"\\{_ACCENTS[marks]}{{{base}}}"
 
     plain = unicodedata.normalize("NFKC", char)
     parts = [] if plain == char else [_spelled(part) for part in plain]

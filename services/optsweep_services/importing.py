@@ -179,8 +179,9 @@ class _Merge:
                 now[self._id, ids[cell]] = demand.progress()
 
         origins = self._store.origins(self._id)
-        origin = {"file": self._archive.name, "version": manifest.versions.get("optsweep", "?")}
-        origin |= manifest.model_dump(mode="json", include={"part", "ended"})
+        origin = manifest.model_dump(mode="json", include={"part", "ended"})
+        origin["file"] = self._archive.name
+        origin["version"] = manifest.versions.get("optsweep", "?")
         origin["seconds_worked"] = self._archive.history.seconds_worked
         gained = waiting or any(own != self._progress[public(c)] for (_, c), own in now.items())
         first = not origins and status in (None, "cancelled")
