@@ -57,8 +57,8 @@ def beats(challenger: Record, holder: Record, aim: Aim) -> bool:
 def _resampled(record: Record, aim: Aim) -> Array:
     """Settings that met the same instances draw the same ones, which pairs their scores."""
     runs = len(record[0].value)
-    draws = np.random.default_rng(0).integers(runs, size=(_RESAMPLES, runs))
-    return np.array([_score([outcome.at(rows) for outcome in record], aim) for rows in draws])
+    draws = np.random.default_rng(0).integers(runs, size=(_RESAMPLES, len(record), runs))
+    return np.array([_score(list(map(Outcome.at, record, rows)), aim) for rows in draws])
 
 
 def _met(outcome: Outcome, aim: Aim) -> Mask:

@@ -2,7 +2,7 @@
 
 The first round is a Sobol sample. After each, a Gaussian process is fitted to the losses so far,
 which averages out the noise of single runs. The next round is drawn about the settings that it
-likes best, and screened by it. Two last rounds race the favourites on more runs.
+likes best, and screened by it. The last rounds race the favourites on more runs.
 """
 
 import math
@@ -20,6 +20,8 @@ from optsweep.spec.space import Dimension
 
 #: The shares of the runs for the first round, and for the two races.
 _FIRST, _RACES = 0.25, (0.08, 0.08)
+#: The runs, over all problems, that a winner should have had in the races.
+_DECISIVE = 20
 #: Settings that differ only in real numbers share a batch, and so come in groups of this many.
 _GROUP = 12
 #: The share of a round that the next is drawn about, and how far: by its spread, and at least.
@@ -43,7 +45,17 @@ class Round(NamedTuple):
     race: bool = False
 
 
-def schedule(runs: int) -> list[Round]:
+def schedule(runs: int, problems: int) -> list[Round]:
+    """Return the rounds. If the races are too short to trust, a duel takes up to a quarter."""
+    rounds = _rounds(runs)
+    raced = sum(each.runs for each in rounds if each.race)
+    duel = min(math.ceil(_DECISIVE / problems) - raced, runs // 8)
+    if duel <= 0:
+        return rounds
+    return [*_rounds(runs - 2 * duel), Round(2, duel, race=True)]
+
+
+def _rounds(runs: int) -> list[Round]:
     """Many settings with one run each do better than fewer with more."""
     each = -(-runs // MOST_SETTINGS)
     finalists = min(6, max(runs // 32, 4))

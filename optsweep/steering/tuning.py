@@ -53,7 +53,7 @@ class _Tuning:
         self._tune = tune
         self._seed = spec.seed
         self._space = self._problems[0].space
-        self._rounds = schedule(tune.most_runs)
+        self._rounds = schedule(tune.most_runs, len(self._problems))
         self._tried = _tried(self._trials, len(self._problems), outcomes)
         self._raised = {_values(each.cells) for each in self._tried if each.lost}
         self._sound = [each for each in self._tried if _values(each.cells) not in self._raised]

@@ -56,7 +56,7 @@ def test_on_pure_noise_a_winners_rate_is_not_inflated():
         own = [t for t in tuned.trials if t.round and t.setting == winner.setting][-1]
         raced.append(known[own.cell.id].success.mean())
         fresh.append((coins(lambda _: 0.5, 50)(winner).metrics["final_value"] == 0).mean())
-    assert np.mean(raced) > 0.65
+    assert np.mean(raced) > 0.56
     assert np.mean(fresh) == pytest.approx(0.5, abs=0.035)
 
 

@@ -96,10 +96,10 @@ def test_the_defaults_stay_among_equals_and_are_seldom_displaced_by_luck():
     assert all(trial.round for trial in tie.trials)
 
     def outcome(entry):
-        return drawn(entry, 0.9 if lr(entry) == DEFAULT_LR else 0.7)
+        return drawn(entry, 0.7 if lr(entry) == DEFAULT_LR else 0.4)
 
-    found = [tuned(outcome, seed=seed, tune={"runs": 100, "over": WIDE}) for seed in range(16)]
-    assert np.mean([lr(each.entries[0]) == DEFAULT_LR for each in found]) > 0.8
+    found = [tuned(outcome, seed=seed, tune={"runs": 48, "over": WIDE}) for seed in range(20)]
+    assert np.mean([lr(each.entries[0]) == DEFAULT_LR for each in found]) >= 0.85
 
 
 @pytest.mark.parametrize(
