@@ -24,6 +24,7 @@ from optsweep.core.errors import OptsweepError
 from optsweep.engine.instances import values_at
 from optsweep.methods.exact_descent import ExactDescent
 from optsweep.methods.parts.quadrature import Integral, integrate
+from optsweep.protocol.python_function import as_returned
 from optsweep.spec.functions import resolve_functions
 from optsweep.spec.model import Spec
 from optsweep.spec.points import Combiner
@@ -72,7 +73,7 @@ def _integrate(
 
     def values(x: Array, _: object) -> Array:
         points = x.swapaxes(0, 1).reshape(-1, m)
-        return np.asarray(f(points), float).reshape(-1, len(x), 1).swapaxes(0, 1)
+        return np.asarray(as_returned(f(points)), float).reshape(-1, len(x), 1).swapaxes(0, 1)
 
     # Each point w takes the place of a run, in batches that stay in cache.
     columns = w, T[..., None], beta[..., None]

@@ -48,6 +48,9 @@ class Formula(Function):
     def values(self, landscape: Landscape, x: Array) -> Array:
         return Interpreter(self.graph, self._table(landscape))(x)[0]
 
+    def gradients(self, landscape: Landscape, x: Array) -> Array:
+        return Interpreter(self.graph, self._table(landscape))(x)[1]
+
     def _table(self, landscape: Landscape) -> Array:
         table = np.empty((len(self.params), landscape.m))
         for row, (name, default) in zip(table, self.params.items(), strict=True):

@@ -36,6 +36,12 @@ class Call(NamedTuple):
     noise: Noise | None
 
 
+def _plain_call(x: Array, gradient: bool) -> Call:
+    """A call of run 0 at points (points, m), with no shift and no noise."""
+    runs, wanted = np.zeros(1, np.uint64), np.ones((1, 1, 1), bool)
+    return Call(x[None], full((1, 1, 1), 0.0), gradient, runs, wanted, None)
+
+
 #: Returns the values, (runs, points, 1), and the gradients, (runs, points, m), if asked for.
 #: The runs are their fastest axis, as they are in the query.
 Evaluator = Callable[[Call], tuple[Array, Array | None]]
@@ -53,6 +59,8 @@ class Function:
         minimum: a number, a formula over `m`, or None if unknown.
         minimizer: one number for every coordinate, a list, or None if unknown or not unique.
         params: the default of each parameter. A list marks one with a value for each coordinate.
+        unlisted: further parameters, whose defaults a spec cannot hold, such as infinity. A cell
+            has one only if its spec sets it.
         shift: where runs find the optimum unless the spec says otherwise.
         curvature: a bound on the second derivative in the box, under any random shift, which
             keeps default step sizes stable: a number, or a formula over `m` and the largest
@@ -72,6 +80,7 @@ class Function:
     minimum: float | str | None = None
     minimizer: Vector | None = None
     params: dict[str, Vector] = field(default_factory=dict)
+    unlisted: dict[str, Vector] = field(default_factory=dict)
     shift: Literal["random", "none"] = "none"
     dimensions: tuple[int, int] = (1, limits.DIMENSION)
     curvature: float | str = 0.0
@@ -94,7 +103,7 @@ class Function:
     def curvature_in(self, landscape: Landscape) -> float:
         largest = {name: float(np.max(value)) for name, value in landscape.params.items()}
         declared = calculate(str(self.curvature), largest | {"m": landscape.m})
-        # A user's function declares none. Four times that of a bowl with its spread is a guess.
+        # Outside its walls it is a bowl with its spread. Four times that leaves room for its own.
         return max(declared, 8 * stiffness(landscape, landscape.spread) * landscape.confined)
 
     def hessian_in(self, landscape: Landscape) -> Vector | None:
@@ -109,9 +118,14 @@ class Function:
 
     def values(self, landscape: Landscape, x: Array) -> Array:
         """Return the true values at points (points, m) in the box, with nothing to compile."""
-        one, wanted = np.zeros(1, np.uint64), np.ones((1, 1, 1), bool)
-        call = Call(x[None], full((1, 1, 1), 0.0), False, one, wanted, None)
-        return self.evaluator(landscape, 0)(call)[0][0, :, 0]
+        values, _ = self.evaluator(landscape, 0)(_plain_call(x, gradient=False))
+        return values[0, :, 0]
+
+    def gradients(self, landscape: Landscape, x: Array) -> Array:
+        """Return the true gradients likewise."""
+        _, gradients = self.evaluator(landscape, 0)(_plain_call(x, gradient=True))
+        assert gradients is not None
+        return gradients[0]
 
     def minimizers(self, landscape: Landscape, seed: int, runs: NDArray[np.uint64]) -> Array:
         """Return each run's minimizer before any shift, broadcastable to (runs, 1, m)."""

@@ -1,6 +1,7 @@
 """A function written in Python."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -39,10 +40,11 @@ class PythonFunction(Function):
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
         declared = inspect.signature(self.value).parameters
         params: dict[str, Any] = dict(landscape.params)
-        for name, value in params.items():
-            if isinstance(self.params[name], list):
+        for name, default in (self.params | self.unlisted).items():
+            value = params.get(name, default)
+            if isinstance(default, list):
                 params[name] = np.full(landscape.m, value)
-            elif isinstance(declared[name].default, int) and value.is_integer():
+            elif isinstance(declared[name].default, int) and value == int(value):
                 params[name] = int(value)  # A spec has only reals, but the code may count with it.
         return partial(self._answer, params)
 
@@ -77,11 +79,11 @@ class PythonFunction(Function):
         if self.gradient is True:
             if not (isinstance(value, tuple | list) and len(value) == 2):
                 raise ValueError(f"{self.name} must return a pair: its value and its gradient")
-            value, slope = value
-        else:
-            slope = self.gradient(x.copy(), **params) if gradient and self.gradient else None
-        # The code may hand back the same buffer each time.
-        return value, np.array(slope) if gradient else None
+            return as_returned(value[0]), as_returned(value[1]) if gradient else None
+        value = as_returned(value)
+        if gradient and self.gradient:
+            return value, as_returned(self.gradient(x.copy(), **params))
+        return value, None
 
     def _shaped(self, what: str, answer: ArrayLike, shape: tuple[int, ...]) -> Array:
         array = np.asarray(answer)
@@ -93,10 +95,22 @@ class PythonFunction(Function):
         return array.reshape(shape)
 
 
+def as_returned(answer: Any) -> Any:
+    """Copy an answer, since the code may use its buffer again. What is masked becomes NaN."""
+    if isinstance(answer, float):
+        return answer
+    if isinstance(answer, list | tuple):
+        return [as_returned(entry) for entry in answer]
+    if isinstance(answer, np.ma.MaskedArray):
+        return np.where(answer.mask, np.nan, answer.data)
+    return np.asarray(answer).copy()[()]
+
+
 def _calls(wanted: Mask, noise: Noise | None) -> Iterator[tuple[tuple[Any, ...], Generator | None]]:
     """Yield the index of each call's points. With noise, each run has a call of its own."""
     if noise is None:
-        yield from [((wanted,), None)] * bool(wanted.any())
+        if wanted.any():
+            yield (wanted,), None
         return
     seeds = (noise.uniform(size=4)[:, 0] * 2**32).astype(np.uint32)
     for lane in np.flatnonzero(wanted.any(axis=1)):
@@ -134,6 +148,9 @@ def function(
     if shift not in ("random", "none"):
         raise ValueError(f"shift is 'random' or 'none', not {shift!r}")
     point = None if minimizer is None else _vector(minimizer)
+    for what, stated in (("minimum", minimum), ("minimizer", point)):
+        if not (stated is None or isinstance(stated, str) or np.isfinite(stated).all()):
+            raise ValueError(f"the {what} must be finite; if it is not known, leave it out")
     lengths = {len(each) for each in (box, point) if isinstance(each, list)}
     if len(lengths) > 1:
         raise ValueError("bounds and minimizer have different numbers of coordinates")
@@ -143,6 +160,8 @@ def function(
         defaults = {p.name: p.default for p in inspect.signature(value).parameters.values()}
         if noisy and "rng" not in defaults:
             raise ValueError(f"{value.__name__} is noisy, so it needs the argument rng")
+        numeric = {key: default for key, default in defaults.items() if _is_numeric(default)}
+        params = {key: _vector(default) for key, default in numeric.items() if _is_exact(default)}
         return PythonFunction(
             name=name or value.__name__,
             summary=(inspect.getdoc(value) or "").partition("\n")[0],
@@ -151,7 +170,12 @@ def function(
             noisy=noisy,
             minimum=minimum,
             minimizer=point,
-            params={key: _vector(v) for key, v in defaults.items() if _is_numeric(v)},
+            params=params,
+            unlisted={
+                key: list(default) if isinstance(default, tuple) else default
+                for key, default in numeric.items()
+                if key not in params
+            },
             shift=shift,
             dimensions=(least, most),
             has_gradient=bool(gradient),
@@ -166,6 +190,12 @@ def function(
 
 def _vector(value: ArrayLike) -> Vector:
     return np.asarray(value, np.float64).tolist()
+
+
+def _is_exact(default: Any) -> bool:
+    """Whether finite reals, which are all that a spec has, hold a numeric default as it is."""
+    entries = default if isinstance(default, list | tuple) else [default]
+    return all(abs(entry) <= sys.float_info.max and float(entry) == entry for entry in entries)
 
 
 def _is_numeric(default: Any) -> bool:
