@@ -3,6 +3,9 @@
 A confined f₀ is evaluated at the nearest point of its box, and methods see that value plus a
 penalty for the distance. Unlike a mirror image, that leaves a funnel a funnel. Its gradient there
 is the projected one, since the penalty's own slope would drown a coordinate in which f₀ is flat.
+
+A shift moves f₀ but not its bounds, so the part of its box that leaves them is walled off. Else an
+optimum at the centre would stay midway between the walls, where averaging finds it for free.
 """
 
 import copy
@@ -61,6 +64,12 @@ class Instances:
         else:
             self._shift = full(shape, self.box.inward_move(landscape.shift))
             self.optimum = full(shape, minimizer + self._shift)
+        #: The corners of what is left of f₀'s box, if a shift has cut it.
+        self._walls: tuple[Array, ...] = ()
+        if landscape.confined and landscape.shift != 0:
+            # The optimum is never walled off, even by a shift that takes it out of the bounds.
+            corners = np.fmin(low - self._shift, minimizer), np.fmax(high - self._shift, minimizer)
+            self._walls = tuple(full(shape, corner.clip(low, high)) for corner in corners)
         self.rotations = None
         if landscape.rotate:
             self.rotations = Rotations.random(Noise(seed, runs, landscape.free, Purpose.ROTATION))
@@ -82,7 +91,7 @@ class Instances:
         z = self.rotations.apply(x, self.optimum) if self.rotations else operand(x)
         argument, shift, outside = z, self._shift, False
         if self.landscape.confined:
-            inside, squares, outside = kernels.confine(z, shift, *self.landscape.ends)
+            inside, squares, outside = self._confine(z)
             argument, shift = inside, _NO_SHIFT
         if self.box.scaled:
             argument = self.outward(argument if shift is _NO_SHIFT else argument - shift)
@@ -103,6 +112,15 @@ class Instances:
         if self.rotations and gradients is not None:
             gradients = self.rotations.undo(gradients)
         return Evaluation(true, noisy, values, gradients)
+
+    def _confine(self, z: Array) -> tuple[Array, Array, bool]:
+        """Return f₀'s argument, its squared distance from the shifted point, and if any has one."""
+        if not self._walls:
+            return kernels.confine(z, self._shift, *self.landscape.ends)
+        unconfined = kernels.add_scaled(z, -1.0, self._shift)
+        inside = kernels.clip(unconfined, *self._walls)
+        squares = kernels.squared_distance(unconfined, inside)
+        return inside, squares, bool((squares > 0).any())
 
     def _answer(self, call: Call, noise: Noise | None) -> tuple[Array, Array, Array | None]:
         """Return the function's true values, and its values and gradients with their noise."""
@@ -131,7 +149,7 @@ class Instances:
         """Return the points at which `x` is really evaluated."""
         if not self.landscape.confined:
             return x
-        low, high = self.landscape.ends
+        low, high = self._walls or self.landscape.ends
         if not self.rotations:
             return kernels.clip(x, low + self._shift, high + self._shift)
         z = self.rotations.apply(x, self.optimum) - self._shift
@@ -147,6 +165,7 @@ class Instances:
         some = copy.copy(self)
         some.runs = self.runs[lanes]
         some.optimum, some._shift = take(self.optimum, lanes), take(self._shift, lanes)
+        some._walls = tuple(take(corner, lanes) for corner in self._walls)
         some.rotations = self.rotations and self.rotations.take(lanes)
         return some
 
@@ -166,7 +185,8 @@ def read_at(landscape: Landscape, seed: int, index: int, x: Array) -> tuple[Arra
     instance = _instance(landscape, seed, index)
     # Every lane holds the same instance, so the points are dealt out among them.
     dealt = np.resize(instance.box.inward(x), (LANES, -(-len(x) // LANES), landscape.free))
-    evaluation = instance.evaluate(dealt, False, np.ones((LANES, 1, 1), bool))
+    wanted = np.arange(LANES * dealt.shape[1]).reshape(LANES, -1, 1) < len(x)
+    evaluation = instance.evaluate(dealt, False, wanted)
     values, true = (array.ravel()[: len(x)] for array in (evaluation.values, evaluation.true))
     return values, values > true
 

@@ -89,6 +89,18 @@ class ResolvedFunction:
             raise SpecError.at(
                 (*self.place, setting), f"this needs a minimizer, and {self.name} has none"
             )
+        if (
+            minimizer is None
+            and choice.confined
+            and choice.shift != "none"
+            and np.any(choice.shift)
+        ):
+            raise SpecError.at(
+                (*self.place, "shift"),
+                f"{self.name} is confined, so a shift takes part of it out of its bounds, and its "
+                "minimum may be in that part. State its minimizer, or if it holds outside its "
+                "bounds, give it confined: false",
+            )
 
         params = choice.params
         landscape = Landscape(
@@ -100,7 +112,9 @@ class ResolvedFunction:
             minimizer=minimizer,
             expression=None if choice.name else self.name,
             params=params,
-            defaults=[name for name in params if params[name] == _single(function.params[name])],
+            defaults=[
+                name for name, usual in function.params.items() if params[name] == _single(usual)
+            ],
             shift=0.0 if choice.shift in ("none", None) else choice.shift,
             rotate=choice.rotate,
             finite_differences=choice.finite_differences,
@@ -171,16 +185,14 @@ def _resolve(
             function = catalogue.named("function", str(choice.name), catalogue.functions())
 
     params = {name: _single(default) for name, default in function.params.items()}
+    declared = function.params | function.unlisted
     for name, value in choice.params.items():
-        if name not in params:
-            raise SpecError.at((*place, "params", name), unknown("parameter", name, params))
-        if isinstance(value, list) and not isinstance(function.params[name], list):
+        if name not in declared:
+            raise SpecError.at((*place, "params", name), unknown("parameter", name, declared))
+        is_vector = isinstance(declared[name], list)
+        if isinstance(value, list) and not is_vector:
             value = Each(each=value)
-        if (
-            isinstance(value, Each)
-            and list in map(type, value.each)
-            and not isinstance(function.params[name], list)
-        ):
+        if isinstance(value, Each) and list in map(type, value.each) and not is_vector:
             raise SpecError.at((*place, "params", name), "each of its values is one number")
         params[name] = value
     resolved = {
