@@ -7,6 +7,7 @@ reached each target, so those are its rows, and every runtime to one of the 51 t
 import itertools
 import json
 import re
+import sys
 import zipfile
 import zlib
 from collections import defaultdict
@@ -31,6 +32,8 @@ SUFFIX, MEDIA_TYPE = ".zip", "application/zip"
 FORMAT_VERSION = "0.3.3"
 #: A run must begin at evaluation 1. Until its first known value, it has reached no target.
 UNKNOWN_GAP = 1000.0
+#: The gap of a run that has met only NaN so far. The index is JSON, which has no infinity.
+NO_VALUE = sys.float_info.max
 
 _SUMMARY = np.dtype([("instance", "u4"), ("evals", "u8"), ("best_evals", "u8"), ("best_y", "f8")])
 
@@ -137,7 +140,10 @@ def improvements(
     costs = np.take_along_axis(costs, order, 1)
     gaps = np.minimum.accumulate(np.take_along_axis(gaps, order, 1), axis=1)
     known = np.isfinite(gaps)
-    gaps = np.where(known, gaps, gaps.max(axis=1, keepdims=True, where=known, initial=UNKNOWN_GAP))
+    first = gaps.max(axis=1, keepdims=True, where=known, initial=UNKNOWN_GAP)
+    began_without_value = ((evaluations + gradients > 0) & ~np.isfinite(best)).any(axis=1)
+    first[began_without_value | ~known.any(axis=1)] = NO_VALUE
+    gaps = np.where(known, gaps, first)
 
     # Of the rows at one cost the last is the best. Keep it if it beats all at lower costs.
     last = np.diff(costs, append=-1) != 0
