@@ -14,9 +14,10 @@ from optsweep.core.cell import Bounds, Cell, Job
 from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError, blame
 from optsweep.core.values import read_bounds
+from optsweep.engine.convergence import Trail, why_unconverged
 from optsweep.engine.independence import refuse_dependence
 from optsweep.engine.instances import minimizer_of
-from optsweep.engine.run import run
+from optsweep.engine.run import run_alike
 from optsweep.protocol import python_function
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm, Method
@@ -31,6 +32,7 @@ DEFAULT_METHODS = ("sa_peds_auto", "cma_es")
 
 _SETTINGS = {"m", "N", "steps", "budget", "gradient_weight", "seed", "start", "stop", "success"}
 _OF_THE_FUNCTION = FunctionChoice.model_fields.keys() - {"name", "expression", "label", "m"}
+_DIVERGED = 2, "The run diverged."
 _ONE_RUN = "minimize makes one run; for more, submit a sweep"
 
 
@@ -69,7 +71,8 @@ def minimize(
 
     Returns:
         `x` and `fun` where the run ended; `nit`, `nfev` and `njev`; `success`, `status` and
-        `message`; the `params` used; and the `minimizer` of this run's instance, if known.
+        `message`; the `params` used; and the `minimizer` of this run's instance, if known. With
+        no known optimum and no `success`, a run succeeds only if it converged to a local minimum.
     """
     settings = {key: _plain(value) for key, value in settings.items() if value is not None}
     if not (jac is None or callable(jac) or jac in (True, False, "3-point")):
@@ -94,7 +97,16 @@ def minimize(
         if point is not None and issubclass(kind, Method) and kind.population and cell.N != 1:
             raise SpecError.at(("x0",), f"{cell.method} needs its particles apart; leave this out")
         refuse_dependence([cell])
-        return _result(cell, run([Job(cell, 0, 1)])[0], criterion)
+        if criterion is None:
+            trail = Trail()
+            runs = trail.run(cell, catalogue.function_of(cell.landscape))
+            status, message = _by_convergence(cell, runs, trail)
+        else:
+            (runs,) = run_alike([Job(cell, 0, 1)], catalogue.function_of(cell.landscape))
+            status, message = _by_criterion(cell, runs, criterion)
+        if "gap" in settings.get("stop", ()) and cell.stop_gap is None:
+            message += " Its stop gap was not used, since no method can see a gap through noise."
+        return _result(cell, runs, status, message)
 
 
 def _plain(value: Any) -> Any:
@@ -176,9 +188,12 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, C
     entries = plan(spec, identify=False).entries
     if len(entries) > 1:
         raise SpecError.at((), _ONE_RUN)
-    cell = entries[0].cell
+    cell, criterion = entries[0].cell, entries[0].criterion
+    if criterion.gap is not None and cell.landscape.minimum is None:
+        cause = "a gap needs a known minimum, since one run is its own best; or give a value"
+        raise SpecError.at(("success",), cause)
     if "success" in settings:
-        return cell, entries[0].criterion
+        return cell, criterion
     return cell, catalogue.function_of(cell.landscape).success or default_criterion(cell.landscape)
 
 
@@ -190,19 +205,40 @@ def _default(function: dict[str, Any]) -> str:
     return DEFAULT_METHODS[lacking]
 
 
-def _result(cell: Cell, runs: Runs, criterion: Criterion | None) -> OptimizeResult:
+def _by_criterion(cell: Cell, runs: Runs, criterion: Criterion) -> tuple[int, str]:
+    if runs.metrics["diverged"][0]:
+        return _DIVERGED
+    lowest = tally(runs, criterion, cell).lowest
+    if criterion.value is None and contradicts(lowest, criterion, cell):
+        return 3, f"The stated minimum is wrong: the run reached {lowest:.10g}."
+    if succeeded(runs.metrics, criterion, cell.landscape)[0]:
+        return 0, f"The run met its criterion: {criterion.text}."
+    return 1, f"The run missed its criterion: {criterion.text}."
+
+
+def _by_convergence(cell: Cell, runs: Runs, trail: Trail) -> tuple[int, str]:
     metrics = runs.metrics[0]
     if metrics["diverged"]:
-        status, message = 2, "The run diverged."
-    elif criterion is None:
-        status, message = 0, "The run ended. No minimum is known to judge it by."
-    elif criterion.value is None and contradicts(
-        lowest := tally(runs, criterion, cell).lowest, criterion, cell
-    ):
-        status, message = 3, f"The stated minimum is wrong: the run reached {lowest:.10g}."
-    else:
-        status = int(not succeeded(runs.metrics, criterion, cell.landscape)[0])
-        message = f"The run {'missed' if status else 'met'} its criterion: {criterion.text}."
+        return _DIVERGED
+    if _came_to_rest(cell, metrics):
+        return 0, f"The run converged: its last step was shorter than {cell.stop_move:g}."
+    reason = why_unconverged(cell, runs.final_x[0], float(metrics["final_value"]), trail)
+    if reason:
+        return 1, f"The run did not converge: {reason}."
+    return 0, "The run converged to a local minimum. A lower one may lie elsewhere."
+
+
+def _came_to_rest(cell: Cell, metrics: np.void) -> bool:
+    """Whether `stop: {move}` ended the run, while it had steps and a budget to go on with."""
+    steps = int(metrics["steps"])
+    if cell.stop_move is None or not 0 < steps < cell.steps:
+        return False
+    spent = metrics["evaluations"] + cell.gradient_weight * metrics["gradients"]
+    return cell.budget is None or spent + spent / steps <= cell.budget
+
+
+def _result(cell: Cell, runs: Runs, status: int, message: str) -> OptimizeResult:
+    metrics = runs.metrics[0]
     return OptimizeResult(
         x=runs.final_x[0].copy(),
         fun=float(metrics["final_value"]),
