@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from optsweep.core.arrays import Array, Mask, operand
 from optsweep.core.cell import Cell
 from optsweep.engine.caller import SoleCaller, refusal
+from optsweep.engine.defaults import units_of
 from optsweep.engine.instances import Instances
 from optsweep.engine.ledger import Ledger
 from optsweep.protocol.noise import Purpose
@@ -25,6 +26,7 @@ class CountedProblem(Problem):
         self._eigenvalues = instances.function.hessian_in(cell.landscape)
         self.quadratic = self._eigenvalues is not None
         self._by_row = instances
+        self._engine = cell.engine
         self._survivors: Mask | None = None
         self.caller = SoleCaller()
 
@@ -60,6 +62,13 @@ class CountedProblem(Problem):
         if not spread:
             return np.full(best.shape, 1e-12)
         return 1e-12 * np.minimum(abs(best), spread)
+
+    @property
+    def gradient_unit(self) -> float:
+        if self._engine < 3:  # Such runs were made without units, and are only ever replayed.
+            return 1.0
+        units = units_of(self.landscape)
+        return units["f_unit"] / units["x_unit"]
 
     def penalty(self, overshoot: Array) -> Array:
         return self.instances.stiffness * np.square(overshoot).sum(axis=-1, keepdims=True)

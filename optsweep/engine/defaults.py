@@ -93,11 +93,29 @@ def _settle(
     return defaults
 
 
+def is_users(landscape: Landscape) -> bool:
+    built_in = catalogue.built_in().functions.get(landscape.name)
+    return catalogue.function_of(landscape) is not built_in
+
+
+def units_of(landscape: Landscape) -> dict[str, float]:
+    """Return the units in which a user's function is about the size of the catalogue's.
+
+    In them its box is ±1, and its spread is about that of Rastrigin's function.
+    """
+    if not is_users(landscape):
+        return {"x_unit": 1, "f_unit": 1}
+    low, high = landscape.ends
+    f_unit = landscape.spread / (20 * landscape.free) if landscape.spread else 1
+    return {"x_unit": (high - low) / 2, "f_unit": f_unit}
+
+
 def facts(landscape: Landscape) -> dict[str, float]:
-    """What a method's formulas may know of a landscape."""
+    """What a method's formulas may know of a landscape. A user's curvature is only a guess."""
     (low, high), function = landscape.ends, catalogue.function_of(landscape)
     return {
         "width": high - low,
+        **units_of(landscape),
         "m": landscape.free,
         "curvature": function.curvature_in(landscape),
         "quadratic": function.hessian_in(landscape) is not None,

@@ -25,7 +25,9 @@ class BasinHopping(Descents):
     name = "basin_hopping"
     revision = 2
 
-    temperature = Number("Temperature of the chain, in the units of f", 1, least=0, log=(1e-3, 100))
+    temperature = Number(
+        "Temperature of the chain, in the units of f", "f_unit", least=0, log=(1e-3, 100)
+    )
     stepsize = Number(
         "Largest jump in each coordinate, at first", "width / 20", above=0, factor=(0.1, 10)
     )

@@ -53,7 +53,9 @@ class Cbo(Method):
     step_cost = "batch"
 
     diffusion = Choice("Whether each coordinate has its own noise", "anisotropic", "isotropic")
-    alpha = Number("How strongly the mean favours low values", 10_000, least=0, log=(0.1, 1e5))
+    alpha = Number(
+        "How strongly the mean favours low values", "1e4 / f_unit", least=0, log=(0.1, 1e5)
+    )
     lam = Number("Rate of the drift", 1, least=0)
     dt = Number("Time step", 0.1, above=0, log=(0.01, 1))
     sigma = Number(
@@ -64,7 +66,7 @@ class Cbo(Method):
     )
     partial = Flag("Whether only the mini-batch moves, and not every particle", True)
     alpha_growth = Number("Share by which alpha grows in a step", 0, least=0)
-    alpha_max = Number("The most that alpha grows to", "max(alpha, 1e5)", least=0)
+    alpha_max = Number("The most that alpha grows to", "max(alpha, 1e5 / f_unit)", least=0)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         if self.batch == self.N:

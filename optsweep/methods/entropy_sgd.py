@@ -33,13 +33,21 @@ class EntropySgd(Method):
 
     lr = Number("The share of the way to μ that a step goes", 1, least=0, log=(0.05, 2))
     gamma = Number(
-        "How tightly the chain is tied to w at the start", 0.03, least=0, log=(1e-3, 100)
+        "How tightly the chain is tied to w at the start",
+        "0.03 * f_unit / x_unit**2",
+        least=0,
+        log=(1e-3, 100),
     )
     scoping = Number("The share by which γ grows each step", "min(0.001, 1 / steps)", least=0)
     inner_lr = Number(
-        "η, the learning rate of the chain", "1 / max(10, curvature)", above=0, factor=(0.03, 100)
+        "η, the learning rate of the chain",
+        "1 / max(10 * f_unit / x_unit**2, curvature)",
+        above=0,
+        factor=(0.03, 100),
     )
-    epsilon = Number("ε, the thermal noise of the chain", 1e-4, least=0, log=(1e-5, 10))
+    epsilon = Number(
+        "ε, the thermal noise of the chain", "1e-4 * sqrt(f_unit)", least=0, log=(1e-5, 10)
+    )
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         w = x = mu = state.x

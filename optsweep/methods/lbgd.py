@@ -38,7 +38,7 @@ class Lbgd(FreeEnergyDescent):
 
     dt = Number(
         "Time step of the chain",
-        "1 / max(80 * max(beta, 1) / T, beta * curvature)",
+        "1 / max(80 * max(beta * f_unit, 1) / T, beta * curvature)",
         above=0,
         factor=(0.1, 100),
     )

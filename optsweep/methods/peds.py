@@ -46,7 +46,7 @@ class Peds(Descent):
     alpha = Number("Attraction between the particles at the start", 0, least=0)
     alpha_growth = Number(
         "What the attraction gains each step",
-        "min(100 / steps, 1) / (lr * steps)",
+        "min(100 / steps, 1) / (lr * steps) * (f_unit / x_unit if adam else 1)",
         least=0,
         factor=(1e-3, 10),
     )

@@ -82,8 +82,9 @@ class Parameter(Generic[T]):
 class Number(Parameter[Array]):
     """A real number. It reaches the method with shape (runs, 1, 1), so cells can share a batch.
 
-    The default may be a formula over the function's `width` and `curvature`, `m`, `N`, `steps`, the
-    parameters declared before it, and the options of a `Choice`, which are 1 if chosen and else 0.
+    The default may be a formula over the function's `width`, `curvature`, `x_unit` and `f_unit`,
+    `m`, `N`, `steps`, the parameters declared before it, and the options of a `Choice`, which are 1
+    if chosen and else 0.
     Tuning tries a `log` or a `linear` range, or a range of `factor`s on the default.
     """
 

@@ -62,6 +62,11 @@ class Problem(ABC):
     def resolution(self) -> Array:
         """A difference of values too small to matter, whatever the units of f, (runs, 1, 1)."""
 
+    @property
+    @abstractmethod
+    def gradient_unit(self) -> float:
+        """The size of a gradient that stands for 1, whatever the units of x and of f."""
+
     @abstractmethod
     def penalty(self, overshoot: Array) -> Array:
         """Return what a confined function adds for lying this far outside its box."""

@@ -11,11 +11,12 @@ from optsweep import catalogue
 from optsweep.core.cell import ENGINE_REVISION, Cell, Landscape, ResolvedStart, Value
 from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, unknown
 from optsweep.engine.cost import start_cost
-from optsweep.engine.defaults import Settling
+from optsweep.engine.defaults import Settling, is_users
 from optsweep.formula.parse import calculate
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Choice, Count, Flag, Number, Parameter
 from optsweep.spec.axes import Range
+from optsweep.spec.curvature import curvature_of
 from optsweep.spec.functions import ResolvedFunction
 from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop
 from optsweep.spec.points import Combiner
@@ -53,6 +54,7 @@ class ResolvedMethod:
     tune: Tune | None
     space: list[Dimension]
     _shapes: dict[tuple[object, ...], tuple[Settling, Cell]] = field(default_factory=dict)
+    _curvatures: dict[int, float] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -92,6 +94,19 @@ class ResolvedMethod:
         others = [name for name, each in self.parameters.items() if not isinstance(each, Number)]
         return [*_SIZES, *others]
 
+    @cached_property
+    def _uses_curvature(self) -> bool:
+        defaults = [parameter.default for parameter in self.parameters.values()]
+        return "curvature" in str([defaults, self.axes, self.setting, self.space])
+
+    def _facts(self, problem: Problem) -> dict[str, float]:
+        """Measuring the curvature takes calls, so that waits for a method which needs it."""
+        if not (self._uses_curvature and is_users(problem.landscape)):
+            return problem.facts
+        if id(problem) not in self._curvatures:
+            self._curvatures[id(problem)] = curvature_of(problem.landscape)
+        return problem.facts | {"curvature": self._curvatures[id(problem)]}
+
     def cell(
         self, spec: Spec, problem: Problem, values: dict[str, Any], trial_seed: int | None
     ) -> Cell:
@@ -102,15 +117,19 @@ class ResolvedMethod:
                 "N": (*self.place * bool(self.choice.N), "N")
             }
             sizes: Any = {
-                "N": DEFAULT_N if self.method.uses_N else None,
+                "N": DEFAULT_N
+                if self.method.uses_N or _gets_usual_budget(self.method, spec)
+                else None,
                 "budget": spec.budget,
             } | values
             given = values | {
                 k: _sized(places[k], sizes.get(k), problem.landscape.m) for k in places
             }
             with blame(*self.place):
-                settling = Settling(self.method, problem.facts, given)
+                settling = Settling(self.method, self._facts(problem), given)
             shape = self._shape(spec, problem, given, settling)
+            if not self.method.uses_N and "N" not in values:
+                shape = shape._replace(N=None)
             if trial_seed is not None:
                 shape = shape._replace(seed=trial_seed, checkpoints=2, coordinates=0)
             self._shapes[key] = settling, shape.replace()
@@ -248,10 +267,10 @@ def _size_axes(
     place: Place, choice: MethodChoice, method: type[Algorithm], spec: Spec, combiner: Combiner
 ) -> dict[str, list[Any]]:
     sizes: dict[str, Any] = {}
-    # Without a budget, a whole-run method gets what N points for that many steps would cost.
     paced = not (method.whole_run and _has_budget(spec))
-    if paced and (method.uses_N or method.whole_run):
-        sizes["N"] = choice.N or spec.N or [DEFAULT_N]
+    N = choice.N or spec.N
+    if paced and (method.uses_N or (method.whole_run and N)):
+        sizes["N"] = N or [DEFAULT_N]
     elif choice.N:
         hint = "; its population is grid: {popsize: …}" * ("popsize" in method.parameters())
         raise SpecError.at((*place, "N"), f"{method.name} does not use N{hint}")
@@ -264,6 +283,11 @@ def _size_axes(
 
 def _has_budget(spec: Spec) -> bool:
     return bool(spec.budget or (spec.threshold and spec.threshold.axis == "budget"))
+
+
+def _gets_usual_budget(method: type[Algorithm], spec: Spec) -> bool:
+    """Without a budget, a whole-run method gets what N points would cost in that many steps."""
+    return method.whole_run and not _has_budget(spec)
 
 
 def _searched(method: type[Algorithm], spec: Spec, given: set[str]) -> dict[str, list[Any]]:

@@ -19,4 +19,4 @@ class FreeEnergyDescent(Method):
     T = Number(
         "Horizon: the variance of the smoothing", "(width / 6)**2", above=0, factor=(1e-4, 4)
     )
-    beta = Number("Inverse temperature", 5, above=0, log=(1e-3, 1e4))
+    beta = Number("Inverse temperature", "5 / f_unit", above=0, log=(1e-3, 1e4))

@@ -26,7 +26,7 @@ class Metropolis(Method):
     population = True
     setup_cost = "N"
 
-    hot = Number("Highest temperature, in the units of f", 0.1, above=0, log=(1e-3, 1e4))
+    hot = Number("Highest temperature, in the units of f", "0.1 * f_unit", above=0, log=(1e-3, 1e4))
     cold = Number("Lowest temperature", "hot / 10000", above=0, factor=(1e-4, 1000))
     stride = Number(
         "Standard deviation of a proposal when hottest",

@@ -19,7 +19,9 @@ def gradient(x, A=10):
 def descend(function, method="restart", **choice):
     with catalogue.including(function):
         choice = {"name": getattr(function, "name", function), "rotate": True} | choice
-        return runs_of(3, method=method, function=choice, m=3, N=4, steps=10)
+        choice["confined"] = False
+        grid = {"lr": 0.002} if method == "restart" else {}
+        return runs_of(3, method=method, function=choice, m=3, N=4, steps=10, grid=grid)
 
 
 @pytest.mark.parametrize("vectorized", [False, True])
