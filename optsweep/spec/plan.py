@@ -81,9 +81,18 @@ class Plan:
             if replaces_built_in(kind, name)
         ] + [
             *self._idle_stops(),
+            *self._budgets(),
             *self._links(),
             *self.question.remarks(self.entries, self.trials),
         ]
+
+    def _budgets(self) -> Iterator[str]:
+        """A method that spends a budget takes an N only if the spec gives that and no budget."""
+        if self.spec.budget or (self.spec.threshold and self.spec.threshold.axis == "budget"):
+            return
+        paced = [entry for entry in self._shapes if entry.cell.N and entry.cell.budget]
+        for label in dict.fromkeys(entry.axes["method"] for entry in paced):
+            yield f"N is not the population of {label}: it sets its budget, of steps × N"
 
     def _idle_stops(self) -> Iterator[str]:
         if self.spec.stop is None or self.spec.stop.gap is None:
