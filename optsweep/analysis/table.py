@@ -1,9 +1,12 @@
 """An answer as text in rows, for the terminal, the page, a report and LaTeX; and as a DataFrame."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from optsweep.analysis.latex_text import CHARACTER_MACRO, escape
 
@@ -65,8 +68,8 @@ def _pieces(table: Table) -> Iterator[Table]:
     """Cut a table into some that each fit a page, since a float never breaks."""
     figures = range(table.names, len(table.heads))
     most = _GRID_COLUMNS if table.over else _LIST_COLUMNS
-    for start in range(0, max(len(figures), 1), most):
-        columns = [*range(table.names), *figures[start : start + most]]
+    for some in np.array_split(figures, max(math.ceil(len(figures) / most), 1)):
+        columns = [*range(table.names), *some]
         heads = [table.heads[k] for k in columns]
         rows: list[Sequence[Any]] = []
         filled = 0
