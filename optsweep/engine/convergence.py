@@ -83,7 +83,7 @@ def _directions(landscape: Landscape, trail: Trail) -> Iterator[Array]:
     """Yield directions and their opposites, in shares of the ranges, with a largest entry of 1."""
     box, points = Box(landscape), list(trail.points)
     moves = (points[-1] - earlier for earlier in points[-2::-5])
-    axes = (np.eye(1, landscape.m, j)[0] for j in box.free)
+    axes = (np.eye(1, landscape.m, j)[0] for j in box.free.tolist())
     for move in itertools.chain(moves, axes):
         shares = move / np.where(box.ranges, box.ranges, np.inf)
         if shares.any():
