@@ -5,9 +5,15 @@ Like numbers then lie together, which is what lets zstd shrink them.
 
 The metrics begin with a frame that zstd skips, whose one byte is the batch's format. Format 1 has
 no such frame, and only the metrics up to `diverged`, with the distance of the nearest particle.
+
+From format 3, the hits begin with a skippable frame too, if the runs have a history. It holds that
+as a frame of its own: the number of each run's entries, and then the differences from entry to
+entry of their evaluations, their gradients and their excess. All are 32-bit words that wrap around,
+and go byte by byte: the lowest of every word, then the second, and so on.
 """
 
 import threading
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +21,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from optsweep.core.errors import OptsweepError
+from optsweep.core.history import Entries, History
 from optsweep.runs import METRICS, TARGETS, Runs
 
 Part = Literal["metrics", "hits", "final_x", "trajectory"]
@@ -23,11 +30,11 @@ PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
 #: The most that a batch holds before compression, unless it is a single run.
 BATCH_BYTES = 4 * 2**20
 
-FORMAT = 2
+FORMAT = 3
 #: In an imported batch, this and the name of its file follow the `machine`.
 IMPORTED = ", imported from "
 
-_HEADER = bytes.fromhex("502a4d18 01000000")
+_SKIPPABLE = bytes.fromhex("502a4d18")
 _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
 
 
@@ -48,7 +55,8 @@ class StoredBatch(NamedTuple):
     @property
     def format(self) -> int:
         """It is known only if the metrics were read."""
-        return self.metrics[len(_HEADER)] if self.metrics.startswith(_HEADER) else 1
+        skipped, _ = _split(self.metrics)
+        return skipped[0] if skipped else 1
 
     @property
     def size(self) -> int:
@@ -74,6 +82,8 @@ class _Zstd(threading.local):
     def __init__(self) -> None:
         # Level 1 would save a tenth of the space, and take as long as computing a short run.
         self.compress = zstandard.ZstdCompressor(level=-7, write_checksum=True).compress
+        # Counts seldom repeat, but most of their bytes are small, which only level 1 makes use of.
+        self.compress_counts = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
@@ -83,6 +93,8 @@ _zstd = _Zstd()
 def encode(cell: str, runs: Runs, machine: str, version: str) -> list[StoredBatch]:
     """Cut runs into batches of at most `BATCH_BYTES`, and compress them."""
     total = sum(getattr(runs, part).nbytes for part in PARTS)
+    if runs.history:
+        total += sum(array.nbytes for array in runs.history.entries)
     most = max(1, BATCH_BYTES * len(runs) // total)
     pieces = (runs.part(slice(k, k + most), runs.first + k) for k in range(0, len(runs), most))
     return [_batch(cell, piece, machine, version) for piece in pieces]
@@ -95,15 +107,20 @@ def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
     def unpack(part: Part, dtype: str, *shape: int) -> NDArray[Any]:
         if part not in parts:
             return np.empty((count, 0), dtype)
-        flat = np.frombuffer(_zstd.decompress(getattr(batch, part)), dtype)
+        flat = np.frombuffer(_zstd.decompress(_split(getattr(batch, part))[1]), dtype)
         return flat.reshape((count, *shape), order="F")
 
+    metrics: NDArray[Any] = _metrics(batch) if "metrics" in parts else np.empty((count, 0))
+    history = None
+    if "metrics" in parts and "hits" in parts and (frame := _split(batch.hits)[0]):
+        history = History(partial(_entries, frame, metrics["best_value"]))
     return Runs(
         batch.first,
-        metrics=_metrics(batch) if "metrics" in parts else np.empty((count, 0)),
+        metrics=metrics,
         final_x=unpack("final_x", "<f8", -1),
         hits=unpack("hits", "<u4", len(TARGETS), 2),
         trajectory=unpack("trajectory", "<f8", batch.checkpoints, -1),
+        history=history,
     )
 
 
@@ -117,9 +134,23 @@ def clipped(batch: StoredBatch, span: range) -> StoredBatch:
 
 
 def frames(batch: StoredBatch, parts: tuple[Part, ...]) -> list[bytes]:
-    """Return the compressed arrays."""
-    skipped = {"metrics": (batch.format > 1) * (len(_HEADER) + 1)}
-    return [getattr(batch, part)[skipped.get(part, 0) :] for part in parts]
+    """Return the compressed arrays. The history counts among those of the hits."""
+    found = [_split(getattr(batch, part))[1] for part in parts]
+    if "hits" in parts and (history := _split(batch.hits)[0]):
+        found.append(history)
+    return found
+
+
+def _skippable(content: bytes) -> bytes:
+    return _SKIPPABLE + len(content).to_bytes(4, "little") + content
+
+
+def _split(stored: bytes) -> tuple[bytes, bytes]:
+    """Return the content of the skippable frame, if there is one, and the frame that follows."""
+    if not stored.startswith(_SKIPPABLE):
+        return b"", stored
+    end = 8 + int.from_bytes(stored[4:8], "little")
+    return stored[8:end], stored[end:]
 
 
 def _batch(cell: str, runs: Runs, machine: str, version: str) -> StoredBatch:
@@ -131,26 +162,44 @@ def _batch(cell: str, runs: Runs, machine: str, version: str) -> StoredBatch:
         machine,
         version,
         _pack_metrics(runs.metrics),
-        _pack(runs.hits, "<u4"),
-        _pack(runs.final_x, "<f8"),
-        _pack(runs.trajectory, "<f8"),
+        _pack_history(runs.history) + _zstd.compress_counts(_by_run(runs.hits, "<u4")),
+        _zstd.compress(_by_run(runs.final_x, "<f8")),
+        _zstd.compress(_by_run(runs.trajectory, "<f8")),
     )
 
 
-def _pack(array: NDArray[Any], dtype: str) -> bytes:
-    return _zstd.compress(np.ascontiguousarray(array.T, dtype).data)
+def _by_run(array: NDArray[Any], dtype: str) -> memoryview:
+    return np.ascontiguousarray(array.T, dtype).data
 
 
 def _pack_metrics(metrics: NDArray[Any]) -> bytes:
     columns = b"".join([metrics[name].tobytes() for name, _ in _COLUMNS])
-    return _HEADER + bytes([FORMAT]) + _zstd.compress(columns)
+    return _skippable(bytes([FORMAT])) + _zstd.compress(columns)
+
+
+def _pack_history(history: History | None) -> bytes:
+    if history is None:
+        return b""
+    lengths, _, counts, excess = history.entries
+    series = np.concatenate([*counts.T, ~excess])  # So that all three rise.
+    words = np.concatenate([lengths, series[:1], np.diff(series)], dtype="<u4")
+    by_byte = words.view(np.uint8).reshape(-1, 4).T
+    return _skippable(_zstd.compress_counts(by_byte.tobytes()))
+
+
+def _entries(frame: bytes, base: NDArray[np.float64]) -> Entries:
+    by_byte = np.frombuffer(_zstd.decompress(frame), np.uint8).reshape(4, -1)
+    words = np.stack(list(by_byte), axis=1).view("<u4").ravel()
+    lengths, differences = np.split(words, [len(base)])
+    series = differences.cumsum(dtype=np.uint32).reshape(3, int(lengths.sum()))
+    return Entries(lengths, base, series[:2].T, ~series[2])
 
 
 def _metrics(batch: StoredBatch) -> NDArray[Any]:
     if batch.format > FORMAT:
         raise OptsweepError(f"these runs were stored by optsweep {batch.version}; upgrade to it")
     first_format, count, offset = batch.format == 1, batch.stop - batch.first, 0
-    data = _zstd.decompress(frames(batch, ("metrics",))[0])
+    data = _zstd.decompress(_split(batch.metrics)[1])
     metrics = np.empty(count, METRICS)
     for name, dtype in _COLUMNS:
         metrics[name] = np.frombuffer(data, dtype, count, offset) if offset < len(data) else np.nan

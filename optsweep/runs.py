@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optsweep.core.cell import Cell
+from optsweep.core.history import History
 
 #: The gaps above the minimum whose first hit is recorded: 10^2, 10^1.8, …, 10^-8.
 TARGETS = np.array([10 ** ((10 - k) / 5) for k in range(51)])
@@ -42,6 +43,15 @@ DISTANCES = {
 CHECKPOINT = ("step", "evaluations", "gradients", "value", "best_value", "distance", "ess")
 
 
+#: The beginning of a sentence about runs that have no history.
+WITHOUT_HISTORY = "these runs were stored before version 0.4; submit the spec again to have"
+
+
+def has_history(cell: Cell) -> bool:
+    """Runs have had one since revision 3 of the engine."""
+    return cell.engine >= 3
+
+
 def targets_of(cell: Cell) -> tuple[float, NDArray[np.float64]]:
     """Return the value that a cell's hits are measured from, and the gap of each above that."""
     if cell.landscape.minimum is not None:
@@ -60,6 +70,7 @@ class Runs:
             the cell's targets was first reached. Both are 0 for a target that never was.
         trajectory: (runs, checkpoints, len(CHECKPOINT) + coordinates). A run that ends early
             has its end as its last checkpoint, and rows of NaN after it.
+        history: of their improvements. None if it was not read, or the cell has none.
     """
 
     first: int
@@ -67,15 +78,15 @@ class Runs:
     final_x: NDArray[np.float64]
     hits: NDArray[np.uint32]
     trajectory: NDArray[np.float64]
+    history: History | None = None
 
     def __len__(self) -> int:
         return len(self.metrics)
 
     def part(self, rows: slice, first: int) -> "Runs":
         """Return some rows, as the runs from index `first`."""
-        return Runs(
-            first, self.metrics[rows], self.final_x[rows], self.hits[rows], self.trajectory[rows]
-        )
+        arrays = self.metrics[rows], self.final_x[rows], self.hits[rows], self.trajectory[rows]
+        return Runs(first, *arrays, self.history and self.history.part(rows))
 
     @staticmethod
     def joined(parts: Iterable["Runs"]) -> "Runs":
@@ -83,9 +94,16 @@ class Runs:
         head, *rest = parts
         if not rest:
             return head
-        fields = ("metrics", "final_x", "hits", "trajectory")
-        arrays = [np.concatenate([getattr(p, name) for p in (head, *rest)]) for name in fields]
-        return Runs(head.first, *arrays)
+        every = head, *rest
+        histories = [part.history for part in every if part.history]
+        return Runs(
+            head.first,
+            np.concatenate([part.metrics for part in every]),
+            np.concatenate([part.final_x for part in every]),
+            np.concatenate([part.hits for part in every]),
+            np.concatenate([part.trajectory for part in every]),
+            History.joined(histories) if histories else None,
+        )
 
 
 def differences(stored: Runs, again: Runs) -> dict[str, float]:
@@ -96,6 +114,10 @@ def differences(stored: Runs, again: Runs) -> dict[str, float]:
         if differ.any():
             size = np.abs(old[differ].astype(float) - new[differ]).max()
             found[name] = math.inf if np.isnan(size) else float(size)
+    if stored.history and again.history:
+        pairs: Any = zip(stored.history.entries, again.history.entries, strict=True)
+        if not all(np.array_equal(old, new) for old, new in pairs):
+            found["history"] = math.inf
     return found
 
 

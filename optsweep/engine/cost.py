@@ -16,6 +16,8 @@ from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 #: Numbers in a batch's largest array: enough to hide Python's overhead, few enough for the cache.
 BATCH_NUMBERS = 2**18
 _BATCH_BYTES = 2**26
+#: Of a run's history.
+_USUAL_ENTRIES, _ENTRY_BYTES = 100, 12
 
 
 class Cost(NamedTuple):
@@ -69,6 +71,7 @@ class Sizes:
             self.evaluations = min(spent, self.evaluations) if cell.budget else spent
         trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
         self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
+        self.run_bytes += _ENTRY_BYTES * _USUAL_ENTRIES
         held = 10 * self.points * m + 4 * matrix + method.whole_run * cell.checkpoints * m
         self.working_bytes = self.granule * (8 * held + self.run_bytes)
         in_cache = BATCH_NUMBERS // (LANES * (self.points * (m + 1) + matrix // 4 + 4))

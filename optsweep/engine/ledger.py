@@ -9,11 +9,15 @@ from optsweep import kernels
 from optsweep.core import limits
 from optsweep.core.arrays import Array, Mask, in_lanes, take
 from optsweep.core.cell import Cell
+from optsweep.core.history import Entries, History, most_entries
 from optsweep.engine.snapshots import Snapshots
+from optsweep.kernels.accounting import LENGTH, gather_history
 from optsweep.protocol.method import Algorithm
 from optsweep.runs import targets_of
 
-_BY_LANE = "spent", "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached"
+_BY_LANE = "spent", "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached", "_latest"
+#: Histories first have room for a run of this many evaluations, and then for this many times more.
+_FIRST_ROOM, _MORE_ROOM = 2**15, 64
 
 
 class Ledger:
@@ -45,6 +49,10 @@ class Ledger:
         self._minimum, gaps = targets_of(cell)
         self._goals = np.append(gaps, np.nan)  # No value meets the last.
         self.hits = np.zeros((2, len(gaps), lanes), np.uint32)
+        self._latest = np.zeros((lanes, LENGTH + 1), order="F")
+        #: (entries, rows, 3): both counts and the value. Each run's last entry is in `_latest`.
+        self._history = np.empty((0, lanes, 3))
+        self._make_room(_FIRST_ROOM)
         self.snapshots = Snapshots(cell, runs) if method.whole_run else None
         self.clear_news()
 
@@ -111,21 +119,45 @@ class Ledger:
             lanes = np.flatnonzero(seen.min(axis=1, initial=np.inf) < self._best_seen)
             points = seen[lanes].argmin(axis=1) if len(lanes) else lanes
             self._best_seen[lanes], self._best_seen_x[lanes] = seen[lanes, points], x[lanes, points]
+        if self.asked > self._room:
+            self._make_room(_MORE_ROOM * self.asked)
         aims = self._minimum, self._stop_gap, self._goals
-        sums: Any = self.spent, self.best, self.best_x, self._goal, self._reached, self.hits
         flags = self.rows, self.arrived, self.suspect
-        if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums):
+        sums = self.spent, self.best, self.best_x, self._goal, self._reached, self.hits
+        history = self._latest, self._history
+        if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums, *history):
             self.active[self.arrived], self.news = False, True
 
     def select(self, rows: NDArray[np.intp]) -> None:
         """Put the present runs aside, and go on with these."""
-        before, self.rows = self.rows[: self._used], in_lanes(rows)
+        self._put_aside()
+        self.rows = in_lanes(rows)
         for name, by_row in self._by_row.items():
-            by_row[before] = getattr(self, name)[: self._used]
             setattr(self, name, take(by_row, self.rows))
         self._used, self._affordable = len(rows), 0
         self.active = np.arange(len(self.rows)) < len(rows)
         self.clear_news()
+
+    def history(self) -> History:
+        """Return that of every row."""
+        self._put_aside()
+        latest, best = self._by_row["_latest"], self._by_row["best"]
+        lengths = latest[:, LENGTH].astype(np.uint32)
+        counts = np.empty((2, lengths.sum()), np.uint32).T
+        excess = np.empty(len(counts), "<f8")
+        gather_history(latest, best, self._history, counts, excess)
+        upper_halves = excess.view("<u4")[1::2].copy()
+        return History.of(Entries(lengths, best, counts, upper_halves))
+
+    def _put_aside(self) -> None:
+        for name, by_row in self._by_row.items():
+            by_row[self.rows[: self._used]] = getattr(self, name)[: self._used]
+
+    def _make_room(self, evaluations: int) -> None:
+        written = self._history
+        self._history = np.empty((most_entries(evaluations, len(self._goals)), *written.shape[1:]))
+        self._history[: len(written)] = written
+        self._room = evaluations
 
     def clear_news(self) -> None:
         self.broke, self.arrived, self.suspect = np.zeros((3, len(self.rows)), bool)

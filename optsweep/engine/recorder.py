@@ -110,7 +110,8 @@ class Recorder:
                 metrics[name] = column
         work = (end["step"] + 1) * used
         metrics["cpu_seconds"] = cpu_seconds * work / work.sum()
-        runs = Runs(0, metrics, final_x, self._ledger.hits.T, self._trajectory)
+        ledger = self._ledger
+        runs = Runs(0, metrics, final_x, ledger.hits.T, self._trajectory, ledger.history())
         return runs.part(slice(np.count_nonzero(used)), first=0)
 
 

@@ -7,11 +7,16 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from optsweep.core.arrays import LANES, Array, Mask
-from optsweep.kernels.compiling import kernel, operation
+from optsweep.core.history import THINNING
+from optsweep.kernels.compiling import inline, kernel, operation
 from optsweep.kernels.lanes import absolute, fma, lane_bits, reals, select, sqrt
 from optsweep.kernels.memory import load, new, put, store
 
 Counts = NDArray[np.int64]
+
+#: The columns of `latest`, after the two counts of a run's last improvement: the two counts up to
+#: which another takes its place in the history, and the number of entries with it.
+UNTIL, LENGTH = 2, 4
 
 
 @kernel
@@ -32,24 +37,36 @@ def charge(
     goal: Array,
     reached: Counts,
     hits: NDArray[np.uint32],
+    latest: Array,
+    history: Array,
 ) -> bool:
     """Add the `paid` points to column `kind` of `spent`, and note new bests among them.
 
     Return whether a lane arrived or became suspect.
     """
     points, masked, news = values.shape[1], paid.shape[1] > 1, False
+    other = 1 - kind
     for r in range(0, len(rows), LANES):
-        old = load(best, (r,))
-        low, count, mark = old, reals(0.0), reals(0.0)
+        old, before = load(best, (r,)), load(spent, (r, kind))
+        low, after, at_low, mark = old, before, before, reals(0.0)
         for p in range(points):
             counts, value = load(paid, (r, p, 0)), load(values, (r, p, 0))
-            low = select(counts & (value < low), value, low)
-            count, mark = count + select(counts, 1.0, 0.0), mark + select(counts, value, 0.0)
-        # Few lanes need more than that: those that met their goal, or a value that is not finite.
-        notable = (mark * 0.0 != 0.0) | (low < old) & (low - minimum <= load(goal, (r,)))
+            after, mark = after + select(counts, 1.0, 0.0), mark + select(counts, value, 0.0)
+            lower = counts & (value < low)
+            low, at_low = select(lower, value, low), select(lower, after, at_low)
+        # Few lanes need more than that: those that met their goal or a value that is not finite,
+        # and those whose history is due a new entry.
+        improved, others = low < old, load(spent, (r, other))
+        due = at_low > load(latest, (r, UNTIL + kind))
+        due |= others > load(latest, (r, UNTIL + other))
+        met = (low - minimum <= load(goal, (r,))) | (low - minimum <= stop_gap)
+        notable = (mark * 0.0 != 0.0) | improved & (due | met)
         if best_x.shape[1]:
-            notable |= low < old
+            notable |= improved
         store(best, (r,), select(notable, old, low))
+        plain = load(best, (r,)) < old
+        store(latest, (r, kind), select(plain, at_low, load(latest, (r, kind))))
+        store(latest, (r, other), select(plain, others, load(latest, (r, other))))
 
         remaining = lane_bits(notable)
         while remaining:
@@ -58,24 +75,74 @@ def charge(
             # In order, because a target costs what was spent up to the first point that meets it.
             cost, winner, k = spent[lane, kind], -1, reached[lane]
             for p in range(points):
-                if paid[lane, p * masked, 0]:
-                    cost += 1
-                    if not math.isfinite(values[lane, p, 0]):
-                        suspect[lane] = news = True
-                    elif values[lane, p, 0] < best[lane]:
-                        best[lane], winner = values[lane, p, 0], p
-                        while best[lane] - minimum <= targets[k]:
-                            hits[kind, k, rows[lane]] = cost
-                            hits[1 - kind, k, rows[lane]] = spent[lane, 1 - kind]
-                            k += 1
+                if not paid[lane, p * masked, 0]:
+                    continue
+                cost += 1
+                value = values[lane, p, 0]
+                if not math.isfinite(value):
+                    suspect[lane] = news = True
+                elif value < best[lane]:
+                    _improve(latest, history, lane, rows[lane], best[lane], kind, cost, spent)
+                    exact = value - minimum <= stop_gap < best[lane] - minimum
+                    while value - minimum <= targets[k]:
+                        hits[kind, k, rows[lane]] = cost
+                        hits[other, k, rows[lane]] = spent[lane, other]
+                        k, exact = k + 1, True
+                    if exact:  # No later improvement may take this entry's place.
+                        latest[lane, UNTIL] = -1
+                    best[lane], winner = value, p
             reached[lane], goal[lane] = k, targets[k]
             if winner >= 0:
                 for j in range(best_x.shape[1]):
                     best_x[lane, j] = x[lane, winner, j]
                 if best[lane] - minimum <= stop_gap:
                     arrived[lane] = news = True
-        store(spent, (r, kind), load(spent, (r, kind)) + count)
+        store(spent, (r, kind), after)
     return news
+
+
+@inline
+def _improve(
+    latest: Array,
+    history: Array,
+    lane: int,
+    row: int,
+    old_best: float,
+    kind: int,
+    cost: float,
+    spent: Array,
+) -> None:
+    """Make an improvement the `latest` entry. Keep the one before, unless it cost about as much."""
+    other = 1 - kind
+    if cost > latest[lane, UNTIL + kind] or spent[lane, other] > latest[lane, UNTIL + other]:
+        length = int(latest[lane, LENGTH])
+        if length:
+            put(history, (length - 1, row, 0), latest[lane, 0])
+            put(history, (length - 1, row, 1), latest[lane, 1])
+            put(history, (length - 1, row, 2), old_best)
+        latest[lane, LENGTH] = length + 1
+        latest[lane, UNTIL + kind] = THINNING * cost
+        latest[lane, UNTIL + other] = THINNING * spent[lane, other]
+    latest[lane, kind] = cost
+    latest[lane, other] = spent[lane, other]
+
+
+@kernel
+def gather_history(
+    latest: Array, best: Array, history: Array, counts: NDArray[np.uint32], excess: Array
+) -> None:
+    """Write the entries of the runs end to end, with their values less each run's best."""
+    at = 0
+    for row in range(len(latest)):
+        length = int(latest[row, LENGTH])
+        for k in range(length - 1):
+            counts[at, 0], counts[at, 1] = history[k, row, 0], history[k, row, 1]
+            excess[at] = history[k, row, 2] - best[row]
+            at += 1
+        if length:
+            counts[at, 0], counts[at, 1] = latest[row, 0], latest[row, 1]
+            excess[at] = 0.0
+            at += 1
 
 
 @kernel

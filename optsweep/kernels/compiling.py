@@ -38,7 +38,8 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def cache_folder() -> Path:
     root = os.environ.get("OPTSWEEP_CACHE") or platformdirs.user_cache_dir("optsweep")
     here = Path(__file__).parent
-    code = source_digest(*sorted(here.glob("*.py")), here.parent / "core" / "arrays.py")
+    constants = (here.parent / "core" / name for name in ("arrays.py", "history.py"))
+    code = source_digest(*sorted(here.glob("*.py")), *constants)
     folder = Path(root) / f"{machine()}-numba{numba.__version__}-{code}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

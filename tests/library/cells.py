@@ -28,3 +28,5 @@ def assert_identical(a, b):
         np.testing.assert_array_equal(a.metrics[name], b.metrics[name], err_msg=name)
     for name in ("final_x", "hits", "trajectory"):
         np.testing.assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name)
+    for ours, theirs in zip(a.history.entries, b.history.entries, strict=True):
+        np.testing.assert_array_equal(ours, theirs, err_msg="history")
