@@ -7,7 +7,8 @@ from optsweep.analysis.labels import describe
 from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion
 from optsweep.spec.entry import PlannedCell, Step
-from optsweep.statistics.tally import Tally, Target, below_minimum, contradicts, target_of
+from optsweep.statistics.tally import Tally, below_minimum, contradicts
+from optsweep.statistics.targets import Target, target_of
 
 
 class CellResult(NamedTuple):
@@ -15,6 +16,7 @@ class CellResult(NamedTuple):
 
     Attributes:
         deepest: the cell of the sweep that met the lowest value of this one's function.
+        second_minimum: why its distance is no criterion, if the runs have shown that.
     """
 
     id: str
@@ -27,6 +29,7 @@ class CellResult(NamedTuple):
     deepest: "CellResult | None" = None
     setting: dict[str, Value] | None = None
     step: Step | None = None
+    second_minimum: str | None = None
 
     @classmethod
     def of(cls, entry: PlannedCell, tally: Tally, total: int, error: str | None) -> "CellResult":
@@ -51,13 +54,24 @@ class CellResult(NamedTuple):
         )
 
     @property
+    def minimum(self) -> float | None:
+        """What its gaps are measured from: the function's minimum, or the best value found."""
+        return self.criterion.minimum(self.cell.landscape)
+
+    @property
     def judgeable(self) -> bool:
+        if self.second_minimum:
+            return False
         return self.criterion.value is not None or not self.wrong_minimum
 
     @property
     def target(self) -> Target | None:
         """What its runtimes are measured to, if they can be."""
         return None if self.wrong_minimum else target_of(self.criterion, self.cell)
+
+    def judged_by(self, criterion: Criterion) -> "CellResult":
+        best = self.deepest.tally.lowest if self.deepest else None
+        return self._replace(criterion=criterion.referred_to(best, self.cell.landscape))
 
     def at(self, axis: str) -> Value | None:
         """Return the value on an axis, set or by default. None if the method has no such axis."""
@@ -67,9 +81,13 @@ class CellResult(NamedTuple):
 
 
 def with_deepest(members: Sequence[CellResult]) -> list[CellResult]:
-    """One run below a stated minimum disproves it for every cell of that function."""
-    stated = [m for m in members if below_minimum(m.tally, m.cell)]
-    stated.sort(key=lambda member: member.tally.lowest or 0)
-    if not (deepest := {member.cell.landscape.family: member for member in stated[::-1]}):
+    """The lowest run on a function is the reference for all its cells, or disproves its minimum."""
+    low = [member for member in members if below_minimum(member.tally, member.cell)]
+    # How many runs a failed cell has depends on scheduling, which the reference must not.
+    low = [m for m in low if not m.error or m.cell.landscape.minimum is not None]
+    low.sort(key=lambda member: (member.tally.lowest, member.id), reverse=True)
+    deepest = {member.cell.landscape.family: member for member in low}
+    if not deepest:
         return list(members)
-    return [m._replace(deepest=deepest.get(m.cell.landscape.family)) for m in members]
+    marked = (m._replace(deepest=deepest.get(m.cell.landscape.family)) for m in members)
+    return [member.judged_by(member.criterion) for member in marked]

@@ -102,6 +102,8 @@ def _group(
         if name not in tuned and all(member.at(name) in (value, None) for member in members)
     }
     named = {name: members[0].axes.get(name) for name, _ in key}
+    if "N" not in named and any(member.at("N") is None for member in members):
+        fixed.pop("N", None)  # It would pass for the population of a method that has no N.
     sizes = {name: fixed[name] for name in ("m", "N") if name in fixed and name not in inside}
     title = describe(named | sizes)
     # Another method may have the same parameter at a fixed value of its own.

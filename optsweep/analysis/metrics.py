@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.selection import Selection
+from optsweep.analysis.selection import Basis, Selection
 from optsweep.core.arrays import Array
 from optsweep.runs import Runs
 from optsweep.statistics import wilson
@@ -26,6 +26,8 @@ class Measure(NamedTuple):
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+    #: The lowest value that the runs met, if the figure is from their totals.
+    lowest: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Metric:
         rate: whether it is a share of the runs.
         sign: 1 if lower is better, and else −1.
         priced: whether it is a cost, and so depends on the price of a gradient.
+        basis: what it needs to know of runs that are cut short.
     """
 
     title: str
@@ -52,9 +55,11 @@ class Metric:
     rate: bool = False
     sign: int = 1
     priced: bool = False
+    basis: Basis = "costs"
 
     def measure(self, selection: Selection) -> dict[str, Measure]:
         """Return the figure of each cell."""
+        selection = selection.resting_on(self.basis)
         found = {member.id: Measure() for member in selection.members}
         found |= self._from_totals(selection) if self.of_totals else self._from_runs(selection)
         hidden = (member.id for member in selection.members if self.withheld(member))
@@ -62,12 +67,12 @@ class Metric:
 
     def _from_totals(self, selection: Selection) -> dict[str, Measure]:
         assert self.of_totals
-        totals = selection.tallies(runtimes=False)
-        return {
-            member.id: Measure(*total[:3], *self.of_totals(total, selection.weight(member.cell)))
-            for member in selection.members
-            if (total := totals[member.id]).runs
-        }
+        totals, found = selection.tallies(runtimes=False), {}
+        for member in selection.members:
+            if (total := totals[member.id]).runs:
+                figures = self.of_totals(total, selection.weight(member.cell))
+                found[member.id] = Measure(*total[:3], *figures)._replace(lowest=total.lowest)
+        return found
 
     def _from_runs(self, selection: Selection) -> dict[str, Measure]:
         found = {}
@@ -104,7 +109,7 @@ def _final_values(member: CellResult, runs: Runs, weight: float) -> Array:
 
 
 def _median_gap(member: CellResult, values: Array) -> tuple[float, ...]:
-    minimum = member.cell.landscape.minimum
+    minimum = member.minimum
     return () if minimum is None else median_interval(values - minimum)
 
 
@@ -116,6 +121,7 @@ METRICS = {
         withheld=lambda member: not member.judgeable,
         rate=True,
         sign=-1,
+        basis="outcomes",
     ),
     "ert": Metric(
         "Expected running time",
@@ -129,13 +135,15 @@ METRICS = {
         "Median final gap",
         of_each_run=_final_values,
         of_all_runs=_median_gap,
-        notes=lambda selection: selection.withheld_notes,
+        notes=lambda selection: selection.gap_notes,
         withheld=lambda member: member.wrong_minimum,
+        basis="values",
     ),
     "final_value": Metric(
         "Median final value",
         of_each_run=_final_values,
         of_all_runs=lambda _, values: median_interval(values),
+        basis="values",
     ),
     "steps": Metric("Mean steps until a run ends", lambda total, _: (total.steps / total.runs,)),
     "evaluations": Metric(

@@ -1,18 +1,19 @@
 """A metric over two axes, as matrices."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import PanelCells, arrange, axis_values, hashable, labels_of
-from optsweep.analysis.metrics import Measure, Metric
+from optsweep.analysis.metrics import METRICS, Measure, Metric
 from optsweep.analysis.selection import Selection
 from optsweep.core.cell import Axes, Value
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Schema, finite
+from optsweep.runs import TARGETS
 
 #: Axes that share few values can span far more squares than there are cells.
 MOST_SQUARES = 1_000_000
@@ -33,6 +34,8 @@ class Square(NamedTuple):
     cell: str | None
     blank: labels.Blank | None
     chosen: Axes
+    least_gap: Figure = None
+    at_minimum: bool = False
 
     def text(self, metric: Metric, digits: int | None = None) -> str:
         """Write the figure, or why there is none."""
@@ -71,6 +74,11 @@ class Panel(Schema):
     blank: list[list[labels.Blank | None]]
     chosen: list[list[Axes]] | None = None
     """Under `best_over`, the values that won."""
+    least_gap: list[list[Figure]] | None = None
+    """In a panel in which no run succeeded, how far the lowest value met lies above the minimum,
+    or above the `value` that was asked for."""
+    at_minimum: list[list[bool]] | None = None
+    """Of final gaps and values, those too near the minimum to be told apart."""
 
     def squares(self) -> Iterator[Square]:
         """Yield the panel's places, row by row."""
@@ -81,7 +89,10 @@ class Panel(Schema):
                 high = math.inf if high is None and low is not None else high
                 counts = self.runs[i][j], self.successes[i][j], self.cells[i][j]
                 chosen = self.chosen[i][j] if self.chosen else {}
-                yield Square(i, j, x, y, value, low, high, *counts, blank, chosen)
+                least_gap = self.least_gap[i][j] if self.least_gap else None
+                at_minimum = bool(self.at_minimum and self.at_minimum[i][j])
+                figures = value, low, high, *counts, blank
+                yield Square(i, j, x, y, *figures, chosen, least_gap, at_minimum)
 
 
 def panels(
@@ -126,22 +137,40 @@ def _matrices(
 ) -> dict[str, Any]:
     found = [[measured[m.id] if m and not m.error else Measure() for m in row] for row in rows]
     chosen = [[{n: m.at(n) for n in selection.tuned} if m else {} for m in row] for row in rows]
+
+    def each(figure: Callable[[CellResult | None, Measure], Any]) -> list[list[Any]]:
+        return [list(map(figure, *pair)) for pair in zip(rows, found, strict=True)]
+
+    rates = [one.value for row in found for one in row if not math.isnan(one.value)]
+    none_succeeded = metric is METRICS["success_rate"] and rates and not any(rates)
     return {
         "values": [[finite(one.value) for one in row] for row in found],
         "ci_low": [[finite(one.low) for one in row] for row in found],
         "ci_high": [[finite(one.high) for one in row] for row in found],
         "runs": [[one.runs for one in row] for row in found],
-        "successes": [
-            [None if m and not m.judgeable else one.successes for m, one in zip(*pair, strict=True)]
-            for pair in zip(rows, found, strict=True)
-        ],
+        "successes": each(lambda m, one: None if m and not m.judgeable else one.successes),
         "diverged": [[one.diverged for one in row] for row in found],
         "cells": [[member and member.id for member in row] for row in rows],
-        "blank": [
-            list(map(partial(_blank, metric), *pair)) for pair in zip(rows, found, strict=True)
-        ],
+        "blank": each(partial(_blank, metric)),
         "chosen": chosen if selection.tuned else None,
+        "least_gap": each(_least_gap) if none_succeeded else None,
+        "at_minimum": each(partial(_at_minimum, metric)) if metric.basis == "values" else None,
     }
+
+
+def _least_gap(member: CellResult | None, found: Measure) -> Figure:
+    if member is None or found.lowest is None:
+        return None
+    base = member.minimum if member.criterion.value is None else member.criterion.value
+    return None if base is None else finite(found.lowest - base)
+
+
+def _at_minimum(metric: Metric, member: CellResult | None, found: Measure) -> bool:
+    """Below the gap at which runs stop, or COCO's finest, errors differ by chance alone."""
+    if member is None or member.minimum is None:
+        return False
+    gap = found.value if metric is METRICS["final_gap"] else found.value - member.minimum
+    return abs(gap) <= max(member.cell.stop_gap or 0, TARGETS[-1] * member.cell.landscape.unit)
 
 
 def _blank(metric: Metric, member: CellResult | None, found: Measure) -> labels.Blank | None:

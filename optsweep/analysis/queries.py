@@ -1,11 +1,12 @@
 """What several views can be asked. One model serves REST, the client, the commands and the page."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.scope import Scope
+from optsweep.analysis.second_minimum import with_second_minima
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.tuning import best_over
 from optsweep.core.criterion import Judge, Norm
@@ -46,11 +47,26 @@ class Judging(Schema, extra="forbid"):
     """Of a distance: Euclidean, the largest offset, or that as a share of its range."""
     gradient_weight: Annotated[float | Literal["m"], BeforeValidator(_weight)] | None = None
     """A gradient's price in function values, or `m` as for a black box. By default the spec's."""
+    within: Positive | None = None
+    """Judge each run as if it had ended at this cost."""
+
+    #: The keys that would change nothing in its answer, unless `best_over` chooses by them.
+    idle: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="after")
+    def _none_ignored(self) -> Self:
+        if getattr(self, "best_over", None):
+            return self
+        for name in self.idle:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} changes nothing in this view; leave it out")
+        return self
 
     def select(self, sweep: Scope) -> Selection:
         given = self.model_dump(include=set(Success.model_fields), exclude_none=True)
         success = Success.check(given) if given else None
-        return sweep.selection().judged(success, self.gradient_weight)
+        judged = sweep.selection().judged(success, self.gradient_weight)
+        return with_second_minima(judged, sweep.sample).ended_at(self.within)
 
 
 class Query(Judging):

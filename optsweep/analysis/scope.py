@@ -13,6 +13,8 @@ from optsweep.core.errors import SpecError, unknown
 from optsweep.service_errors import NotFound
 from optsweep.spec.table import CellTable, Positions
 
+_SAMPLED_CELLS = 2000
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -34,6 +36,10 @@ class Scope:
         remarks = [*self.table.remarks, *self.remarks]
         own = {"linked": self.table.linked, "gradient_weight": self.table.gradient_weight}
         return replace(self.load(self.positions), remarks=remarks, index=self.index, **own)
+
+    def sample(self) -> Selection:
+        """Return cells from all over the sweep, whatever this scope was narrowed to."""
+        return self.load(np.arange(0, self.table.size, -(-self.table.size // _SAMPLED_CELLS)))
 
     def part(self, rows: slice) -> "Scope":
         return replace(self, positions=self.positions[rows])

@@ -29,7 +29,8 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
         if axis in ("method", "function", "m"):
             raise SpecError.at(("best_over",), f"{axis} is not a method's parameter, N or steps")
     even = replace(selection, parity=0)
-    scores, tie_breaks = metric.measure(even), METRICS["final_value"].measure(even)
+    scores = metric.measure(even)
+    tie_breaks = replace(METRICS["final_value"], basis="costs").measure(even)
 
     def rank(member: CellResult) -> tuple[bool, bool, float, float]:
         score = scores[member.id]

@@ -1,11 +1,12 @@
 """What counts as a success, once the spec, the function and the query have had their say."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
-from optsweep.core.cell import Frozen, Value
+from optsweep.core.cell import Frozen, Landscape, Value
 
 Judge = Literal["result", "any"]
 Norm = Literal["euclidean", "max", "range"]
@@ -18,17 +19,34 @@ class Criterion(Frozen):
     """A run succeeds if it ends within any of these limits.
 
     Attributes:
+        good: a gap that a run must be within too, for its distance to count.
         judge: whether the point that the method returns must meet the limit, or any particle.
         norm: of the distance. `range` is the largest offset as a share of its coordinate's range.
-        default: whether the limits were worked out from the function's box and spread.
+        default: whether the limits were worked out from the function.
+        relative: whether gaps are from the best value found, as no minimum is known. No run meets
+            such a criterion until it has been `referred_to` that value, its `reference`.
     """
 
     distance: float | None = None
     gap: float | None = None
     value: float | None = None
+    good: float | None = None
     judge: Judge = "result"
     norm: Norm = "euclidean"
     default: bool = False
+    relative: bool = False
+    reference: float | None = None
+
+    def referred_to(self, best: float | None, landscape: Landscape) -> "Criterion":
+        """Return it as it applies once this is the best value found, if there is one."""
+        if not self.relative or best is None:
+            return self
+        gap = default_gap(best, landscape) if self.default else self.gap
+        return _referred(self, gap, best)
+
+    def minimum(self, landscape: Landscape) -> float | None:
+        """Return the value that gaps are measured from."""
+        return self.reference if self.relative else landscape.minimum
 
     @cached_property
     def limits(self) -> dict[str, float]:
@@ -41,7 +59,29 @@ class Criterion(Frozen):
             parts["distance"] = f"distance ≤ {100 * self.distance:.10g}% of each range"
         elif self.distance is not None and self.norm == "max":
             parts["distance"] += " in each coordinate"
+        if self.good is not None:
+            parts["distance"] += f" with gap ≤ {self.good:.10g},"
+        if self.relative:
+            parts["gap"] = f"{parts.get('gap', 'the default gap')} above the best value found,"
         return f"{' or '.join(parts.values())} at {_POINTS[self.judge]}"
+
+
+@lru_cache(maxsize=1024)
+def _referred(criterion: Criterion, gap: float | None, best: float) -> Criterion:
+    """All the cells on a function share the result, and so its text."""
+    return criterion.replace(gap=gap, reference=best)
+
+
+def default_gap(minimum: float, landscape: Landscape) -> float:
+    """Return how far above a minimum a value may lie and still count as equal to it.
+
+    How large f is elsewhere says nothing of what is good here. So its spread only ever tightens
+    the gap, as it must for a function with tiny values or a large constant term.
+    """
+    gap = max(1e-6 * abs(minimum), 1e-8 * landscape.unit)
+    gap = min(gap, 1e-5 * (landscape.spread or math.inf))
+    rounding = 1e-14 * abs(minimum)
+    return float(f"{max(gap, rounding):.3g}")
 
 
 def criteria_in_words(judged: Iterable[tuple[Mapping[str, Value], Criterion]]) -> list[str]:

@@ -32,4 +32,8 @@ class ExportQuery(GridQuery, TableStyle):
             raise ValueError("table applies only to csv and parquet")
         if self.format == "archive" and self.model_dump(exclude_defaults=True).keys() != {"format"}:
             raise ValueError("an archive holds the whole sweep, and takes no filters or options")
+        if self.format in ("csv", "parquet", "iohprofiler"):
+            of_a_grid = {"x", "y", "digits", "bold"} | (set() if self.best_over else {"metric"})
+            for name in of_a_grid.intersection(self.model_dump(exclude_defaults=True)):
+                raise ValueError(f"{name} changes nothing in a {self.format} export; leave it out")
         return self

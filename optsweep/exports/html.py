@@ -31,7 +31,7 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
         for metric in (query.metric, "success_rate", "ert")
     }
     for view in (Ecdf, Convergence, Comparison)[: 2 + (len(varying(selection)) > 1)]:
-        asked[str(view.tab)] = view, view.Query(gap=query.gap)
+        asked[str(view.tab)] = view, view.Query.model_construct(gap=query.gap, value=query.value)
     if (first := views()[opening(json.loads(selection.spec))[1]]) is not Grid:
         asked = {str(first.tab): (first, first.Query())} | asked
     pictures, left_out = _draw(selection, asked)

@@ -6,15 +6,19 @@ from optsweep.core.box import Box
 from optsweep.core.cell import Cell, Landscape
 from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError
+from optsweep.runs import WITHOUT_HISTORY, has_history
 from optsweep.spec.model import Success
 from optsweep.spec.optimum import written
 
 
 def default_criterion(landscape: Landscape) -> Criterion | None:
-    """By this, any of several equal minima counts."""
-    if landscape.near is not None:
-        return Criterion(distance=landscape.near, norm="range", gap=landscape.low, default=True)
-    return None if landscape.low is None else Criterion(gap=landscape.low, default=True)
+    """Return that of a function with a known minimum. Any of several equal minima counts."""
+    if landscape.low is None:
+        return None
+    by_gap = Criterion(gap=landscape.low, default=True)
+    if (landscape.good or 0) <= landscape.low:
+        return by_gap
+    return by_gap.replace(distance=landscape.near, norm="range", good=landscape.good)
 
 
 def criterion_for(
@@ -23,9 +27,7 @@ def criterion_for(
     """Apply what is given to the usual criterion, or refuse what the function cannot support."""
     name, success = landscape.expression or landscape.name, success or Success.model_construct()
     limits = success.model_dump(include={"distance", "gap", "value"}, exclude_none=True)
-    if usual is None and not limits:
-        raise _refusal(f"{name} has no known minimum or minimizer; judge it by value: {{value: v}}")
-    usual = usual or Criterion()
+    usual = usual or Criterion(relative=True, default=True)
     norm = success.norm or ("euclidean" if usual.default else usual.norm)
     if (
         success.norm
@@ -37,13 +39,12 @@ def criterion_for(
     if not limits:
         return usual.replace(judge=judge, norm=success.norm or usual.norm)
 
-    criterion = Criterion(**limits, judge=judge, norm=norm)
-    known = {"distance": landscape.minimizer, "gap": landscape.minimum, "value": 0}
-    (kind,) = limits
-    if known[kind] is None:
-        lacking = "a single known minimizer" if kind == "distance" else "a known minimum"
-        usable = " or ".join(key for key, value in known.items() if value is not None)
-        raise _refusal(f"{kind} needs {lacking}, which {name} lacks; judge it by {usable}")
+    relative = "gap" in limits and landscape.minimum is None
+    criterion = Criterion(**limits, judge=judge, norm=norm, relative=relative)
+    if "distance" in limits and landscape.minimizer is None:
+        raise _refusal(
+            f"distance needs a single known minimizer, which {name} lacks; judge it by gap or value"
+        )
     if (
         criterion.distance is not None
         and _rival_distance(landscape, criterion) > criterion.distance
@@ -67,6 +68,8 @@ def criterion_for_stored(cell: Cell, success: Success, own: Criterion) -> Criter
             "these runs have only the Euclidean distance of their nearest particle, as they were "
             "stored before version 0.3; submit the spec again to judge them otherwise"
         )
+    if criterion.relative and not has_history(cell):
+        raise _refusal(f"{WITHOUT_HISTORY} gaps from the best value found")
     return criterion
 
 

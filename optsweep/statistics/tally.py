@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from optsweep.core.cell import Cell, Landscape
 from optsweep.core.criterion import Criterion
-from optsweep.runs import DISTANCES, TARGETS, Runs
-
-#: The target of the ERT under a criterion that has no gap.
-DEFAULT_GAP = 1e-2
+from optsweep.runs import DISTANCES, Runs
+from optsweep.statistics.targets import Target, first_hits, target_of
 
 
 class Tally(NamedTuple):
@@ -38,28 +36,6 @@ class Tally(NamedTuple):
         return Tally._make([*sums, *lower[-2:]])
 
 
-class Target(NamedTuple):
-    """What a runtime is measured to: a `gap` or a `value`, and its place among a run's hits."""
-
-    kind: str
-    limit: float
-    place: int
-
-    def __str__(self) -> str:
-        return f"{self.kind} ≤ {self.limit:.{3 if self.kind == 'gap' else 10}g}"
-
-
-def target_of(criterion: Criterion, cell: Cell) -> Target | None:
-    """Return the criterion's gap, or the next stricter that was recorded, or else its value."""
-    if cell.landscape.minimum is None:
-        recorded = cell.goal is not None and cell.goal == criterion.value
-        return Target("value", cell.goal, 0) if recorded else None  # type: ignore[arg-type]
-    unit = cell.landscape.unit
-    gap = DEFAULT_GAP if criterion.gap is None else criterion.gap / unit
-    place = min(int(np.count_nonzero(gap * (1 + 1e-12) < TARGETS)), len(TARGETS) - 1)
-    return Target("gap", float(TARGETS[place]) * unit, place)
-
-
 def succeeded(
     metrics: NDArray[Any], criterion: Criterion, landscape: Landscape
 ) -> NDArray[np.bool_]:
@@ -68,18 +44,29 @@ def succeeded(
     met = np.zeros(len(metrics), bool)
     if criterion.distance is not None:
         met |= metrics[DISTANCES[criterion.judge][criterion.norm]] <= criterion.distance
-    if criterion.gap is not None:
-        met |= values - landscape.minimum <= criterion.gap
+    minimum = criterion.minimum(landscape)
+    if criterion.good is not None:
+        met &= values - minimum <= criterion.good
+    if criterion.gap is not None and minimum is not None:
+        met |= values - minimum <= criterion.gap
     if criterion.value is not None:
         met |= values <= criterion.value
     return met & ~metrics["diverged"]
 
 
+def lowest_values(metrics: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the lowest value that each run met, in its evaluations or where it ended."""
+    return np.fmin(metrics["best_value"], np.fmin(metrics["final_value"], metrics["lowest_value"]))
+
+
 def below_minimum(total: Tally, cell: Cell) -> bool:
-    """Whether a run went below a minimum that a user stated, by however little."""
+    """Whether a run went below all that was known: a minimum that a user stated, or none at all."""
     landscape = cell.landscape
-    stated = landscape.slack is not None and total.lowest is not None
-    return stated and total.lowest < landscape.minimum  # type: ignore[operator]
+    if total.lowest is None:
+        return False
+    if landscape.minimum is None:
+        return True
+    return landscape.slack is not None and total.lowest < landscape.minimum
 
 
 def contradicts(value: float | None, criterion: Criterion, cell: Cell) -> bool:
@@ -89,20 +76,18 @@ def contradicts(value: float | None, criterion: Criterion, cell: Cell) -> bool:
         return False
     arithmetic = 1e-11 * abs(landscape.minimum) + 1e-6 * (landscape.low or 0)
     by_gap = criterion.limits.keys() == {"gap"} and not criterion.default
-    rounding = 0 if by_gap else landscape.slack + 1e-3 * (landscape.low or 0)
+    slack = landscape.slack
+    if landscape.good is not None:  # In a narrow valley, a rounded minimizer may lie far above.
+        slack = min(slack, max(0.01 * abs(landscape.minimum), landscape.good))
+    rounding = 0 if by_gap else slack + 1e-3 * (landscape.low or 0)
     return value < landscape.minimum - max(criterion.gap or 0, rounding, arithmetic)
-
-
-def final_gaps(metrics: NDArray[Any], landscape: Landscape) -> NDArray[np.float64]:
-    """Return how far above the minimum each run ended: NaN if it diverged or none is known."""
-    return metrics["final_value"] - (np.nan if landscape.minimum is None else landscape.minimum)
 
 
 def spent(
     runs: Runs, target: Target | None
 ) -> tuple[NDArray[np.bool_], NDArray[np.uint32], NDArray[np.uint32]]:
     """Return which runs reached a target, and the evaluations and gradients charged to each."""
-    hits = np.zeros((len(runs), 2), np.uint32) if target is None else runs.hits[:, target.place]
+    hits = np.zeros((len(runs), 2), np.uint32) if target is None else first_hits(runs, target)[:, 0]
     evaluations, gradients = hits.T
     reached = (evaluations | gradients) > 0
     return (
@@ -124,9 +109,7 @@ def tally(runs: Runs, criterion: Criterion, cell: Cell) -> Tally:
         metrics["gradients"],
     )
     totals = np.array(counts, dtype=np.int64).sum(axis=1).tolist()
-    values = np.fmin(
-        metrics["best_value"], np.fmin(metrics["final_value"], metrics["lowest_value"])
-    )
+    values = lowest_values(metrics)
     run = int(values.argmin())
     lowest = (float(values[run]), runs.first + run) if np.isfinite(values[run]) else (None, None)
     return Tally._make(

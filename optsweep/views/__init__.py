@@ -29,7 +29,7 @@ def opening(spec: Mapping[str, Any]) -> tuple[str, str]:
     if "threshold" in spec:
         return "thresholds", "thresholds"
     if views()["trials"].suits(spec):
-        return ("importance", "importance") if "sample" in spec else ("cells", "grid")
+        return ("importance", "importance") if "sample" in spec else ("tuning", "grid")
     return "grid", "grid"
 
 

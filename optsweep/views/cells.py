@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
@@ -11,10 +12,11 @@ from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging, Paging, Query
 from optsweep.analysis.scope import Scope
-from optsweep.analysis.selection import Selection
+from optsweep.analysis.selection import Selection, Untold
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Value
 from optsweep.core.schema import Figure, Page, Schema, figures_of, finite
+from optsweep.runs import WITHOUT_HISTORY
 from optsweep.statistics import wilson
 from optsweep.statistics.quantiles import median
 from optsweep.statistics.runtime import ert
@@ -51,6 +53,8 @@ class CellRow(Schema):
     final_gap: Figure
     final_value: Figure
     """These two are medians. They are null if most runs diverged."""
+    reference: Figure
+    """The best value found, if gaps are from that because no minimum is known."""
     ert: Figure
     """Null if no run reached the target, or there is none."""
     ert_target: Figure
@@ -67,7 +71,7 @@ class CellRow(Schema):
     """The axes along which this cell was the best, on runs other than those reported."""
     error: str | None
     withheld: str | None
-    """Why the figures that rest on the stated minimum are null."""
+    """Why the figures that rest on the stated optimum are null."""
 
     @property
     def values(self) -> dict[str, Value]:
@@ -83,6 +87,8 @@ class CellRow(Schema):
 
 
 class CellsQuery(Query, Paging):
+    idle = ("metric",)
+
     limit: int = Field(1000, ge=1, le=1000)
     """The most cells to list."""
 
@@ -112,6 +118,7 @@ class Cells(View, Page[CellRow]):
     @classmethod
     def page(cls, page: Selection, total: int, varying: list[str]) -> Self:
         notes = [*page.criterion_notes, *page.withheld_notes, page.cost_note, *page.remarks]
+        notes += [note for note in page.target_notes if WITHOUT_HISTORY in note]
         present = {axis for member in page.members for axis in member.axes}
         axes = dict.fromkeys(["method", "function", "m", *filter(present.__contains__, varying)])
         items, notes = list(cell_rows(page)), list(dict.fromkeys(notes))
@@ -146,23 +153,32 @@ def _figures(cell: CellRow, digits: int | None) -> list[str]:
             labels.rate_interval(cell.ci_low or 0, cell.ci_high or 1, digits),
         ]
     if cell.ert_target is not None:
-        precision = 3 if cell.ert_target_kind == "gap" else 10
+        precision = 6 if cell.ert_target_kind == "gap" else 10
         target = f"{cell.ert_target_kind} ≤ {cell.ert_target:.{precision}g}"
-    runtime = "withheld" if cell.withheld else labels.figure(cell.expected_running_time, digits)
-    gap = "withheld" if cell.withheld else labels.figure(cell.final_gap, digits)
-    gap = "∞" if cell.final_value is None else gap
+    runtime, gap = (labels.figure(n, digits) for n in (cell.expected_running_time, cell.final_gap))
+    if cell.withheld and cell.ert_target is None:
+        runtime = gap = labels.BLANKS["withheld"]
+    if cell.final_value is None and 2 * cell.diverged >= cell.runs:
+        gap = labels.BLANKS["infinite"]
     return [*verdicts, f"{cell.diverged:,}", gap, runtime, target, labels.figure(cell.cpu_seconds)]
 
 
 def cell_rows(selection: Selection) -> Iterator[CellRow]:
-    totals = selection.tallies()
-    ends = {
-        member.id: median(
-            np.concatenate([runs.metrics["final_value"].copy() for _, runs in batches])
-        )
-        for member, batches in selection.batches()
-    }
+    totals, ends = selection.resting_on("outcomes").tallies(), _median_ends(selection)
     return (_row(selection, m, totals[m.id], ends.get(m.id, math.nan)) for m in selection.members)
+
+
+def _median_ends(selection: Selection) -> dict[str, float]:
+    """Leave out a cell whose runs were cut short where their values are not known."""
+    ends = {}
+    # One cell's refusal would end the reading of all.
+    apart = selection.within is not None
+    for some in [selection.only([m]) for m in selection.members] if apart else [selection]:
+        with suppress(Untold):
+            for member, batches in some.batches():
+                values = [runs.metrics["final_value"].copy() for _, runs in batches]
+                ends[member.id] = median(np.concatenate(values))
+    return ends
 
 
 def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> CellRow:
@@ -170,7 +186,7 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
     weight, target, judged = selection.weight(cell), member.target, member.judgeable
     low, high = wilson(total.successes, runs) if runs and judged else (None, None)
     runtime = total.runtime_evaluations + weight * total.runtime_gradients
-    parity, minimum = selection.parity, cell.landscape.minimum
+    parity, minimum = selection.parity, member.minimum
     return CellRow(
         id=member.id,
         method=cell.method,
@@ -196,6 +212,7 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
         diverged=total.diverged,
         final_gap=None if minimum is None or member.wrong_minimum else finite(end - minimum),
         final_value=finite(end),
+        reference=member.criterion.reference,
         ert=finite(ert(runtime, total.reached)) if target else None,
         ert_target=target.limit if target else None,
         ert_target_kind=target.kind if target else None,
@@ -207,5 +224,5 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
         cpu_seconds=total.cpu_seconds,
         tuned=list(selection.tuned),
         error=member.error,
-        withheld=member.wrong_minimum,
+        withheld=member.wrong_minimum or member.second_minimum,
     )

@@ -7,13 +7,12 @@ import numpy as np
 
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import labels_of
-from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.functions.bbob import GROUPS, SUITE
-from optsweep.runs import TARGETS
 from optsweep.statistics.restarts import SAMPLES, Restarts
 from optsweep.statistics.runtime import Runtimes
-from optsweep.views.ecdf import Ecdf, Measured
+from optsweep.statistics.targets import Target, first_hits
+from optsweep.views.ecdf import Ecdf, EcdfQuery, Measured
 
 _GROUP_OF = {function.name: function.group for function in SUITE}
 
@@ -28,27 +27,28 @@ class Coco(Ecdf):
     simulated_restarts: bool = True
 
     @classmethod
-    def compute(cls, selection: Selection, query: SeriesQuery) -> Self:
+    def compute(cls, selection: Selection, query: EcdfQuery) -> Self:
         """Functions are pooled unless the query sets them side by side."""
         return super().compute(selection, query.model_copy(update={"by": query.by or "method"}))
 
     @staticmethod
     def measure(
-        member: CellResult, batches: Iterator[IndexedRuns], targets: slice, weight: float
+        member: CellResult, batches: Iterator[IndexedRuns], targets: list[Target], weight: float
     ) -> Measured:
         """Every function and target counts alike, however many runs it has."""
-        restarts, count, longest = [Restarts() for _ in TARGETS[targets]], 0, 0.0
+        restarts, lengths, solved = [Restarts() for _ in targets], [], True
         price = np.array([1, weight]) / member.cell.landscape.m
         for _, runs in batches:
             totals = price[0] * runs.metrics["evaluations"] + price[1] * runs.metrics["gradients"]
-            for each, runtimes in zip(
-                restarts, (runs.hits[:, targets] * price).sum(axis=2).T, strict=True
-            ):
+            costs = (first_hits(runs, *targets) * price).sum(axis=2)
+            for each, runtimes in zip(restarts, costs.T, strict=True):
                 each.add(runtimes, totals)
-            count, longest = count + len(runs), totals.max(initial=longest)
-        runtimes = Runtimes()
+            lengths.append(totals)
+            solved = solved and bool(costs[:, -1].all())
+        runtimes, spent = Runtimes(), np.concatenate(lengths)
         runtimes.count(np.hstack([each.sample() for each in restarts]), SAMPLES * len(restarts))
-        return Measured(runtimes, count, longest)
+        long_run = float(np.percentile(spent, 90, method="hazen"))  # As cocopp takes it.
+        return Measured(runtimes, len(spent), None if solved else long_run)
 
     @staticmethod
     def pools(members: list[CellResult], by: str) -> list[tuple[str, list[CellResult]]]:
@@ -72,5 +72,6 @@ class Coco(Ecdf):
         on = "all of BBOB" if functions == list(_GROUP_OF) else ", ".join(functions)
         return [
             f"On {on}; costs are divided by m",
-            "Restarts are simulated, so figures beyond the longest run (a cross) are extrapolated",
+            "Restarts are simulated, so figures beyond a cross are extrapolated. It marks how long "
+            "the runs were on functions that some of them did not solve",
         ]

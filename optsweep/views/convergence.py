@@ -14,6 +14,7 @@ from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, finite
 from optsweep.runs import CHECKPOINT
+from optsweep.spec.model import Success
 from optsweep.statistics.quantiles import quantile_curves
 from optsweep.views.base import Series, SweepView
 
@@ -35,6 +36,8 @@ Quantity: Any = one_of({name: title for name, (title, _) in _QUANTITIES.items()}
 
 
 class ConvergenceQuery(SeriesQuery):
+    idle = ("metric", *Success.model_fields)
+
     quantity: Quantity = "best_gap"
     """What the curves follow."""
 
@@ -73,9 +76,10 @@ class Convergence(SweepView):
         shown = selection.only(
             [m for m in selection.members if query.quantity == "ess" or not m.wrong_minimum]
         )
+        shown = shown.sound().resting_on("costs")
         bands = {
             member.id: _bands(member, batches, selection.weight(member.cell), query.quantity)
-            for member, batches in shown.sound().batches("trajectory", span=span)
+            for member, batches in shown.batches("trajectory", span=span)
         }
         empty = {"runs": 0, "cost": []} | {name: [] for name in LEVELS}
 
@@ -90,7 +94,7 @@ class Convergence(SweepView):
                 )
 
         notes = ["Median, with the middle 50% and 80% of runs", selection.cost_note]
-        unknown = any(member.cell.landscape.minimum is None for member in selection.members)
+        unknown = any(member.minimum is None for member in selection.members)
         if query.quantity != "ess":
             notes += selection.withheld_notes
         if query.quantity in ("gap", "distance"):
@@ -98,6 +102,8 @@ class Convergence(SweepView):
             notes.append(
                 "Of the nearest particle" if early else "Of the point that the method would return"
             )
+        if gaps:
+            notes += selection.reference_notes
         if unknown and gaps:
             notes.append("Where the minimum is unknown, the value stands for the gap")
         if bands and all(value is None for one in series for value in one.q10):
@@ -165,9 +171,11 @@ def _bands(
     evaluations, gradients, values = np.moveaxis(np.concatenate(parts), 2, 0)
     costs = evaluations + weight * gradients
     if quantity in ("best_gap", "gap"):
-        values = values - (member.cell.landscape.minimum or 0.0)
+        values = values - (member.minimum or 0.0)
+    if np.isnan(costs).all():  # They were cut short before their first checkpoint.
+        return {"runs": len(costs), "cost": []} | {name: [] for name in LEVELS}
     # The longest run's checkpoints span those of all the others.
-    longest = costs[np.nanmax(costs, axis=1).argmax()]
+    longest = costs[np.nan_to_num(costs).max(axis=1).argmax()]
     at = np.unique(longest[~np.isnan(longest)])
     at = at[np.unique(np.linspace(0, len(at) - 1, MOST_COSTS).round().astype(int))]
     curves = quantile_curves(costs, values, at, tuple(LEVELS.values())).tolist()

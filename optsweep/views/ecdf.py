@@ -1,12 +1,15 @@
 """Runtime distributions: the share of (run, target) pairs reached within a cost."""
 
 import math
+import statistics
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from optsweep.analysis import labels
+from pydantic import BeforeValidator, Field
+
+from optsweep.analysis import captions, labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery
@@ -14,18 +17,54 @@ from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.criterion import in_words
 from optsweep.core.errors import SpecError
-from optsweep.runs import targets_of
+from optsweep.core.values import Real
+from optsweep.runs import WITHOUT_HISTORY, has_history
+from optsweep.spec.section import listed
 from optsweep.statistics.runtime import Runtimes
+from optsweep.statistics.targets import Target, first_hits, gap_target, standard_targets
 from optsweep.views.base import Series, SweepView
 
 _SHARES = (0.1, 0.25, 0.5, 0.9)
+MOST_TARGETS = 200
+
+
+def _numbers(value: Any) -> list[Any]:
+    """A command or an address may have them in one text, with commas."""
+    entries = (each.split(",") if isinstance(each, str) else [each] for each in listed(value))
+    return [number for entry in entries for number in entry]
+
+
+class EcdfQuery(SeriesQuery):
+    idle = ("metric", "distance", "judge", "norm")
+
+    targets: Annotated[list[Real], Field(max_length=MOST_TARGETS), BeforeValidator(_numbers)] = []
+    """The gaps to count, or the values if runs are judged by a value. By default COCO's 51."""
+
+    def targets_of(self, member: CellResult) -> list[Target]:
+        """Return them with the easiest first."""
+        own, cell, minimum = member.target, member.cell, member.minimum
+        assert own
+        limits = sorted(set(self.targets), reverse=True)
+        if not limits:
+            asked = self.gap is not None or self.value is not None
+            return [own] if asked or minimum is None else standard_targets(minimum, cell)
+        if member.criterion.value is not None:
+            targets = [Target("value", limit) for limit in limits]
+        elif limits[-1] < 0:
+            raise SpecError.at(("targets",), "these are gaps, and so cannot be negative")
+        else:
+            targets = [gap_target(limit, own.base, cell) for limit in limits]
+        if not has_history(cell) and any(target.place is None for target in targets):
+            raise SpecError.at(("targets",), f"{WITHOUT_HISTORY} runtimes to any target")
+        return targets
 
 
 class EcdfSeries(Series):
     share: list[float]
     """Of the (run, target) pairs, those reached within each `cost`."""
     longest: float | None = None
-    """With simulated restarts, the cost of the longest run. Beyond it the curve is extrapolated."""
+    """With simulated restarts, how long the real runs were: the median, over the functions that
+    some run did not solve, of the 90th percentile of their costs."""
 
 
 class Measured(NamedTuple):
@@ -39,7 +78,7 @@ class Ecdf(SweepView):
 
     command = route = kind = "ecdf"
     tab, position = "Runtime ECDF", 4
-    Query = SeriesQuery
+    Query = EcdfQuery
     controls = {"by": "A line for each"}
     cost_title: ClassVar[str] = "Cost"
 
@@ -49,33 +88,24 @@ class Ecdf(SweepView):
     series: list[EcdfSeries]
 
     @classmethod
-    def compute(cls, selection: Selection, query: SeriesQuery) -> Self:
+    def compute(cls, selection: Selection, query: EcdfQuery) -> Self:
         """Pool over runs, targets and functions, and never over m or a method's parameters.
 
-        All 51 targets count, or just that of the query's `gap` if it gives one. A function with no
-        known minimum has the one target of its `value`.
+        All 51 targets count, unless the query gives `targets`, a `gap` or a `value`. A function
+        with no minimum, known or found, has the one target of its `value`.
         """
         by = default_series(selection, query.by)
         left_out = selection.only([member for member in selection.members if not member.target])
         selection = selection.only([member for member in selection.members if member.target])
         if not selection.members:
             raise SpecError.at((), ". ".join(["there are no runtimes", *left_out.target_notes]))
-        one = query.gap is not None
-
-        def targets(member: CellResult) -> slice:
-            assert member.target
-            place = member.target.place
-            return slice(place, place + 1) if one else slice(None)
-
-        def span(member: CellResult) -> str:
-            gaps = targets_of(member.cell)[1]
-            if one or member.cell.landscape.minimum is None:
-                return str(member.target)
-            return f"51 gaps from {gaps[0]:g} to {gaps[-1]:g}"
-
+        places = {member.cell.landscape.identity: member for member in selection.members}
+        by_place = {place: query.targets_of(member) for place, member in places.items()}
+        targets = {m.id: by_place[m.cell.landscape.identity] for m in selection.members}
+        timed = selection.sound().resting_on("costs")
         measured = {
-            member.id: cls.measure(member, batches, targets(member), selection.weight(member.cell))
-            for member, batches in selection.sound().batches("hits")
+            member.id: cls.measure(member, batches, targets[member.id], timed.weight(member.cell))
+            for member, batches in timed.batches("hits")
         }
         series, names = [], labels_of(selection, by)
         for group in arrange(selection, (by, "function")):
@@ -100,36 +130,37 @@ class Ecdf(SweepView):
                             | ({"group": title} if title else {}),
                             cells=[member.id for member in members],
                             runs=sum(part.runs for part in parts),
-                            longest=max(filter(None, (p.longest for p in parts)), default=None),
+                            longest=_median([p.longest for p in parts if p.longest]),
                             cost=costs.tolist(),
                             share=shares.tolist(),
                         )
                     )
 
-        first = selection.members[0]
-        notes = in_words("Targets", ((member.axes, span(member)) for member in selection.members))
+        aims = [(member, targets[member.id]) for member in selection.members]
+        notes = in_words("Targets", ((member.axes, _span(own)) for member, own in aims))
+        notes += captions.stopped_short((member, own[-1]) for member, own in aims)
+        notes += selection.reference_notes
         notes += [*cls.remarks(selection, by), selection.cost_note]
         if left_out.members:
             notes += [
                 f"Left out: {', '.join(labels_of(left_out, 'function'))}",
                 *left_out.withheld_notes,
             ]
-        gaps = targets_of(first.cell)[1][targets(first)].tolist()
         return cls(
             title="Runtime distribution",
             by=by,
-            targets=[first.cell.goal] if first.cell.goal is not None else gaps,
+            targets=[target.limit for target in aims[0][1]],
             series=series,
             **selection.caption(*notes),
         )
 
     @staticmethod
     def measure(
-        member: CellResult, batches: Iterator[IndexedRuns], targets: slice, weight: float
+        member: CellResult, batches: Iterator[IndexedRuns], targets: list[Target], weight: float
     ) -> Measured:
         runtimes, count = Runtimes(), 0
         for _, runs in batches:
-            runtimes.add(runs.hits[:, targets], weight)
+            runtimes.add(first_hits(runs, *targets), weight)
             count += len(runs)
         return Measured(runtimes, count)
 
@@ -155,7 +186,7 @@ class Ecdf(SweepView):
         heads = ["", self.by, "runs", *(f"cost of {share:.0%}" for share in _SHARES), "reached"]
         rows = [[s.panel, labels.shown(s.label), f"{s.runs:,}", *figures(s)] for s in self.series]
         if self.simulated_restarts:
-            heads.append("longest run")
+            heads.append("cross")
             rows = [
                 [*row, labels.figure(s.longest, digits)]
                 for row, s in zip(rows, self.series, strict=True)
@@ -203,3 +234,14 @@ class Ecdf(SweepView):
             cross = base.mark_point(shape="cross", angle=45, size=110, filled=True, opacity=1)
             layers.append(cross.transform_filter("datum.end"))
         return style.panelled(layers, rows, self.title, self.notes, columns)
+
+
+def _span(targets: list[Target]) -> str:
+    first, last = targets[0], targets[-1]
+    if len(targets) <= 6:
+        return ", ".join(map(str, targets))
+    return f"{len(targets)} {first.kind}s from {first.limit:.10g} to {last.limit:.10g}"
+
+
+def _median(numbers: list[float]) -> float | None:
+    return statistics.median(numbers) if numbers else None

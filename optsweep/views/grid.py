@@ -2,13 +2,14 @@
 
 import itertools
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from optsweep.analysis import labels
 from optsweep.analysis.layout import default_axes, hashable
-from optsweep.analysis.metrics import METRICS, Measure
+from optsweep.analysis.metrics import METRICS, Measure, Metric
 from optsweep.analysis.panels import Panel, Square, panels
 from optsweep.analysis.queries import GridQuery, MetricName
 from optsweep.analysis.selection import Selection
@@ -60,39 +61,37 @@ class Grid(SweepView):
                 raise SpecError.at((place,), f"{axis} cannot be both shown and tuned by best_over")
         (x, y), metric, sound = cls.axes(selection, query), METRICS[query.metric], selection.sound()
         measured = metric.measure(sound)
-        targets = {m.target for m in selection.members} if query.metric == "ert" else set()
+        timed = selection.members if query.metric == "ert" else []
+        targets = {target and target[:2] for target in (member.target for member in timed)}
         target = targets.pop() if len(targets) == 1 else None
+        found = panels(selection, metric, measured, x, y)
+        notes = [*metric.notes(selection), _divergence_note(sound, measured)]
         return cls(
             title=metric.title,
             x=x,
             y=y,
             metric=query.metric,
-            ert_target=target.limit if target else None,
-            panels=panels(selection, metric, measured, x, y),
-            **selection.caption(*metric.notes(selection), _divergence_note(sound, measured)),
+            ert_target=target[1] if target else None,
+            panels=found,
+            **selection.caption(*notes),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
         metric, shading, found = METRICS[self.metric], self._shading(), []
 
-        def tile(square: Square, best: float | None) -> Tile:
+        def tile(square: Square, best: bool) -> Tile:
             lines = [square.text(metric, digits), square.interval(metric, digits)]
-            lines += [labels.describe(square.chosen)] * bool(self.tuned)
-            colour = None if square.blank else shading.colour(square.value)
-            # Figures that are written alike are equally the best.
-            is_best = not square.blank and lines[0] == square._replace(value=best).text(
-                metric, digits
-            )
-            return Tile(lines, colour, is_best)
+            if self._nearness_notes:
+                lines.append(_nearness(square))
+            if self.tuned:
+                lines.append(labels.describe(square.chosen))
+            return Tile(lines, None if square.blank else shading.colour(square.value), best)
 
         for panel in self.panels:
             rows, by_row = [], itertools.groupby(panel.squares(), key=lambda square: square.row)
-            for name, values, (_, row) in zip(
-                labels.ticks(panel.y), panel.values, by_row, strict=True
-            ):
-                known = [value for value in values if value is not None]
-                best = (min if metric.sign > 0 else max)(known, default=None)
-                rows.append([name, *(tile(square, best) for square in row)])
+            for name, (_, row) in zip(labels.ticks(panel.y), by_row, strict=True):
+                squares = list(row)
+                rows.append([name, *map(tile, squares, _best(squares, metric, digits))])
             found.append(Table([self.y, *labels.ticks(panel.x)], rows, 1, panel.title, self.x))
         return found
 
@@ -105,7 +104,7 @@ class Grid(SweepView):
         blanks = {square.blank for square in squares}
         meanings = [f"{labels.BLANKS[b]}: {text}" for b, text in _MEANINGS.items() if b in blanks]
         notes = [note for note in self.notes if not note.startswith(WINNER)]  # The tiles have them.
-        return [*notes, self._runs_behind() + precision, *meanings]
+        return [*notes, *self._nearness_notes, self._runs_behind() + precision, *meanings]
 
     def to_pandas(self) -> Frame:
         rows = [
@@ -206,14 +205,18 @@ class Grid(SweepView):
         tiles = squares.mark_rect(stroke="white", strokeWidth=int(labelled), invalid="show")
         layers = [tiles.encode(fill=fill)]
         if labelled:
-            numbers = squares.mark_text(fontSize=12)
-            layers.append(numbers.encode(text="text:N", color=alt.Color("ink:N", scale=None)))
+            inked = squares.encode(color=alt.Color("ink:N", scale=None))
+            numbers = inked.mark_text(fontSize=12, dy=-6 if self._nearness_notes else 0)
+            layers.append(numbers.encode(text="text:N"))
+            if self._nearness_notes:
+                layers.append(inked.mark_text(fontSize=9, dy=8).encode(text="nearness:N"))
+                width = max(width, 62)
         height = 30 if down <= _MOST_LABELLED else max(500 / down, 1)
         chart = style.panelled(
             layers,
             rows,
             self.title,
-            [*self.notes, self._runs_behind()],
+            [*self.notes, *self._nearness_notes, self._runs_behind()],
             columns,
             width=alt.Step(width),
             height=alt.Step(height),
@@ -236,6 +239,7 @@ class Grid(SweepView):
                     "ink": ink(shading.colour(square.value)),
                     "text": square.text(metric),
                     "interval": square.interval(metric),
+                    "nearness": _nearness(square),
                     "count": "withheld"
                     if square.successes is None
                     else f"{square.successes:,} of {square.runs:,}",
@@ -253,12 +257,33 @@ class Grid(SweepView):
         values = [v for panel in self.panels for row in panel.values for v in row if v is not None]
         return Shading.of(values, gaps=self.metric == "final_gap")
 
+    @cached_property
+    def _nearness_notes(self) -> list[str]:
+        if not any(panel.least_gap for panel in self.panels):
+            return []
+        return ["Where no run of a panel succeeded, each cell has the least gap that its runs met"]
+
     def _runs_behind(self) -> str:
         counts = {runs for panel in self.panels for row in panel.runs for runs in row if runs}
         if not counts:
             return "No runs yet"
         span = f"{min(counts):,}" if len(counts) == 1 else f"{min(counts):,} to {max(counts):,}"
         return f"{span} {'run' if counts == {1} else 'runs'} a cell"
+
+
+def _nearness(square: Square) -> str:
+    return "" if square.least_gap is None else f"gap {labels.figure(square.least_gap)}"
+
+
+def _best(squares: list[Square], metric: Metric, digits: int | None) -> list[bool]:
+    """Figures that are written alike are equally the best, as are all that are at the minimum."""
+    if any(square.at_minimum for square in squares):
+        return [square.at_minimum for square in squares]
+    known = [square for square in squares if not square.blank]
+    if not known:
+        return [False] * len(squares)
+    best = min(known, key=lambda square: metric.sign * (square.value or 0)).text(metric, digits)
+    return [not square.blank and square.text(metric, digits) == best for square in squares]
 
 
 def _divergence_note(selection: Selection, measured: dict[str, Measure]) -> str:

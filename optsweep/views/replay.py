@@ -29,10 +29,12 @@ from optsweep.views.runs import run_names
 #: A replay runs beside the server's other work, so the run must be a short one.
 MOST_SECONDS, MOST_STEPS = 10, 500_000
 _PLUGIN_SECONDS = 120
-_COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts")
+_COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts", "history")
 
 
 class ReplayQuery(Judging):
+    idle = tuple(Judging.model_fields)
+
     coordinates: int | None = Field(None, ge=2, le=limits.DIMENSION)
     """Keep only the first few coordinates of each point, which lets a larger run fit the limit."""
     points: int | None = Field(None, ge=1, le=limits.POINTS)

@@ -11,7 +11,7 @@ from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.core.schema import Figure, Page, Schema, figures_of, listed
 from optsweep.runs import Runs
-from optsweep.statistics.tally import final_gaps, spent, succeeded
+from optsweep.statistics.tally import spent, succeeded
 from optsweep.views.base import View
 
 
@@ -60,7 +60,8 @@ class RunList(View, Page[RunRow]):
             for indices, stored in batches:
                 items += run_rows(selection, member, stored, np.isin(indices, page))
         title = f"Runs of {labels.describe(member.axes)}"
-        return cls(title=title, notes=selection.criterion_notes, items=items, total=len(matching))
+        notes = [*selection.criterion_notes, *selection.cutting_notes]
+        return cls(title=title, notes=notes, items=items, total=len(matching))
 
     def tables(self, digits: int | None = None) -> list[Table]:
         finals = "final_value", "best_value", "final_gap", "final_distance"
@@ -93,10 +94,11 @@ def run_columns(selection: Selection, member: CellResult, runs: Runs) -> dict[st
     reached, evaluations, gradients = spent(runs, member.target)
     cost = evaluations + float(selection.weight(member.cell)) * gradients
     success = succeeded(metrics, member.criterion, landscape)
+    minimum = None if member.wrong_minimum else member.minimum
     return {
         "success": np.ma.masked_array(success, not member.judgeable),
         **{name: metrics[name] for name in metrics.dtype.names or ()},
-        "final_gap": final_gaps(metrics, landscape) + (np.nan if member.wrong_minimum else 0),
+        "final_gap": metrics["final_value"] - (np.nan if minimum is None else minimum),
         "runtime": np.where(reached, cost, np.nan),
     }
 

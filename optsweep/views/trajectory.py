@@ -49,7 +49,7 @@ class Run(RunRow, View):
         ]
         names = run_names(member, runs.first)
         outcome = f"Outcome: {labels.outcome(row.success, row.diverged)}"
-        notes = [names["settings"], outcome, *selection.criterion_notes]
+        notes = [names["settings"], outcome, *selection.criterion_notes, *selection.cutting_notes]
         notes += [f"Computed by {stored.computed_by}"] * (IMPORTED in stored.machine)
         return cls(
             **dict(row),

@@ -16,6 +16,7 @@ from optsweep.client.schemas import SweepSummary
 from optsweep.codec import PARTS, Part, StoredBatch, StoredRuns, clipped, decode
 from optsweep.core.cell import Cell
 from optsweep.service_errors import NotFound
+from optsweep.spec.entry import PlannedCell
 from optsweep.spec.table import CellTable, Positions
 from optsweep_db.store import CellProgress, Store
 
@@ -51,6 +52,17 @@ def read_runs(
         yield StoredRuns(batch.cell, runs, batch.machine, batch.version)
 
 
+def _entries_of(ids: set[str], tables: Iterator[CellTable]) -> list[PlannedCell]:
+    """Find these cells, and load no more tables than that takes."""
+    found: list[PlannedCell] = []
+    while ids and (table := next(tables, None)):
+        column = table.columns["id"]
+        codes = [code for code, id in enumerate(column.values) if id in ids]
+        found += table.entries(np.flatnonzero(np.isin(column.codes, codes)))
+        ids = ids - {entry.cell.id for entry in found}
+    return found
+
+
 class Reader:
     """Keeps the tables of recently read sweeps."""
 
@@ -71,8 +83,13 @@ class Reader:
         with self._loading:  # Readers who come together share one table.
             spec, table = self._plans(sweep.id, self._editions[sweep.id])
 
-        def whole(table: CellTable) -> Scope:
-            return Scope(table, np.arange(table.size), partial(self._load, sweep, spec, table))
+        def tables() -> Iterator[CellTable]:
+            yield table
+            if tried := self._trials(sweep.id, self._editions[sweep.id]):
+                yield tried
+
+        def whole(own: CellTable) -> Scope:
+            return Scope(own, np.arange(own.size), partial(self._load, sweep, spec, own, tables))
 
         def trials() -> Scope | None:
             found = self._trials(sweep.id, self._editions[sweep.id])
@@ -81,15 +98,17 @@ class Reader:
         return replace(whole(table), trials=trials)
 
     def _load(
-        self, sweep: SweepSummary, spec: str, table: CellTable, positions: Positions
+        self,
+        sweep: SweepSummary,
+        spec: str,
+        table: CellTable,
+        tables: Callable[[], Iterator[CellTable]],
+        positions: Positions,
     ) -> Selection:
         """Return these cells with exactly the runs that they have now."""
-        ids, deepest = table.columns["id"], self._store.deepest(sweep.id)
-        witnesses = np.flatnonzero(
-            np.isin(ids.codes, [ids.values.index(c) for c in deepest if c in ids.values])
-        )
-        entries = table.entries(np.concatenate([positions, witnesses]))
-        some = [entry.cell.id for entry in entries] if len(entries) < table.size else None
+        entries = table.entries(positions)
+        entries += _entries_of(set(self._store.deepest(sweep.id)), tables())
+        some = [entry.cell.id for entry in entries] if len(positions) < table.size else None
         standings = self._store.standings(sweep.id, some) if entries else {}
         members = [
             CellResult.of(entry, own.tally, own.wanted, own.error)

@@ -9,6 +9,7 @@ from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.codec import StoredRuns
 from optsweep.core.cell import Job
+from optsweep.core.history import History
 from optsweep.exports import ExportQuery, exporter
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
@@ -106,4 +107,5 @@ def invented(successes, m=2, hits=None, **metrics):
     table = np.zeros((count, len(TARGETS), 2), np.uint32)
     if hits is not None:
         table[:] = np.array(hits)[:, None, :]
-    return Runs(0, records, np.zeros((count, m)), table, np.zeros((count, 2, len(CHECKPOINT) + 2)))
+    trajectory = np.zeros((count, 2, len(CHECKPOINT) + 2))
+    return Runs(0, records, np.zeros((count, m)), table, trajectory, History.blank(count))

@@ -6,13 +6,12 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from optsweep.analysis import labels, layout
-from optsweep.analysis.metrics import METRICS
 from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
 from optsweep.spec.reading import load_spec
 from optsweep.spec.winners import winners
-from optsweep.spec.writing import as_yaml, lines_of
+from optsweep.spec.writing import as_yaml, for_editing, lines_of
 from optsweep.views import opening, views
 from optsweep_api.dependencies import TheService
 from optsweep_api.routes.sweeps import Body
@@ -59,8 +58,9 @@ def tabs_for(spec: dict[str, Any]) -> dict[str, Any]:
         found.append(
             {"kind": view.kind, "tab": view.tab, "drawn": view.drawn, "controls": controls}
             | {"listed": view.listed, "metric": keys["metric"].get("const")}
+            | {"keys": list(keys), "idle": view.Query.idle}
         )
-    return {"views": found, "priced": [name for name, metric in METRICS.items() if metric.priced]}
+    return {"views": found}
 
 
 def _options(key: dict[str, Any]) -> list[list[str]] | None:
@@ -84,11 +84,14 @@ def _sendable(fault: object) -> str:
 
 
 @router.get("/sweeps/{sweep}/spec")
-def spec(sweep: str, service: TheService, fixed: bool = False) -> Response:
-    """The resolved spec as text. Read as JSON, a 64-bit seed would be rounded by JavaScript."""
-    return PlainTextResponse(
-        as_yaml(winners(service.store.plan(sweep)) if fixed else service.sweep(sweep).spec)
-    )
+def spec(sweep: str, service: TheService, fixed: bool = False, resolved: bool = False) -> Response:
+    """The spec as text. Read as JSON, a 64-bit seed would be rounded by JavaScript."""
+    if fixed:
+        return PlainTextResponse(as_yaml(winners(service.store.plan(sweep))))
+    info = service.sweep(sweep)
+    if resolved or info.written is None:
+        return PlainTextResponse(as_yaml(info.spec))
+    return PlainTextResponse(for_editing(info.written))
 
 
 @router.get("/sweeps/{sweep}/axes")

@@ -14,6 +14,7 @@ from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.codec import Part
+from optsweep.core.history import History
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.views.cells import CellRow, cell_rows
 from optsweep.views.runs import run_columns
@@ -196,7 +197,8 @@ def _chunks(
 
 def _no_runs() -> IndexedRuns:
     hits = np.empty((0, len(TARGETS), 2), np.uint32)
-    runs = Runs(0, np.empty(0, METRICS), np.empty((0, 0)), hits, np.empty((0, 1, len(CHECKPOINT))))
+    trajectory = np.empty((0, 1, len(CHECKPOINT)))
+    runs = Runs(0, np.empty(0, METRICS), np.empty((0, 0)), hits, trajectory, History.blank(0))
     return IndexedRuns(np.arange(0), runs)
 
 

@@ -76,7 +76,7 @@ def test_either_of_two_equal_minima_counts():
     sweep = computed(method="cma_es", function=CAMEL, budget=1500, runs=24)
     assert rates(sweep) == [1]
     assert set(np.sign(stored(sweep, sweep.members[0]).final_x[:, 0])) == {-1, 1}
-    assert "distance ≤ 1% of each range or gap ≤ " in view("grid", sweep).notes[0]
+    assert "1% of each range with gap ≤ 0.00682, or gap ≤ 1.03e-06" in view("grid", sweep).notes[0]
     with pytest.raises(SpecError, match=r"as low at \(-0.08984\d*, 0.71265\d*\) .* by gap"):
         rates(sweep, distance=0.1)
 
@@ -185,7 +185,7 @@ def test_a_wide_box_or_a_penalty_does_not_make_a_failure_a_success(
 
     settings = {"bounds": [(-half, half)] * m, "minimizer": minimizer, "budget": 1}
     assert not minimize(f if as_callable else expression, "cma_es", x0=other, **settings).success
-    assert minimize(f, "cma_es", x0=[minimizer + 0.01] * m, **settings).success
+    assert minimize(f, "cma_es", x0=[minimizer + 0.005] * m, **settings).success
 
 
 def test_on_a_bowl_the_default_limits_are_the_usual_shares():
@@ -196,12 +196,12 @@ def test_on_a_bowl_the_default_limits_are_the_usual_shares():
             "minimizer": minimizer,
         }
         landscape = cell(function=bowl, m=m).landscape
-        assert (landscape.near, landscape.low) == (0.01, pytest.approx(1e-6 * landscape.spread))
+        assert (landscape.near, landscape.good, landscape.low) == (0.01, 0.005, 1e-8)
 
 
 @pytest.mark.parametrize("factor", [1e-12, 1e12])
 def test_a_success_has_a_runtime_in_any_units(factor):
-    bowl = {"expression": f"{factor}*sum((x - 1)^2)", "bounds": [-5, 5], "minimizer": 1}
+    bowl = {"expression": f"{factor}*(1 + sum((x - 1)^2))", "bounds": [-5, 5], "minimizer": 1}
     (row,) = view("cells", computed(method="cma_es", function=bowl, m=2, budget=400, runs=8)).items
     assert (row.successes, row.ert_reached) == (8, 8)
     assert 50 < row.ert < 400
@@ -215,19 +215,11 @@ def test_a_huge_penalty_costs_no_precision(method):
     assert minimize(walled, method, bounds=[(-5, 5)] * 2, budget=5000).fun < 1e-15
 
 
-def test_a_caption_says_that_a_noisy_run_is_stopped_by_its_true_value():
-    spec = {"method": "cbo", "m": 2, "runs": 1, "steps": 2, "stop": {"gap": 0.01}}
-    for noise in 0, 1:
-        notes = view("grid", computed(function={"name": "levy", "noise": noise}, **spec)).notes
-        assert any("true gap ≤ 0.01" in note for note in notes) == noise
-
-
 def test_each_function_brings_its_own_criterion():
     spec = {"method": "cbo", "function": ["ackley", "levy", "bbob_f15", "pavanelli"], "m": 2}
-    first, second, third = plan(Spec.check(spec)).notes
+    first, second = plan(Spec.check(spec)).notes
     assert first == "Success on ackley, levy: distance ≤ 0.5 at the returned point"
-    assert second == "Success on bbob_f15: gap ≤ 1e-08 at the returned point"
-    assert third.startswith("Success on pavanelli: gap ≤ ")
+    assert second == "Success on bbob_f15, pavanelli: gap ≤ 1e-08 at the returned point"
 
 
 def test_every_grid_counts_the_runs_that_diverged():

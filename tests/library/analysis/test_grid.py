@@ -109,14 +109,10 @@ def test_metrics_by_hand(query, expected):
     assert view("grid", sweep(), **query).panels[0].values[0][0] == expected
 
 
-def test_without_a_minimum_there_is_no_gap_and_no_ert_to_another_value():
-    unknown = sweep(function={"expression": "sum(x**2)", "bounds": [-1, 1]}, success={"value": 1})
+def test_under_a_value_an_unknown_minimum_gives_no_gap():
+    function = {"expression": "sum(x**2)", "bounds": [-1, 1]}
+    unknown = sweep(function=function, success={"value": 1})
     assert view("grid", unknown, metric="final_gap").panels[0].blank[0][0] == "undefined"
-    other = view("grid", unknown, metric="ert", value=2)
-    assert other.panels[0].blank[0][0] == "undefined"
-    assert "recorded only to the value 1" in other.notes[0]
-    with pytest.raises(SpecError, match="value"):
-        view("grid", unknown, gap=1)
 
 
 def test_filters_keep_methods_that_ignore_the_axis():

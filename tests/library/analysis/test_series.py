@@ -52,9 +52,9 @@ def test_functions_of_different_fixed_dimensions_are_not_pooled():
 
 def test_ecdf_needs_a_target():
     function = {"expression": "sum(x)", "bounds": [0, 1]}
-    spec = {"method": "gd", "function": function, "m": 1, "success": {"value": 0}}
-    with pytest.raises(SpecError, match="recorded only to the value 0"):
-        view("ecdf", held(spec, lambda _: None), value=1)
+    spec = {"method": "gd", "function": function, "m": 1, "runs": 1}
+    with pytest.raises(SpecError, match="no run has met a finite value"):
+        view("ecdf", held(spec, lambda _: None))
 
 
 def test_simulated_restarts_have_the_geometric_distribution():

@@ -195,7 +195,6 @@ BIG_PROJECTOR = json.dumps(
             "do not form 3 equal groups",
         ),
         ("{method: peds, function: levy, m: 1, grid: {projector: [[2]]}}", "not a projector"),
-        (expression(), "success: .* no known minimum .* judge it by value"),
         (expression(minimizer=1.1309), r"minimizer: the formula contradicts .*-14.05"),
         (expression(minimizer=-1), "minimizer: the formula contradicts"),
         (expression(minimizer=-1.3008, minimum=-3.5139), "minimum: at m = 4 the formula is -14.05"),

@@ -6,7 +6,8 @@ from scipy import stats
 
 from optsweep.core.criterion import Criterion
 from optsweep.statistics.runtime import Runtimes, ert, ert_interval
-from optsweep.statistics.tally import succeeded, tally, target_of
+from optsweep.statistics.tally import succeeded, tally
+from optsweep.statistics.targets import target_of
 from tests.library.cells import cell
 from tests.library.sweeps import invented
 
@@ -45,8 +46,9 @@ def test_tallies_add_and_do_not_overflow():
         (Criterion(distance=3), 1e-2),
     ],
 )
-def test_the_target_is_the_gap_or_the_next_stricter(success, target):
-    assert target_of(success, CELL).limit == pytest.approx(target)
+def test_the_target_is_the_gap_or_without_a_history_the_next_stricter(success, target):
+    assert target_of(success, CELL).limit == success.limits.get("gap", 1e-2)
+    assert target_of(success, CELL.replace(engine=2)).limit == pytest.approx(target)
 
 
 @pytest.mark.parametrize("success", [Criterion(distance=0.5), Criterion(gap=1), Criterion(value=0)])

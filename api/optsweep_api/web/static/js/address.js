@@ -2,7 +2,8 @@
 
 /** The parameters that say how runs are judged. */
 export const CRITERIA = ["distance", "gap", "value"];
-export const JUDGING = [...CRITERIA, "judge", "norm", "gradient_weight"];
+export const COSTS = ["gradient_weight", "within"];
+export const JUDGING = [...CRITERIA, "judge", "norm", ...COSTS];
 
 export function here() {
   const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);

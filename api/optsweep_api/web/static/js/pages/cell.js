@@ -1,6 +1,6 @@
 // One cell: its figures, its curves and its runs, or the error that stopped it.
 
-import { JUDGING, changed, here, link, only, vary, within } from "../address.js";
+import { COSTS, JUDGING, changed, here, link, only, vary, within } from "../address.js";
 import { json } from "../api.js";
 import { define, draw } from "../charts/chart.js";
 import { el } from "../dom.js";
@@ -17,9 +17,10 @@ const OUTCOMES = [
   ["Failures", "failure"],
   ["Diverged", "diverged"],
 ];
+/** Each with the parameters that it takes. */
 const CHARTS = [
-  ["Convergence", "convergence"],
-  ["Runtime ECDF", "ecdf"],
+  ["convergence", COSTS],
+  ["ecdf", ["gap", "value", ...COSTS]],
 ];
 
 export async function cellPage({ show, signal }, sweepId, cellId) {
@@ -27,7 +28,7 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
   const path = `${sweepPath}/cells/${cellId}`;
   const getCell = (signal) => json(path, { query: only(JUDGING), signal });
   const [sweep, cell] = await Promise.all([json(sweepPath, { signal }), getCell(signal)]);
-  const ofCell = () => changed(only(JUDGING), { where: `cell=${cellId}` });
+  const ofCell = (keys = JUDGING) => changed(only(keys), { where: `cell=${cellId}` });
 
   const overview = new Region(signal, async (signal) => {
     Object.assign(cell, await getCell(signal));
@@ -35,9 +36,9 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     if (cell.error) return traceback(cell);
     if (!cell.runs) return el("p.empty", "No runs of this cell are in yet.");
     const row = firstRow(await json(`${sweepPath}/tables/cells`, { query: ofCell(), signal }));
-    const possible = CHARTS.filter(([, kind]) => kind !== "ecdf" || cell.ert_target !== null);
-    const drawn = (cell.withheld ? [] : possible).map(async ([, kind]) => {
-      const query = changed(ofCell(), { columns: innerWidth < 600 && 1 });
+    const possible = CHARTS.filter(([kind]) => kind !== "ecdf" || cell.ert_target !== null);
+    const drawn = (cell.withheld ? [] : possible).map(async ([kind, keys]) => {
+      const query = changed(ofCell(keys), { columns: innerWidth < 600 && 1 });
       const chart = await draw(await define(`${sweepPath}/charts/${kind}`, query, signal), signal);
       return chart.element;
     });

@@ -18,7 +18,7 @@ const NORMS = [
 const set = (changes) => go(here().path, changed(here().query, { ...changes, offset: null }));
 
 /** Return the form, and a function that sets it from the address. */
-export function controls({ views, priced }, axes, spec) {
+export function controls({ views }, axes, spec) {
   const ownCriterion = spec.success ?? {};
   const names = axes.map(({ name }) => [name, name]);
   const automatic = [["", "Automatic"], ...names];
@@ -42,7 +42,18 @@ export function controls({ views, priced }, axes, spec) {
     criterion(ownCriterion),
     manner("Norm", "norm", NORMS, ownCriterion, (kind) => kind === "distance"),
     manner("Judged at", "judge", JUDGES, ownCriterion),
-    gradientWeight(priced, spec.gradient_weight ?? 1),
+    typed("Gradient cost", "gradient_weight", {
+      placeholder: spec.gradient_weight ?? 1,
+      title: "The price of a gradient in function evaluations: a number, or m",
+    }),
+    typed("Within cost", "within", {
+      placeholder: "Whole run",
+      title: "Judge each run as if it had ended at this cost",
+    }),
+    typed("Targets", "targets", {
+      placeholder: "COCO's 51",
+      title: "The gaps to count, with commas between them",
+    }),
   ];
   const groups = [choices, cells, judging];
   const form = el(
@@ -131,10 +142,14 @@ function criterion(spec) {
     "aria-label": "Limit",
     onchange: apply,
   });
-  const sync = ({ kind: view, query }) => {
-    own = view === "ecdf" ? {} : spec;
+  const element = el("div.field", el("span", "Success"), el("div.joined", kind, limit));
+  const sync = ({ keys, idle, query }) => {
+    const counts = keys.includes("targets");
+    own = counts ? {} : spec;
     ownKind = CRITERIA.find((name) => name in own) ?? "";
-    kind.firstChild.textContent = view === "ecdf" ? "All targets" : "Default";
+    kind.firstChild.textContent = counts ? "All targets" : "Default";
+    for (const option of kind.children) option.hidden = idle.includes(option.value);
+    element.hidden = CRITERIA.every((name) => idle.includes(name));
     show(query);
   };
   const show = (query) => {
@@ -142,7 +157,7 @@ function criterion(spec) {
     limit.value = query.get(kind.value) ?? own[ownKind] ?? "";
     limit.hidden = !kind.value;
   };
-  return { element: el("div.field", el("span", "Success"), el("div.joined", kind, limit)), sync };
+  return { element, sync };
 }
 
 /** How the criterion is applied. The address holds only what differs from the sweep's own. */
@@ -151,24 +166,21 @@ function manner(label, name, options, own, applies = () => true) {
   const onchange = () => set({ [name]: input.value !== usual && input.value });
   const input = select({ name, onchange }, options);
   const element = field(label, input);
-  const sync = ({ query }) => {
+  const sync = ({ idle, query }) => {
+    const kind = CRITERIA.find((each) => query.has(each)) ?? Object.keys(own)[0];
     input.value = query.get(name) ?? usual;
-    element.hidden = !applies(CRITERIA.find((kind) => query.has(kind)) ?? Object.keys(own)[0]);
+    element.hidden = idle.includes(name) || !applies(kind);
   };
   return { element, sync };
 }
 
-function gradientWeight(priced, placeholder) {
-  const input = el("input", {
-    placeholder,
-    title: "The price of a gradient in function evaluations: a number, or m",
-    onchange: () => set({ gradient_weight: input.value.trim() }),
-  });
-  const element = field("Gradient cost", input);
-  const sync = ({ kind, controls, query }) => {
-    const free = kind === "comparison" || controls.some(({ name }) => name === "metric");
-    element.hidden = free && !priced.includes(query.get("metric")) && !query.has("gradient_weight");
-    input.value = query.get("gradient_weight") ?? "";
+/** A box for a parameter, shown in the views that take it. */
+function typed(label, name, attributes) {
+  const input = el("input", { ...attributes, onchange: () => set({ [name]: input.value.trim() }) });
+  const element = field(label, input);
+  const sync = ({ keys, query }) => {
+    element.hidden = !keys.includes(name);
+    input.value = query.get(name) ?? "";
   };
   return { element, sync };
 }

@@ -32,7 +32,7 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
   let step = () => null;
   const paths = new Region(signal, async (signal) => {
     const size = Math.max(Math.min(paths.element.clientWidth - 100, 420), 160);
-    const definition = await define(`${path}/charts/paths`, changed(query, { size }), signal);
+    const definition = await define(`${path}/charts/paths`, changed("", { size }), signal);
     const played = await player(definition, signal);
     step = played.step;
     return played.content;
@@ -54,7 +54,7 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
     return to && el("a.button", { href }, text);
   };
   const files = () => [
-    ["Paths", filesOf(path, { kind: "paths" }, () => changed(query, { step: step() }))],
+    ["Paths", filesOf(path, { kind: "paths" }, () => changed("", { step: step() }))],
     ["Trajectory", filesOf(path, { kind: "trajectory" }, () => query)],
   ];
   const buttons = el(

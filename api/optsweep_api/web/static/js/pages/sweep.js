@@ -14,7 +14,7 @@ import { actions } from "./actions.js";
 import { controls } from "./controls.js";
 import { progress, resultsVersion, track } from "./progress.js";
 
-const SPEC = { kind: "spec", tab: "Spec", controls: [] };
+const SPEC = { kind: "spec", tab: "Spec", controls: [], keys: [], idle: [] };
 /** No panel is much narrower than this, in pixels. */
 const PANEL = 290;
 
@@ -48,11 +48,14 @@ export async function sweepPage({ show, signal }, id) {
   function currentView() {
     const view = views.find(({ kind }) => kind === here().query.get("view")) ?? views[0];
     const own = view.controls.map(({ name }) => name);
-    const query = only(["where", "best_over", "metric", ...JUDGING, ...own]);
+    const targets = view.keys.filter((name) => name === "targets");
+    const query = only(["where", "best_over", "metric", ...JUDGING, ...own, ...targets]);
     const offered = view.controls.find(({ name }) => name === "metric")?.options;
     const kept = !offered || offered.some(([name]) => name === query.get("metric"));
     const metric = view.metric ?? (kept && query.get("metric"));
-    return { ...view, query: changed(query, { metric }) };
+    const idle = query.has("best_over") ? [] : view.idle;
+    const dropped = Object.fromEntries(idle.map((name) => [name, null]));
+    return { ...view, idle, query: changed(query, { metric, ...dropped }) };
   }
 
   async function render(signal) {
@@ -80,7 +83,7 @@ export async function sweepPage({ show, signal }, id) {
 
   function files() {
     const view = currentView();
-    const shown = () => changed(view.query, view.drawn ? { columns } : paging());
+    const shown = () => changed(view.query, { columns });
     const own = view.kind !== "spec" && ["This view", filesOf(path, view, shown)];
     return [own, ...exportsOf(path, view)];
   }
@@ -110,7 +113,7 @@ export async function sweepPage({ show, signal }, id) {
 }
 
 async function specAndCode(path, signal) {
-  const spec = await request(`page/${path}/spec`, { signal });
+  const spec = await request(`page/${path}/spec`, { query: { resolved: true }, signal });
   const { items } = await json(`${path}/code`, { signal });
   const caveat = "It came from an imported file, and is not run here.";
   const code = ({ path, declares, text, trusted }) => [
@@ -128,11 +131,12 @@ function nothingToDraw(view, sweep) {
 
 function exportsOf(path, view) {
   const file = (label, format, table = "cells") => {
-    // A report has the heatmap that is in view.
-    const own =
-      view.kind === "heatmap" ? [] : view.controls.filter(({ name }) => name !== "metric");
-    const dropped = Object.fromEntries(own.map(({ name }) => [name, null]));
-    const query = () => changed(view.query, { ...dropped, format, table });
+    // A report has the heatmap that is in view. Data has only the cells and how they are judged.
+    const keys = ["where", "best_over", ...JUDGING];
+    if (format === "html" && view.kind === "heatmap") keys.push("x", "y");
+    const ranked = format === "html" || view.query.has("best_over");
+    const metric = ranked && view.query.get("metric");
+    const query = () => changed(only(keys), { metric, format, table });
     return { label, path: `${path}/export`, query };
   };
   const data = (table) => [file("CSV", "csv", table), file("Parquet", "parquet", table)];
