@@ -95,7 +95,9 @@ def _returns_its_best(early: Checkpoint, late: Checkpoint, entries: Entries, pri
         rounding = 1e-12 * abs(at["value"])
         return (at["value"] <= at["best_value"] + rounding) & (best_soon <= at["value"] + rounding)
 
-    return holds(late) & (holds(early) | (early["step"] == 0))
+    # A method whose steps are evaluations ends at its best, though it may not evaluate its start.
+    by_evaluations = late["step"] == late["evaluations"] + late["gradients"]
+    return holds(late) & (holds(early) | by_evaluations & (early["step"] == 0))
 
 
 def _ending(metrics: NDArray[Any], member: CellResult, at: Checkpoint, far: bool) -> NDArray[Any]:

@@ -7,7 +7,7 @@ from tests.library.sweeps import computed, view
 WELLS = {"expression": "sum(x^4 - 3*x^2 + x)", "bounds": [-3, 3], "confined": False}
 #: Of one coordinate, at a root of 4x³ − 6x + 1.
 MINIMUM = -3.513905038934789
-SPEC = {"method": ["cma_es", "gd"], "m": 2, "budget": 1500, "runs": 40}
+SPEC = {"method": [{"name": "restart", "N": 8}, "gd"], "m": 2, "budget": 1600, "runs": 40}
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def known():
     return computed(function=WELLS | {"minimum": 2 * MINIMUM}, grid={"lr": 0.01}, **SPEC)
 
 
-@pytest.mark.parametrize("query", [{}, {"gap": 2.5}, {"method": "gd"}, {"within": 200}])
+@pytest.mark.parametrize("query", [{}, {"gap": 2.5}, {"method": "gd"}, {"within": 800}])
 def test_the_figures_are_those_that_the_true_minimum_gives(unknown, known, query):
     rows = zip(*(view("cells", s, **query).items for s in (unknown, known)), strict=True)
     for found, stated in rows:
