@@ -12,7 +12,7 @@ from optsweep.core.criterion import criteria_in_words
 from optsweep.core.errors import SpecError, unknown
 from optsweep.spec.axes import Range
 from optsweep.spec.entry import PlannedCell, Search
-from optsweep.spec.model import Spec
+from optsweep.spec.model import AdaptiveRuns, Spec
 from optsweep.spec.placing import Placer, limit
 from optsweep.spec.searches import Question, question_of
 
@@ -57,6 +57,20 @@ class Plan:
                 found[entry.search][kind].append(entry)
         return dict(found)
 
+    def linked_searches(self) -> list[list[int]]:
+        """Group the searches that hang on each other, as they share a best value found."""
+        group_of: dict[int | str, list[int | str]] = {}
+        for entry in self.entries:
+            own = group_of.setdefault(entry.search, [entry.search])
+            if entry.criterion.relative:
+                family = entry.cell.landscape.family
+                theirs = group_of.setdefault(family, [family])
+                if theirs is not own:
+                    theirs += own
+                    group_of |= dict.fromkeys(own, theirs)
+        groups = {id(group): group for group in group_of.values()}.values()
+        return [[key for key in group if isinstance(key, int)] for group in groups]
+
     def with_searches(self, searches: Mapping[int, Search]) -> "Plan":
         """Replace some."""
         parts = (self.searches() | dict(searches)).values()
@@ -88,9 +102,9 @@ class Plan:
 
     def _budgets(self) -> Iterator[str]:
         """A method that spends a budget takes an N only if the spec gives that and no budget."""
-        if self.spec.budget or (self.spec.threshold and self.spec.threshold.axis == "budget"):
+        if self.spec.budget:
             return
-        paced = [entry for entry in self._shapes if entry.cell.N and entry.cell.budget]
+        paced = [e for e in self._shapes if e.cell.N and e.cell.budget and "budget" not in e.axes]
         for label in dict.fromkeys(entry.axes["method"] for entry in paced):
             yield f"N is not the population of {label}: it sets its budget, of steps × N"
 
@@ -104,7 +118,15 @@ class Plan:
     def notes(self) -> list[str]:
         """What was decided on the user's behalf."""
         criteria = criteria_in_words((e.axes, e.criterion) for e in self._shapes)
-        return [*criteria, *self.remarks, *self._left_out()]
+        return [*criteria, *self.remarks, *self._left_out(), *self._full_repeats()]
+
+    def _full_repeats(self) -> Iterator[str]:
+        runs = self.spec.runs
+        if isinstance(runs, AdaptiveRuns) and any(e.criterion.relative for e in self._shapes):
+            yield (
+                f"Cells of a function with no known minimum get all {runs.max:,} runs: their rates "
+                "are not known until the sweep has found its best value"
+            )
 
     def _left_out(self) -> Iterator[str]:
         for label in dict.fromkeys(m.label or m.name for m in self.spec.method if m.only):

@@ -167,12 +167,6 @@ def _with_space(placer: Placer, entry: PlannedCell) -> PlannedCell:
     method = placer.methods[entry.method_place]
     if not (method.tune and method.space):
         return entry
-    if (
-        method.tune.aim == "ert"
-        and entry.cell.landscape.minimum is None
-        and entry.cell.goal is None
-    ):
-        raise SpecError.at(("tune", "for"), f"{entry.axes['function']} has no target to time")
     return entry.stepped(space=[[*dimension] for dimension in method.space])
 
 

@@ -21,3 +21,7 @@ class Steering(ABC):
     @abstractmethod
     def afresh(self, search: Search) -> Search:
         """Return a search as it was before its first round."""
+
+    def provisional(self, search: Search) -> Search:
+        """Return a search as it stands while it, or another, may yet lower the best value found."""
+        return search

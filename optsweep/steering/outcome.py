@@ -14,7 +14,8 @@ from optsweep.runs import Runs
 from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.placing import Request
 from optsweep.statistics.quantiles import worst_if_nan
-from optsweep.statistics.tally import spent, succeeded, target_of
+from optsweep.statistics.tally import spent, succeeded
+from optsweep.statistics.targets import target_of
 
 Cells = list[PlannedCell]
 Placed = list[PlannedCell | SpecError]
@@ -25,7 +26,7 @@ Move = Generator[list[Request], Placed, Search]
 class Outcome(NamedTuple):
     """An entry for each run. `cost` is until it `reached` the ERT's target, or else ended.
 
-    `value` is the final gap, if the minimum is known.
+    `value` is the final gap, if there is a minimum to measure it from.
     """
 
     success: Mask
@@ -37,9 +38,12 @@ class Outcome(NamedTuple):
     def of(cls, runs: Runs, criterion: Criterion, cell: Cell, weight: float) -> Self:
         reached, evaluations, gradients = spent(runs, target_of(criterion, cell))
         success = succeeded(runs.metrics, criterion, cell.landscape)
-        values, landscape = worst_if_nan(runs.metrics["final_value"]), cell.landscape
-        if landscape.minimum is not None:
-            values = np.maximum(values - landscape.minimum, 1e-12 * landscape.unit)
+        values = worst_if_nan(runs.metrics["final_value"])
+        minimum = criterion.minimum(cell.landscape)
+        if minimum is not None:
+            # The run that set a reference has a gap of 0 by definition, and not by converging.
+            least = 0 if criterion.relative else 1e-12 * cell.landscape.unit
+            values = np.maximum(values - minimum, least)
         return cls(success, values, reached, evaluations + float(weight) * gradients)
 
     @classmethod

@@ -31,17 +31,26 @@ Place = Callable[[list[Request]], Placed]
 def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: Place) -> Plan:
     """Take each open search one round further. A cell whose code raised has no outcome.
 
-    If a cell that was lost has its runs now, its search begins again. It finds most of what it asks
-    for stored, and ends as if nothing had been lost.
+    If a cell that was lost has its runs now, its search begins again, with those linked to it. They
+    find most of what they ask for stored, and end as if nothing had been lost.
     """
     steering = _STEERINGS[type(plan.question)](plan.question)
-    moves = {}
-    for key, search in plan.searches().items():
-        if any(entry.lost and entry.cell.id in outcomes for entry in search.everything):
-            search = steering.afresh(search)
-        if search.ahead:
-            moves[key] = steering.step(_with_losses(search, outcomes), outcomes)
-    return plan.with_searches(_completed(moves, place))
+    searches = plan.searches()
+    groups = plan.linked_searches()
+    for keys in groups:
+        cells = (entry for key in keys for entry in searches[key].everything)
+        if any(entry.lost and entry.cell.id in outcomes for entry in cells):
+            searches |= {key: steering.afresh(searches[key]) for key in keys}
+    moves = {
+        key: steering.step(_with_losses(search, outcomes), outcomes)
+        for key, search in searches.items()
+        if search.ahead
+    }
+    searches |= _completed(moves, place)
+    for keys in groups:
+        if any(searches[key].ahead for key in keys):
+            searches |= {key: steering.provisional(searches[key]) for key in keys}
+    return plan.with_searches(searches)
 
 
 def _with_losses(search: Search, outcomes: Mapping[str, Outcome]) -> Search:

@@ -58,6 +58,11 @@ class ThresholdSteering(Steering):
         ahead = self.question.most_runs
         return Search([search.entries[-1].stepped(runs=0, ahead=ahead, lost=False)], [])
 
+    def provisional(self, search: Search) -> Search:
+        """A lower value would move the crossing, so it stays open to be judged again."""
+        entries = [entry.stepped(ahead=entry.ahead or 1) for entry in search.entries]
+        return search._replace(entries=entries)
+
     def value(self, entry: PlannedCell) -> float:
         """Return a cell's place along the axis."""
         return entry.axes[self.question.rule.axis]  # type: ignore[return-value]

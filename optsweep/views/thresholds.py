@@ -28,11 +28,13 @@ _MEANINGS = {
     "unclear": "the rate comes too near the level to tell whether it crosses",
     "searching": "more runs are to come",
     "failed": "a cell's code raised",
-    "withheld": "the stated minimum is wrong",
+    "withheld": "the stated optimum is wrong",
 }
 
 
 class ThresholdsQuery(Query, Paging):
+    idle = ("metric",)
+
     limit: int = Field(1000, ge=1, le=1000)
     """The most thresholds to list."""
     axis: str | None = None
@@ -100,7 +102,8 @@ class Thresholds(View, Page[ThresholdRow]):
         rule = json.loads(selection.spec).get("threshold", {})
         axis, rate = query.axis or rule.get("axis", "N"), query.rate or rule.get("rate", 0.9)
         selection.check_axis("axis", axis)
-        groups, totals = defaultdict(list), selection.tallies(runtimes=False)
+        groups = defaultdict(list)
+        totals = selection.resting_on("outcomes").tallies(runtimes=False)
         inside = {*selection.with_linked([axis]), *selection.tuned}
         for member in selection.members:
             if type(member.at(axis)) in (int, float):

@@ -30,6 +30,8 @@ def is_tuned(spec: Mapping[str, Any]) -> bool:
 class TriedQuery(Query):
     """Selects the trials of a tuned sweep, and the cells of any other."""
 
+    idle = ()
+
     metric: AimName | None = None
     """The outcome. By default, that which was tuned for, or else the success rate."""
 

@@ -25,6 +25,8 @@ _HEADS = ("rate", "ERT", "median gap")
 
 
 class TuningQuery(Query, Paging):
+    idle = ("metric",)
+
     limit: int = Field(1000, ge=1, le=1000)
     """The most winners to list."""
 
@@ -53,9 +55,8 @@ class Tuning(View, Page[TuningRow]):
 
     @classmethod
     def of(cls, sweep: Scope, query: TuningQuery) -> Self:
-        for name in sorted(query.model_fields_set & {"best_over", "metric"}):
-            if getattr(query, name) != TuningQuery.model_fields[name].default:
-                raise SpecError.at((name,), "this view lists every winner with all its figures")
+        if query.best_over:
+            raise SpecError.at(("best_over",), "this view is of all the winners")
         matching = sweep.where(query.where)
         rows = slice(query.offset, query.offset + query.limit)
         winners = Judging.select(query, matching.part(rows))
@@ -125,10 +126,11 @@ def _figures(cell: CellRow | None, digits: int | None) -> list[str]:
     if cell.success_rate is None:
         return [labels.BLANKS["withheld"], "", ""]
     interval = labels.rate_interval(cell.ci_low or 0, cell.ci_high or 1, digits)
+    diverged = cell.final_value is None and 2 * cell.diverged >= cell.runs
     return [
         f"{labels.percent(cell.success_rate, digits)} ({interval})",
         labels.figure(cell.expected_running_time, digits),
-        "∞" if cell.final_value is None else labels.figure(cell.final_gap, digits),
+        labels.BLANKS["infinite"] if diverged else labels.figure(cell.final_gap, digits),
     ]
 
 

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from optsweep import catalogue
@@ -16,6 +16,7 @@ from optsweep.runs import Runs
 from optsweep.spec.model import Spec
 from optsweep.spec.placing import Request, place_all
 from optsweep.spec.plan import Plan
+from optsweep.steering.judging import Judge
 from optsweep.steering.outcome import Outcome, Placed
 from optsweep_db.store import Store
 from optsweep_services.reading import read_runs
@@ -28,7 +29,7 @@ class Rounds:
     def __init__(self, store: Store, time_limit: float, on_change: Callable[[str], None]) -> None:
         self._store, self._time_limit, self._on_change = store, time_limit, on_change
         self._begun: dict[str, ActiveSweep] = {}
-        self._outcomes: dict[str, dict[str, Outcome]] = {}
+        self._judges: dict[str, Judge] = {}
 
     def begin(
         self, sweep: ActiveSweep, then: Callable[[ActiveSweep, Plan | Exception], None]
@@ -37,16 +38,16 @@ class Rounds:
         if self._begun.get(sweep.id) is sweep:
             return
         self._begun[sweep.id] = sweep
-        known = self._outcomes.setdefault(sweep.id, {})
+        judge = self._judges.setdefault(sweep.id, Judge(self._read))
         plan = sweep.plan
         assert plan
-        runs = {id: d.tally.runs for id, d in sweep.demands.items() if d.wanted and not d.error}
+        totals = {id: d.tally for id, d in sweep.demands.items() if d.wanted and not d.error}
 
         def work() -> None:
             found: Plan | Exception
             try:
                 with in_bulk():
-                    found = self._advanced(sweep, plan, runs, known)
+                    found = self._advanced(sweep, plan, judge.outcomes(plan, totals))
             except OptsweepError as error:
                 found = error
             except Exception as error:
@@ -63,22 +64,15 @@ class Rounds:
 
     def forget(self, sweep: str) -> None:
         self._begun.pop(sweep, None)
-        self._outcomes.pop(sweep, None)
+        self._judges.pop(sweep, None)
 
-    def _advanced(
-        self, sweep: ActiveSweep, plan: Plan, runs: dict[str, int], known: dict[str, Outcome]
-    ) -> Plan:
-        from optsweep.steering.rounds import advanced  # SciPy is slow to import.
-
-        entries, weight = {e.cell.id: e for e in plan.everything}, plan.spec.gradient_weight or 1
-        new = {
-            id: range(n) for id, n in runs.items() if id not in known or len(known[id].value) < n
-        }
-        stored = read_runs(self._store, new, ("metrics", "hits"))
+    def _read(self, spans: Mapping[str, range]) -> Iterator[tuple[str, Runs]]:
+        stored = read_runs(self._store, spans, ("metrics", "hits"))
         for id, batches in itertools.groupby(stored, key=lambda batch: batch.cell):
-            cell, _, criterion, *_ = entries[id]
-            price = cell.landscape.m if weight == "m" else weight
-            known[id] = Outcome.of(Runs.joined(b.runs for b in batches), criterion, cell, price)
+            yield id, Runs.joined(batch.runs for batch in batches)
+
+    def _advanced(self, sweep: ActiveSweep, plan: Plan, outcomes: Mapping[str, Outcome]) -> Plan:
+        from optsweep.steering.rounds import advanced  # SciPy is slow to import.
 
         def place(requests: list[Request]) -> Placed:
             theirs = [entry.cell for entry in plan.entries if entry.cell.uses_plugins]
@@ -89,7 +83,7 @@ class Rounds:
             work = partial(_place, sources, plan.spec, requests)
             return apart(work, "trying the spec's plug-ins", self._time_limit, prepare)
 
-        return advanced(plan, {id: known[id] for id in runs}, place)
+        return advanced(plan, outcomes, place)
 
 
 def _place(sources: Sequence[Source], spec: Spec, requests: list[Request]) -> Placed:

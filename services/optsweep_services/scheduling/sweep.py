@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from optsweep.runs import Runs
@@ -79,13 +80,31 @@ class CellDemand:
             self.tally = self.tally.plus(part)
             self.reused += part.runs * reused
             if not self.missing and self.adaptive:
-                self.wanted = runs_wanted(self.adaptive, self.tally.runs, self.tally.successes)
+                self.wanted = self._next_look(self.adaptive)
         self.sweep.count(self, +1)
+
+    def _next_look(self, rule: AdaptiveRuns) -> int:
+        if self.criterion.relative:  # Its successes so far would depend on which cells ran first.
+            return rule.max
+        return runs_wanted(rule, self.tally.runs, self.tally.successes)
+
+    @property
+    def depth(self) -> tuple[float, str] | None:
+        """The lowest value that it met, if that is below all that was known, and its cell.
+
+        A cell that raised sets no best value, as its stored runs depend on how tasks were cut.
+        """
+        if self.tally.lowest is None or not below_minimum(self.tally, self.cell):
+            return None
+        if self.error and self.cell.landscape.minimum is None:
+            return None
+        return self.tally.lowest, self.cell.id
 
     def fail(self, error: str) -> None:
         self.sweep.count(self, -1)
         self.error = error
         self.sweep.count(self, +1)
+        self.sweep.revise_deepest(self)
 
     def wake(self) -> None:
         """Queue for tasks, if there is anything to start."""
@@ -146,7 +165,7 @@ class ActiveSweep:
         self.demands: dict[str, CellDemand] = {}
         self.shapes: dict[str, ShapeQueue] = {}
         self.outlook = Outlook()
-        #: For each family of landscapes, the cell that went furthest below its stated minimum.
+        #: For each family of landscapes, the least `depth` of its cells and trials.
         self._deepest: dict[str, tuple[float, str]] = {}
         sizes: Counter[str] = Counter()
         for entry in (entries := _interleaved(plan)):
@@ -203,10 +222,29 @@ class ActiveSweep:
         self._trials_failed += sign * bool(demand.error and demand.round)
         if failed and not self._error:
             self._error = f"{demand.cell.method} at m = {demand.cell.landscape.m}: {demand.error}"
-        if below_minimum(demand.tally, demand.cell) and not demand.trial:
-            family, low = demand.cell.landscape.family, (demand.tally.lowest or 0, demand.cell.id)
-            self._deepest[family] = min(self._deepest.get(family, low), low)
+        self._deepen(demand)
         self.changed[demand.cell.id] = demand
+
+    def revise_deepest(self, failed: CellDemand) -> None:
+        """Look for another deepest cell, if this one was."""
+        family = failed.cell.landscape.family
+        if family in self._deepest and self._deepest[family][1] == failed.cell.id:
+            del self._deepest[family]
+            for id in self._families[family]:
+                self._deepen(self.demands[id])
+
+    @cached_property
+    def _families(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for id, demand in self.demands.items():
+            found[demand.cell.landscape.family].append(id)
+        return found
+
+    def _deepen(self, demand: CellDemand) -> None:
+        depth = demand.depth
+        if depth:
+            family = demand.cell.landscape.family
+            self._deepest[family] = min(self._deepest.get(family, depth), depth)
 
     @property
     def plan(self) -> Plan | None:
@@ -247,7 +285,7 @@ class ActiveSweep:
             "cells_failed": self._failed,
             "trials_failed": self._trials_failed,
             "error": self._error,
-            "deepest": json.dumps([cell for _, cell in self._deepest.values()]),
+            "deepest": json.dumps(sorted(cell for _, cell in self._deepest.values())),
             "finished": time.time() if self.ended else None,
         }
 
