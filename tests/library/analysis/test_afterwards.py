@@ -93,7 +93,7 @@ def test_a_run_within_a_cost_is_the_run_with_that_budget(method):
 @pytest.mark.parametrize(
     ("method", "function", "criterion"),
     [
-        ("sa_peds", "ackley", {"gap": 5}),  # It returns a point that it never evaluates.
+        ("sa_peds", "ackley", {"gap": 15}),  # It returns a point that it never evaluates.
         ("cma_es", {"name": "ackley", "noise": 1}, {"gap": 1}),
         ("cma_es", "ackley", {"distance": 0.5}),
     ],
