@@ -20,7 +20,7 @@ from optsweep.core.cell import Cell
 from optsweep.core.errors import OptsweepError
 from optsweep.exports import archive
 from optsweep.exports.archive import BatchHead, History, Manifest
-from optsweep.runs import CHECKPOINT
+from optsweep.runs import CHECKPOINT, has_history
 from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
 from optsweep.spec.plan import Plan
@@ -157,6 +157,9 @@ def _check_arrays(batch: StoredBatch, cell: Cell) -> None:
     runs, width = decode(batch), len(CHECKPOINT) + cell.coordinates
     shapes = runs.final_x.shape[1:], runs.trajectory.shape[1:]
     _insist(shapes == ((cell.landscape.m,), (cell.checkpoints, width)), "a batch's shape")
+    _insist((runs.history is not None) == has_history(cell), "a batch's history")
+    if runs.history:  # It is unpacked only at its first use.
+        _insist(len(runs.history.entries.lengths) == len(runs), "a batch's history")
 
 
 def _insist(sound: bool, what: str) -> None:

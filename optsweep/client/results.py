@@ -32,6 +32,7 @@ class Results:
     - `distance`, `gap` or `value`: judge success by this instead of the sweep's criterion.
     - `judge` and `norm`: which point is judged, and how its distance is measured.
     - `gradient_weight`: the price of a gradient in function evaluations, or "m".
+    - `within`: a cost, at which each run is judged as if it had ended there.
     - `best_over`: parameters to tune by `metric`, chosen on even runs and judged on odd ones.
     - any axis: keep only that value or list of values, as in `method="peds", m=[2, 10]`.
 
@@ -95,7 +96,7 @@ class Results:
         return self.view("scaling", by=by, **query)
 
     def ecdf(self, by: str | None = None, **query: Any) -> "Ecdf":
-        """Return runtime distributions over all 51 targets, or over that of `gap`."""
+        """Return runtime distributions over COCO's 51 targets, a list of `targets` or a `gap`."""
         return self.view("ecdf", by=by, **query)
 
     def coco(self, by: str | None = None, **query: Any) -> "Coco":

@@ -171,6 +171,22 @@ def test_a_bad_file_is_refused_whole(service, whole):
     assert service.sweeps(9, 0).total == 0
 
 
+def test_a_damaged_or_missing_history_is_refused(whole):
+    file = Archive(io.BytesIO(whole), "")
+
+    def flipped(hits):
+        return hits[:30] + bytes([hits[30] ^ 1]) + hits[31:]
+
+    def stripped(hits):
+        return hits[8 + int.from_bytes(hits[4:8], "little") :]
+
+    for change in flipped, stripped:
+        batches = (batch._replace(hits=change(batch.hits)) for batch in file.batches())
+        content = b"".join(archive.write(file.manifest, file.plan, batches))
+        with pytest.raises(OptsweepError, match="damaged"):
+            Archive(io.BytesIO(content), "")
+
+
 def test_a_file_past_the_limit_is_refused_before_it_is_read(server):
     import http.client
 
