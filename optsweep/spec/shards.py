@@ -37,12 +37,13 @@ def share(plan: Plan, number: int, count: int) -> dict[str, range]:
 
 
 def searches_of(plan: Plan, number: int, count: int) -> list[int]:
-    """A search hangs on its own results, and so goes whole to one shard."""
-    costs = {
+    """A search hangs on its own results and on those linked to it, so all go to one shard."""
+    seconds = {
         key: sum((e.ahead + plan.spec.most_runs) * e.cost.run_seconds for e in search.entries)
         for key, search in plan.searches().items()
     }
-    return _dealt(costs, count)[number - 1]
+    costs = {tuple(keys): sum(seconds[key] for key in keys) for keys in plan.linked_searches()}
+    return list(itertools.chain(*_dealt(costs, count)[number - 1]))
 
 
 def combined(one: Plan, other: Plan) -> Plan | None:
