@@ -65,6 +65,8 @@ def assert_as_released(sweep, folder):
         view, *keys = file.stem.split("-")
         answer = sweep.view(view, **dict(key.split("=") for key in keys))
         then = pd.read_csv(file)
+        if view in ("grid", "ecdf") and then["method"].isin(["gd", "cma_es"]).any():
+            del then["N"]  # 0.3.0 gave these methods, which have no N, that of the others.
         now = pd.read_csv(io.StringIO(answer.to_pandas().to_csv(index=False)))
         pd.testing.assert_frame_equal(
             now[then.columns], then, rtol=1e-9, atol=0, obj=f"{sweep.name}, {file.stem}"
