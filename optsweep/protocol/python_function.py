@@ -40,7 +40,7 @@ class PythonFunction(Function):
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
         declared = inspect.signature(self.value).parameters
         params: dict[str, Any] = dict(landscape.params)
-        for name, default in (self.params | self.unlisted).items():
+        for name, default in (self.params | dict(self.unlisted)).items():
             value = params.get(name, default)
             if isinstance(default, list):
                 params[name] = np.full(landscape.m, value)
@@ -171,11 +171,11 @@ def function(
             minimum=minimum,
             minimizer=point,
             params=params,
-            unlisted={
-                key: list(default) if isinstance(default, tuple) else default
+            unlisted=tuple(
+                (key, list(default) if isinstance(default, tuple) else default)
                 for key, default in numeric.items()
                 if key not in params
-            },
+            ),
             shift=shift,
             dimensions=(least, most),
             has_gradient=bool(gradient),

@@ -185,7 +185,7 @@ def _resolve(
             function = catalogue.named("function", str(choice.name), catalogue.functions())
 
     params = {name: _single(default) for name, default in function.params.items()}
-    declared = function.params | function.unlisted
+    declared = function.params | dict(function.unlisted)
     for name, value in choice.params.items():
         if name not in declared:
             raise SpecError.at((*place, "params", name), unknown("parameter", name, declared))
