@@ -189,7 +189,7 @@ def _cell(function: Any, method: Any, settings: dict[str, Any]) -> tuple[Cell, C
     if len(entries) > 1:
         raise SpecError.at((), _ONE_RUN)
     cell, criterion = entries[0].cell, entries[0].criterion
-    if criterion.gap is not None and cell.landscape.minimum is None:
+    if criterion.relative:
         cause = "a gap needs a known minimum, since one run is its own best; or give a value"
         raise SpecError.at(("success",), cause)
     if "success" in settings:

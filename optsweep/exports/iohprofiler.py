@@ -1,7 +1,7 @@
 """The IOHprofiler format, as a zip with a folder for each configuration of a method.
 
-That format logs every improvement. What is stored of a run is its checkpoints and when it first
-reached each target, so those are its rows, and every runtime to one of the 51 targets is exact.
+That format logs every improvement. A run's rows are its thinned history, its checkpoints and its
+first hits. So runtimes to the 51 targets are exact, and those to any other are within 3%.
 """
 
 import itertools
@@ -22,7 +22,9 @@ from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange
 from optsweep.analysis.selection import Selection
 from optsweep.catalogue import built_in
+from optsweep.core.arrays import Array
 from optsweep.core.errors import OptsweepError
+from optsweep.core.history import Entries
 from optsweep.exports import ExportQuery
 from optsweep.exports.parts.spool import Spool
 from optsweep.functions.bbob import Bbob, instances_of
@@ -133,6 +135,9 @@ def improvements(
     targets = np.where(hits > 0, base if minimum is None else gaps * (1 - 1e-9), np.inf)
     costs = np.hstack([np.zeros((len(runs), 1)), hits, evaluations + weight * gradients])
     gaps = np.hstack([np.full((len(runs), 1), np.inf), targets, best - (minimum or 0.0)])
+    if runs.history:
+        spent, values = _by_run(runs.history.entries, weight)
+        costs, gaps = np.hstack([costs, spent]), np.hstack([gaps, values - (minimum or 0.0)])
     costs = np.fmax(np.ceil(costs), 1).astype(np.int64)
     gaps = np.where(np.isfinite(gaps), gaps, np.inf)
 
@@ -151,6 +156,15 @@ def improvements(
     kept = last & (gaps < np.hstack([np.full((len(runs), 1), np.inf), before[:, :-1]]))
     kept[:, -1] = True
     return costs, gaps, kept
+
+
+def _by_run(entries: Entries, weight: float) -> tuple[Array, Array]:
+    """Return (runs, entries) costs and values. Shorter histories are padded with no value."""
+    used = np.arange(entries.lengths.max(initial=0)) < entries.lengths[:, None]
+    costs, values = np.zeros(used.shape), np.full(used.shape, np.inf)
+    costs[used] = entries.counts[:, 0] + float(weight) * entries.counts[:, 1]
+    values[used] = entries.values
+    return costs, values
 
 
 def _write_rows(file: IO[bytes], costs: NDArray[np.int64], gaps: NDArray[np.float64]) -> None:

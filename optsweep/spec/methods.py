@@ -33,8 +33,8 @@ class Problem(NamedTuple):
 
     landscape: Landscape
     start: ResolvedStart
-    goal: float | None
-    facts: dict[str, float]
+    goal: float | None = None
+    facts: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class ResolvedMethod:
         self, spec: Spec, problem: Problem, axes: dict[str, Any], settling: Settling
     ) -> Cell:
         """Return a cell that lacks only its real-valued parameters, and its ids."""
-        (landscape, start, goal, _), weight = problem, 1.0
+        landscape, start, weight = problem.landscape, problem.start, 1.0
         if not self.method.needs_gradient(axes):
             landscape = (
                 landscape.replace(finite_differences=False)
@@ -165,7 +165,6 @@ class ResolvedMethod:
             gradient_weight=weight,
             stop_move=None if self.method.whole_run else stop.move,
             stop_gap=None if landscape.noisy else stop.gap,  # No method can see the true gap.
-            goal=goal,
             seed=spec.seed,
             start=start,
             checkpoints=min(spec.record.points, steps + 1),

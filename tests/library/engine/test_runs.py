@@ -159,7 +159,8 @@ def test_ackley_typed_as_an_expression_gives_the_runs_of_the_built_in():
         "shift": "random",
         "confined": False,
     }
-    settings = {"method": "sa_peds", "m": 4, "steps": 200}
+    # Its defaults, and Adam's ε, would follow its units.
+    settings = {"method": "sa_peds", "m": 4, "steps": 200, "grid": {"optimizer": "sgd", "lr": 0.5}}
     assert_identical(runs_of(9, function=typed, **settings), runs_of(9, **settings))
 
 

@@ -18,3 +18,17 @@ def test_a_run_that_met_only_nan_ranks_worst():
     best = np.array([run["best"]["y"] for run in index["scenarios"][0]["runs"]])
     found = np.isfinite(runs_of(sweep, sweep.members[0]).metrics["best_value"])
     assert best[found].max() < 6000 < 1e300 < best[~found].min()
+
+
+def test_the_runtime_to_any_value_is_within_3_percent_with_no_known_minimum():
+    function = {"expression": "5000 + sum(x^2)", "bounds": [-5, 5]}
+    sweep = computed(
+        function=function, method="gd", m=1, runs=1, start={"point": 4}, grid={"lr": 0.001}
+    )
+    with zipfile.ZipFile(io.BytesIO(exported("iohprofiler", sweep))) as archive:
+        (name,) = [name for name in archive.namelist() if name.endswith(".dat")]
+        costs, values = np.loadtxt(archive.open(name), skiprows=1).T
+    path = 5000 + 16 * 0.998 ** (2 * np.arange(1000))
+    for target in np.linspace(5000.4, 5015.9, 50):
+        exact = 1 + np.argmax(path <= target)
+        assert exact <= costs[values <= target][0] <= 1.03 * exact
