@@ -10,11 +10,13 @@ import numpy as np
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe, ticks
 from optsweep.analysis.layout import hashable, varying
+from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
 from optsweep.core.arrays import Array
 from optsweep.core.errors import SpecError
 from optsweep.runs import Runs
 from optsweep.spec.space import factor_in
+from optsweep.statistics.effects import Losses
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
 
@@ -103,50 +105,57 @@ def _column(pairs: tuple[tuple[str, Any], ...]) -> Column:
     return Column(pairs[0][0], np.array([codes[value] for value in values]), ticks(list(codes)))
 
 
-def halves(selection: Selection, study: Study, metric: str) -> Array:
-    """Return for each setting the mean loss, or NaN, of two halves of its runs."""
-    settings = study.cells
-    rows = {member.id: row for row, members in enumerate(settings) for member in members}
-    some, rng = (
-        selection.only([m for members in settings for m in members]),
-        np.random.default_rng(0),
-    )
-    slots, losses, lowest = [], [], defaultdict[str, float](lambda: np.inf)
+def losses_of(selection: Selection, study: Study, metric: str) -> Losses:
+    """Return the loss of each run of the study. Lower is better."""
+    rows = {member.id: row for row, members in enumerate(study.cells) for member in members}
+    some = selection.only([member for members in study.cells for member in members])
+    some = some.resting_on(METRICS[metric].basis)
+    lowest = defaultdict[str, float](lambda: np.finfo(float).max)
     for member in some.members:
-        family, low = member.cell.landscape.family, member.tally.lowest
-        lowest[family] = min(lowest[family], np.finfo(float).max if low is None else low)
+        if member.tally.lowest is not None:
+            family = member.cell.landscape.family
+            lowest[family] = min(lowest[family], member.tally.lowest)
+    problems: dict[str, int] = {}
+    cells = []
     for member, batches in some.batches("hits") if metric == "ert" else some.batches():
-        parts = [
-            _losses(
-                member,
-                runs,
-                metric,
-                selection.weight(member.cell),
-                lowest[member.cell.landscape.family],
-            )
-            for _, runs in batches
-        ]
-        losses.append(np.concatenate(parts))
-        slots.append(2 * rows[member.id] + (np.arange(len(losses[-1])) + rng.integers(2)) % 2)
-    slot, loss = np.concatenate(slots), np.concatenate(losses)
+        weight = selection.weight(member.cell)
+        landscape = member.cell.landscape
+        minimum = lowest[landscape.family] if member.minimum is None else member.minimum
+        own = np.hstack([_losses(member, runs, metric, weight, minimum) for _, runs in batches])
+        problem = problems.setdefault(landscape.identity, len(problems))
+        cells.append((rows[member.id], problem, own))
+    settings, places, losses = zip(*cells, strict=True)
+    counts, loss = list(map(len, losses)), np.concatenate(losses)
     worst = loss[np.isfinite(loss)].max(initial=-np.inf) + np.log10(2)
-    loss = np.minimum(loss, worst) if np.isfinite(worst) else np.zeros(len(loss))
-    sums, counts = (np.bincount(slot, weights, 2 * len(settings)) for weights in (loss, None))
+    return Losses(
+        setting=np.repeat(settings, counts),
+        problem=np.repeat(places, counts),
+        run=np.concatenate([np.arange(count) for count in counts]),
+        loss=np.minimum(loss, worst) if np.isfinite(worst) else np.zeros(len(loss)),
+    )
+
+
+def halves(losses: Losses, settings: int) -> Array:
+    """Return for each setting the mean loss, or NaN, of two halves of its runs."""
+    cell = np.cumsum(losses.run == 0) - 1
+    first_half = np.random.default_rng(0).integers(2, size=cell[-1] + 1)
+    slot = 2 * losses.setting + (losses.run + first_half[cell]) % 2
+    sums, counts = (np.bincount(slot, weights, 2 * settings) for weights in (losses.loss, None))
     return np.where(counts, sums / np.maximum(counts, 1), np.nan).reshape(-1, 2)
 
 
-def _losses(member: CellResult, runs: Runs, metric: str, weight: float, lowest: float) -> Array:
+def _losses(member: CellResult, runs: Runs, metric: str, weight: float, minimum: float) -> Array:
     landscape = member.cell.landscape
     if member.wrong_minimum or (metric == "ert" and not member.target):
         cause = member.wrong_minimum or f"{member.axes['function']} has no target to time"
         raise SpecError.at(("metric",), cause)
+    if metric == "success_rate" and not member.judgeable:
+        raise SpecError.at(("metric",), str(member.second_minimum))
     if metric == "success_rate":
         return -succeeded(runs.metrics, member.criterion, landscape).astype(float)
     if metric == "ert":
         reached, evaluations, gradients = spent(runs, member.target)
         return np.where(reached, np.log10(np.maximum(evaluations + weight * gradients, 1)), np.inf)
-    gaps = worst_if_nan(runs.metrics["final_value"]) - (
-        lowest if landscape.minimum is None else landscape.minimum
-    )
+    gaps = worst_if_nan(runs.metrics["final_value"]) - minimum
     # Neither the last digits of a success nor the size of a blow-up should decide.
     return np.log10(gaps.clip(1e-8 * landscape.unit, 1e8 * (landscape.spread or 1)))

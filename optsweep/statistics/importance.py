@@ -10,8 +10,6 @@ import numpy as np
 
 from optsweep.core.arrays import Array, Mask
 
-#: The chance that mere noise passes either test for an effect.
-_DOUBT = 0.005
 _MOST_LEVELS, _TREES, _LEAVES = 24, 40, (1, 4, 12, 36)
 
 
@@ -37,8 +35,11 @@ class Analysis(NamedTuple):
     effects: list[Effect]
 
 
-def analyse(settings: Array, ordered: list[bool], halves: Array) -> Analysis:
-    """`halves` has two columns with each setting's mean loss, or NaN. Lower is better."""
+def analyse(settings: Array, ordered: list[bool], halves: Array, stands_out: bool) -> Analysis:
+    """`halves` has two columns with each setting's mean loss, or NaN. Lower is better.
+
+    Nothing is explained unless a test has found that some effect `stands_out` of the noise.
+    """
     ranks = np.column_stack([np.unique(c, return_inverse=True)[1] for c in settings.T]).astype(
         float
     )
@@ -46,7 +47,7 @@ def analyse(settings: Array, ordered: list[bool], halves: Array) -> Analysis:
     forests, rng = _Forests(ranks, halves, leaf, _TREES), np.random.default_rng(0)
     errors, plain = forests.errors(ranks), (halves.T[forests.known] - np.nanmean(halves)) ** 2
     gain, both = (plain - errors).mean(), forests.predict(ranks)
-    real = gain > 0 and _stands_out(plain - errors, halves)
+    real = gain > 0 and stands_out
 
     best, effects = np.argsort(both)[:, : max(len(ranks) // 20, 1)], []
     for k, values in enumerate(map(np.unique, settings.T)):
@@ -94,16 +95,3 @@ class _Forests:
         """Return the squared errors of each on the other's half, for copies of all the settings."""
         predicted = self.predict(points)[::-1].reshape(2, -1, self.known.shape[1])
         return ((predicted - self._halves[:, None]) ** 2).mean(axis=1)[self.known]
-
-
-def _stands_out(gains: Array, halves: Array) -> bool:
-    """Whether the forests beat the mean, or a few settings differ by more than their halves."""
-    from scipy.special import fdtri, ndtri
-
-    if len(gains) > 40 and gains.mean() > -ndtri(_DOUBT) * gains.std() / np.sqrt(len(gains) / 2):
-        return True
-    pairs = halves[~np.isnan(halves).any(axis=1)]
-    if (count := len(pairs)) < 2:
-        return False
-    between, within = pairs.sum(axis=1).var(ddof=1), np.mean(np.diff(pairs) ** 2)
-    return between > fdtri(count - 1, count, 1 - _DOUBT) * within

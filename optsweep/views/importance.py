@@ -7,16 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from optsweep.analysis import labels
+from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.study import OUTCOMES, Column, Study, halves, outcome_of, studies
+from optsweep.analysis.study import OUTCOMES, Column, Study, halves, losses_of, outcome_of, studies
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.arrays import Array
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Schema
+from optsweep.statistics.effects import effect_p_value
 from optsweep.statistics.importance import Analysis, Effect, analyse
 from optsweep.views.base import View
 from optsweep.views.trials import Trials, TriedQuery
+
+#: The chance that a problem on which no parameter matters shows an effect.
+DOUBT = 0.005
 
 
 class ParameterRow(Schema):
@@ -84,11 +89,16 @@ class Importance(View):
     @classmethod
     def compute(cls, selection: Selection, query: TriedQuery) -> Self:
         aim, items, tried, notes = query.aim(selection), [], [], []
+        metrics = [aim] if query.metric or aim == "final_gap" else [aim, "final_gap"]
         for study in studies(selection):
             settings = np.column_stack([column.values for column in study.columns])
-            for metric in dict.fromkeys([aim, *["final_gap"] * (not query.metric)]):
-                losses = halves(selection, study, metric)
-                found = analyse(settings, [not column.options for column in study.columns], losses)
+            ordered = [not column.options for column in study.columns]
+            for metric in metrics:
+                runs = losses_of(selection, study, metric)
+                # Each outcome that may be tried takes its share of the chance of a false finding.
+                stands_out = effect_p_value(settings, ordered, runs) <= DOUBT / len(metrics)
+                losses = halves(runs, len(settings))
+                found = analyse(settings, ordered, losses, stands_out)
                 if found.explained:
                     break
             rows = (
@@ -99,7 +109,7 @@ class Importance(View):
             tried.append(_tried(study, metric, losses, found))
             if metric != aim:
                 notes.append(f"{study.title}: by the final gap, as the aim showed no effect")
-            if metric == "final_gap" and study.cells[0][0].cell.landscape.minimum is None:
+            if metric == "final_gap" and study.cells[0][0].minimum is None:
                 notes.append(f"{study.title}: gaps are from the lowest value that any run met")
             if not found.explained:
                 notes.append(
@@ -107,8 +117,7 @@ class Importance(View):
                 )
         if not items and any(member.tally.runs for member in selection.members):
             raise SpecError.at(("where",), "no parameter varies; tune, sample or list some values")
-        judged = {"success_rate": selection.criterion_notes, "ert": selection.target_notes}
-        notes = [*judged.get(aim, ()), *selection.remarks, *notes, *_METHOD]
+        notes = [*METRICS[aim].notes(selection), *selection.remarks, *notes, *_METHOD]
         return cls(notes=notes, items=items, total=len(items), tried=tried)
 
     def tables(self, digits: int | None = None) -> list[Table]:
