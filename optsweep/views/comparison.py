@@ -2,26 +2,39 @@
 
 import itertools
 import math
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from optsweep.analysis import labels
+from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.layout import arrange, default_series
-from optsweep.analysis.queries import SeriesQuery
+from optsweep.analysis.metrics import METRICS
+from optsweep.analysis.pairing import PAIRINGS, Sample
+from optsweep.analysis.queries import MetricName, SeriesQuery, one_of
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.charts.colours import CATEGORIES
 from optsweep.core.cell import Axes, Value
 from optsweep.core.errors import SpecError
-from optsweep.core.schema import Schema
-from optsweep.statistics.binomial import holm, mcnemar, paired_difference
-from optsweep.statistics.tally import succeeded
+from optsweep.core.schema import Figure, Schema, figures_of, finite
+from optsweep.statistics.binomial import holm, paired_difference
+from optsweep.statistics.paired import difference_interval, runs_needed, sign_flip_test
 from optsweep.views.base import SweepView
 
 LEVEL = 0.05
 MOST_PAIRS = 20_000
+
+Family: Any = one_of({"problem": "Within each problem", "all": "Over all pairs"})
+
+
+class ComparisonQuery(SeriesQuery):
+    metric: MetricName = "success_rate"
+    """What is tested, and what `best_over` chooses by."""
+    correct: Family = "problem"
+    """Adjust p-values for the pairs of each function and m, or for all those in the answer."""
 
 
 class Pair(Schema):
@@ -34,73 +47,123 @@ class Pair(Schema):
     first_cell: str
     second_cell: str
     runs: int
-    first_rate: float
-    second_rate: float
+    first_value: Figure
+    second_value: Figure
+    """The metric of each. It is null if it is infinite."""
+    first_rate: Figure
+    second_rate: Figure
+    """The same, if the metric is a rate."""
     only_first: int
     only_second: int
-    difference: float
-    ci_low: float
-    ci_high: float
+    """The runs that speak for a higher figure of each: of a rate, those that count for it alone."""
+    difference: Figure
+    ci_low: Figure
+    ci_high: Figure
     p_value: float
-    """McNemar's exact test."""
     p_holm: float
-    """Adjusted for all the pairs of this comparison."""
+    """Adjusted for the pairs of this problem, or for all if the query says so."""
     significant: bool
+    better: Literal["first", "second"] | None
+    """Which the test favours, if it is significant."""
+    runs_needed: int
+    """The fewest runs with which a pair can be the first of those to pass."""
+
+    @property
+    def too_few(self) -> bool:
+        return self.runs < self.runs_needed and not self.significant
+
+    @property
+    def figures(self) -> tuple[float, float]:
+        first = math.inf if self.first_value is None else self.first_value
+        second = math.inf if self.second_value is None else self.second_value
+        return first, second
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The interval of the difference, if it has one. An end may be infinite."""
+        if self.ci_low is None and self.ci_high is None:
+            return None
+        low = -math.inf if self.ci_low is None else self.ci_low
+        high = math.inf if self.ci_high is None else self.ci_high
+        return low, high
 
 
 class Comparison(SweepView):
-    """Test which differences in success between methods are real, on paired runs."""
+    """Test which differences between methods are real, in any metric, on paired runs."""
 
     command = "compare"
     route = kind = "comparison"
     tab, position = "Comparison", 6
-    Query = SeriesQuery
-    controls = {"by": "Compare"}
+    Query = ComparisonQuery
+    controls = {"metric": "Metric", "by": "Compare", "correct": "Correction"}
 
     by: str
+    metric: MetricName
+    correct: Family
     pairs: list[Pair]
 
     @classmethod
-    def compute(cls, selection: Selection, query: SeriesQuery) -> Self:
+    def compute(cls, selection: Selection, query: ComparisonQuery) -> Self:
         """Test every two cells that differ along `by` alone."""
         by = default_series(selection, query.by)
         groups = arrange(selection, (by,))
         if (count := sum(math.comb(len(group.members), 2) for group in groups)) > MOST_PAIRS:
             cause = f"{count:,} pairs are over the limit of {MOST_PAIRS:,}; filter the cells"
             raise SpecError.at(("where",), cause)
-        outcomes = _outcomes(selection)
+        tester = _Tester(selection, query.metric)
 
-        found: dict[tuple[int, int], dict[str, Any]] = {}
+        found: dict[tuple[int, int], Pair] = {}
+        families: dict[object, list[Pair]] = defaultdict(list)
         for group in groups:
-            ready = [member for member in group.members if member.id in outcomes]
-            for first, second in itertools.combinations(ready, 2):
+            problem = group.fixed.get("function"), group.fixed.get("m")
+            for first, second in itertools.combinations(filter(tester.knows, group.members), 2):
                 # Two methods that both ignore an axis meet in each of its panels, for one test.
-                found.setdefault(
-                    (id(first), id(second)),
-                    {"panel": group.title, "axes": group.fixed}
-                    | {"first": first.at(by), "second": second.at(by)}
-                    | {"first_cell": first.id, "second_cell": second.id}
-                    | _figures(outcomes[first.id], outcomes[second.id]),
+                if (id(first), id(second)) in found:
+                    continue
+                pair = found[id(first), id(second)] = Pair(
+                    panel=group.title,
+                    axes=group.fixed,
+                    first=first.at(by),
+                    second=second.at(by),
+                    **tester.test(first, second),
                 )
+                families[problem if query.correct == "problem" else None].append(pair)
+        for family in families.values():
+            _adjust(family)
 
-        adjusted = holm([pair["p_value"] for pair in found.values()])
-        pairs = [
-            Pair(**pair, p_holm=p, significant=p <= LEVEL)
-            for pair, p in zip(found.values(), adjusted, strict=True)
-        ]
-        method = f"McNemar's exact test at {LEVEL:.0%}, with Holm's correction for {len(pairs):,}"
-        notes = *selection.criterion_notes, method + (" pair" if len(pairs) == 1 else " pairs")
+        metric, pairing = METRICS[query.metric], PAIRINGS[query.metric]
+        method = f"{pairing.test} at {LEVEL:.0%}{_correction([*families.values()])}"
+        notes = [*_too_few([*families.values()]), *metric.notes(selection), method, *pairing.ties]
+        if query.metric == "final_gap" and any(m.minimum is None for m in selection.members):
+            notes.append("Functions with no minimum to measure from are left out; see final_value")
         return cls(
-            title="Difference in success rate", by=by, pairs=pairs, **selection.caption(*notes)
+            title=f"Difference in {metric.title[0].lower()}{metric.title[1:]}",
+            by=by,
+            metric=query.metric,
+            correct=query.correct,
+            pairs=list(found.values()),
+            **selection.caption(*notes),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        figures = ["runs", "rates", "difference", "95% interval", "Holm's p"]
-        heads = ["", "first", "second", *figures, ""]
-        return [Table(heads, [_row(pair, digits) for pair in self.pairs], names=3)]
+        both = "rates" if METRICS[self.metric].rate else "figures"
+        heads = ["", "first", "second", "runs", both, "difference", "95% interval", "Holm's p", ""]
+        rows = []
+        for pair in self.pairs:
+            names = pair.panel, labels.shown(pair.first), labels.shown(pair.second)
+            rows.append([*names, f"{pair.runs:,}", *_texts(pair, digits).values()])
+        return [Table(heads, rows, names=3)]
 
     def to_pandas(self) -> Frame:
-        return frame(beside(pair.model_dump(exclude={"axes"}), pair.axes) for pair in self.pairs)
+        def row(pair: Pair) -> dict[str, Any]:
+            first, second = pair.figures
+            own = pair.model_dump(exclude={"axes"})
+            own |= {"first_value": first, "second_value": second, "difference": first - second}
+            if pair.ends:
+                own["ci_low"], own["ci_high"] = pair.ends
+            return beside(own, pair.axes)
+
+        return frame(map(row, self.pairs), figures_of(Pair))
 
     def chart(self, columns: int) -> Any:
         """Draw each pair's difference with its interval, filled if it is significant."""
@@ -108,23 +171,21 @@ class Comparison(SweepView):
 
         from optsweep.charts import style
 
-        named = "" if self.by in ("method", "function") else f"{self.by} = "
-        texts = {"Rates": 4, "Difference": 5, "95% interval": 6, "Adjusted p": 7}
-        rows = [
-            pair.model_dump(include={"panel", "difference", "ci_low", "ci_high"})
-            | {"pair": f"{named}{row[1]} against {row[2]}", "order": order}
-            | {"finding": row[-1] or "not significant"}
-            | {title: row[column] for title, column in texts.items()}
-            for order, (pair, row) in enumerate((pair, _row(pair)) for pair in self.pairs)
-        ]
+        rate = METRICS[self.metric].rate
+        rows = self._marks()
 
         def x(field: str) -> alt.X:
-            signed = "datum.value ? format(datum.value, '+.1~%') : 'equal'"
+            signed = (
+                f"datum.value ? format(datum.value, '{'+.1~%' if rate else '+.3~g'}') : 'equal'"
+            )
             axis = alt.Axis(labelExpr=signed, tickCount=4, labelOverlap=True, labelSeparation=6)
             return alt.X(f"{field}:Q", title="First less second, with 95% interval", axis=axis)
 
         base = alt.Chart().encode(y=alt.Y("pair:N", title=None, sort=style.in_order("order")))
-        findings = {"domain": ["significant", "not significant"], "range": [CATEGORIES[0], "white"]}
+        fills = {"significant": CATEGORIES[0], "not significant": "white"}
+        if any(pair.too_few for pair in self.pairs):
+            fills["too few runs"] = "#bbbbbb"
+        findings = {"domain": list(fills), "range": list(fills.values())}
         layers = [
             alt.Chart().mark_rule(color="#888888").encode(x=alt.XDatum(0)),
             base.mark_rule(color=CATEGORIES[0], strokeWidth=2).encode(
@@ -133,56 +194,163 @@ class Comparison(SweepView):
             base.mark_point(stroke=CATEGORIES[0], size=70, opacity=1).encode(
                 x=x("difference"),
                 fill=alt.Fill("finding:N", title=None, scale=findings),
-                tooltip=[f"{title}:N" for title in texts],
+                tooltip=[f"{title}:N" for title in _TEXTS],
             ),
         ]
-        return style.panelled(layers, rows, self.title, self.notes, columns, height=alt.Step(24))
+        notes = self.notes
+        if any(None in (pair.difference, pair.ci_low, pair.ci_high) for pair in self.pairs):
+            notes = [*notes, "What is infinite is drawn at the edge"]
+        chart = style.panelled(layers, rows, self.title, notes, columns, height=alt.Step(24))
+        # Only rates have one scale on all problems.
+        return chart if rate else chart.resolve_scale(x="independent", y="independent")
+
+    def _marks(self) -> list[dict[str, Any]]:
+        named = "" if self.by in ("method", "function") else f"{self.by} = "
+        widest: dict[str, float] = defaultdict(float)
+        for pair in self.pairs:
+            sizes = (abs(each or 0) for each in (pair.difference, pair.ci_low, pair.ci_high))
+            widest[pair.panel] = max(widest[pair.panel], *sizes)
+
+        marks = []
+        for order, pair in enumerate(self.pairs):
+            texts = _texts(pair)
+            first, second = pair.figures
+            name = f"{named}{labels.shown(pair.first)} against {labels.shown(pair.second)}"
+            if pair.difference is None:
+                name += f" ({texts['Figures']})"
+            edge = 1.2 * widest[pair.panel] or 1
+            places = np.clip([first - second, *(pair.ends or [math.nan] * 2)], -edge, edge)
+            mark = dict(zip(("difference", "ci_low", "ci_high"), map(finite, places), strict=True))
+            mark["difference"] = mark["difference"] or 0.0
+            finding = "too few runs" if pair.too_few else "not significant"
+            mark |= {"finding": "significant" if pair.significant else finding}
+            marks.append(mark | texts | {"panel": pair.panel, "pair": name, "order": order})
+        return marks
 
 
-def _row(pair: Pair, digits: int | None = None) -> list[str]:
-    def signed(share: float) -> str:
-        return f"{share:+.{max((digits or 3) - 2, 0)}%}".replace("-", "−")
+class _Tester:
+    """Reads each cell's runs once, for all the pairs that it is in."""
 
+    def __init__(self, selection: Selection, name: str) -> None:
+        self._metric, self._pairing = METRICS[name], PAIRINGS[name]
+        self._figures: dict[tuple[str, int], tuple[float, ...]] = {}
+        self._numbers = {}
+        sound = selection.sound().resting_on(self._metric.basis)
+        for member, batches in sound.batches("hits") if name == "ert" else sound.batches():
+            weight = selection.weight(member.cell)
+            parts = [self._pairing.of_each_run(member, runs, weight) for _, runs in batches]
+            self._numbers[member.id] = np.hstack(parts)
+
+    def knows(self, member: CellResult) -> bool:
+        """Whether the cell has runs, and a figure that is neither withheld nor undefined."""
+        if member.id not in self._numbers or self._metric.withheld(member):
+            return False
+        return bool(self._figure(Sample(member, self._numbers[member.id])))
+
+    def test(self, first: CellResult, second: CellResult) -> dict[str, Any]:
+        """Return the fields of a pair, as they would be if it were the only one."""
+        runs = min(self._numbers[member.id].shape[-1] for member in (first, second))
+        samples = [Sample(each, self._numbers[each.id][..., :runs]) for each in (first, second)]
+        scores = self._pairing.scores(*samples)
+        only_first, only_second = int((scores > 0).sum()), int((scores < 0).sum())
+        ours, theirs = map(self._figure, samples)
+        if self._metric.rate:
+            difference = (only_first - only_second) / runs
+            low, high = paired_difference(only_first, only_second, runs)
+        else:
+            difference = ours[0] - theirs[0]
+            low, high = difference_interval(ours, theirs)
+        p_value = sign_flip_test(scores)
+        return {
+            "first_cell": first.id,
+            "second_cell": second.id,
+            "runs": runs,
+            "first_value": finite(ours[0]),
+            "second_value": finite(theirs[0]),
+            "first_rate": ours[0] if self._metric.rate else None,
+            "second_rate": theirs[0] if self._metric.rate else None,
+            "only_first": only_first,
+            "only_second": only_second,
+            "difference": finite(difference),
+            "ci_low": finite(low),
+            "ci_high": finite(high),
+            "p_value": p_value,
+            "p_holm": p_value,
+            "significant": p_value <= LEVEL,
+            "better": "first" if self._metric.sign * scores.sum() < 0 else "second",
+            "runs_needed": runs_needed(LEVEL),
+        }
+
+    def _figure(self, sample: Sample) -> tuple[float, ...]:
+        key = sample.member.id, sample.numbers.shape[-1]
+        if key not in self._figures:
+            self._figures[key] = self._pairing.of_all_runs(*sample)
+        return self._figures[key]
+
+
+def _adjust(family: Sequence[Pair]) -> None:
+    """Hold the chance of any false finding among these pairs to the level."""
+    for pair, p_holm in zip(family, holm([pair.p_value for pair in family]), strict=True):
+        pair.p_holm = p_holm
+        pair.significant = p_holm <= LEVEL
+        pair.better = pair.better if pair.significant else None
+        pair.runs_needed = runs_needed(LEVEL / len(family))
+
+
+def _correction(families: Sequence[Sequence[Pair]]) -> str:
+    if not families:
+        return ""
+    sizes = sorted(map(len, families))
+    count = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[0]:,} to {sizes[-1]:,}"
+    pairs = "pair" if sizes[-1] == 1 else "pairs"
+    within = " within each problem" if len(families) > 1 else ""
+    return f", with Holm's correction for {count} {pairs}{within}"
+
+
+def _too_few(families: Sequence[Sequence[Pair]]) -> list[str]:
+    hopeless = [family for family in families if all(pair.too_few for pair in family)]
+    if not hopeless:
+        return []
+    runs = max(pair.runs for family in hopeless for pair in family)
+    needed = max(family[0].runs_needed for family in hopeless)
+    where = ""
+    if len(hopeless) < len(families):
+        where = f" on {len(hopeless):,} of the {len(families):,} problems"
     return [
-        pair.panel,
-        labels.shown(pair.first),
-        labels.shown(pair.second),
-        f"{pair.runs:,}",
-        f"{labels.percent(pair.first_rate, digits)} : {labels.percent(pair.second_rate, digits)}",
-        signed(pair.difference),
-        f"{signed(pair.ci_low)} to {signed(pair.ci_high)}",
-        labels.figure(pair.p_holm, 2),
-        "significant" if pair.significant else "",
+        f"Too few runs{where}: with {runs:,}, no pair can be significant, however large its "
+        f"difference. That takes at least {needed} runs"
     ]
 
 
-def _outcomes(selection: Selection) -> dict[str, NDArray[np.bool_]]:
-    return {
-        member.id: np.concatenate(
-            [
-                succeeded(runs.metrics, member.criterion, member.cell.landscape)
-                for _, runs in batches
-            ]
-        )
-        for member, batches in selection.sound().batches()
-        if member.judgeable
-    }
+_TEXTS = "Figures", "Difference", "95% interval", "Adjusted p", "Verdict"
 
 
-def _figures(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> dict[str, Any]:
-    runs = min(len(first), len(second))
-    _, only_second, only_first, both = np.bincount(
-        2 * first[:runs] + second[:runs], minlength=4
-    ).tolist()
-    low, high = paired_difference(only_first, only_second, runs)
-    return {
-        "runs": runs,
-        "first_rate": (both + only_first) / runs,
-        "second_rate": (both + only_second) / runs,
-        "only_first": only_first,
-        "only_second": only_second,
-        "difference": (only_first - only_second) / runs,
-        "ci_low": low,
-        "ci_high": high,
-        "p_value": mcnemar(only_first, only_second),
-    }
+def _texts(pair: Pair, digits: int | None = None) -> dict[str, str]:
+    rate = pair.first_rate is not None
+
+    def signed(number: float) -> str:
+        if rate:
+            return f"{number:+.{max((digits or 3) - 2, 0)}%}".replace("-", "−")
+        return ("+" if number > 0 else "") + labels.figure(number, digits)
+
+    first, second = pair.figures
+    both = [labels.percent(each, digits) for each in pair.figures] if rate else None
+    verdict = "too few runs" if pair.too_few else ""
+    if pair.significant:
+        winner = pair.first if pair.better == "first" else pair.second
+        verdict = f"significant, for {labels.shown(winner)}"
+    texts = (
+        " : ".join(both or _told_apart(first, second, digits)),
+        signed(first - second),
+        " to ".join(map(signed, pair.ends or ())),
+        labels.figure(pair.p_holm, 2),
+        verdict,
+    )
+    return dict(zip(_TEXTS, texts, strict=True))
+
+
+def _told_apart(first: float, second: float, digits: int | None) -> tuple[str, str]:
+    """Unless the digits are given, write as many as it takes to tell two figures apart."""
+    tries = [digits] if digits else [None, *range(4, 11)]
+    written = [(labels.figure(first, each), labels.figure(second, each)) for each in tries]
+    return next((pair for pair in written if pair[0] != pair[1]), written[0])
