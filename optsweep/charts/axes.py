@@ -115,6 +115,8 @@ class _Layer:
             axis.set_minor_formatter(ticker.LogFormatterSciNotation(minor_thresholds=(0, 0.4)))
         if rate := channel.get("axis", {}).get("format") == ".0%":
             axis.set_major_formatter("{x:.0%}")
+        if "padding" in scale:  # In pixels, of a panel about 280 wide.
+            self._ax.margins(**{side: max(scale["padding"] / 280, 0.05)})
         if "domain" in scale:
             self._ax.set(**{f"{side}lim": (-0.03, 1.03) if rate else scale["domain"]})
         return {}
@@ -154,12 +156,15 @@ class _Layer:
         outlined, shapes = self._field("fill"), self._encoding.get("shape", {}).get("scale", {})
         shapes = dict(zip(shapes.get("domain", ()), shapes.get("range", ()), strict=False))
         for rows, name, colour in self._series("fill" if outlined else "color"):
+            size = (
+                self._numbers("size", rows) if self._field("size") else self._mark.get("size", 30)
+            )
             self._ax.scatter(
                 self._numbers("x", rows),
                 self._numbers("y", rows),
-                s=0.5 * self._mark.get("size", 30),
+                s=0.5 * size,
                 marker="x" if self._mark.get("angle") else _MARKERS[shapes.get(name, "circle")],
-                color=colour,
+                color="none" if colour == "transparent" else colour,
                 alpha=self._mark.get("opacity"),
                 edgecolors=self._mark.get("stroke"),
                 label=name,
@@ -200,7 +205,9 @@ class _Layer:
         places = zip(*(self._numbers(side, self._rows) for side in "xy"), self._rows, strict=True)
         for x, y, row in places:
             text, ink = row[self._field("text")], row[self._field("color")]
-            self._ax.text(x, y, text, color=ink, ha="center", va="center", fontsize="small")
+            offset = 0, -0.75 * self._mark.get("dy", 0)
+            style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
+            self._ax.annotate(text, (x, y), offset, textcoords="offset points", color=ink, **style)
 
     def _geoshape(self) -> None:
         """Contours are in pixels, and fill the plot."""

@@ -74,13 +74,18 @@ def panelled(
 
 
 def unlike(
-    panels: Sequence[tuple[str, Sequence[Any], Rows]], title: str, notes: list[str], columns: int
+    panels: Sequence[tuple[str, Sequence[Any], Rows]],
+    title: str,
+    notes: list[str],
+    columns: int,
+    size: tuple[int, int] = (WIDTH - 40, HEIGHT - 30),
+    shared_colours: bool = False,
 ) -> Any:
     """Set side by side panels that each have their own title, layers and rows."""
     rows = [row | {"panel": k} for k, (_, _, own) in enumerate(panels) for row in own]
     _check_size(len(panels), len(rows))
     charts = [
-        alt.layer(*layers, width=WIDTH - 40, height=HEIGHT - 30)
+        alt.layer(*layers, width=size[0], height=size[1])
         .transform_filter(f"datum.panel === {k}")
         .properties(
             title=alt.Title(
@@ -95,7 +100,8 @@ def unlike(
     chart = alt.ConcatChart(concat=charts, data=alt.NamedData("rows"), columns=columns, spacing=24)
     chart.datasets = {"rows": rows}
     wrapped = heading(title, notes, 40 if columns == 1 else 70)
-    return chart.properties(title=wrapped).resolve_scale(color="independent")
+    colours: Any = "shared" if shared_colours else "independent"
+    return chart.properties(title=wrapped).resolve_scale(color=colours)
 
 
 def _check_size(panels: int, marks: int) -> None:

@@ -1,0 +1,336 @@
+"""What a sweep found: the distinct minima at which its runs ended."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from optsweep.analysis import labels
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.endings import Endings, Found
+from optsweep.analysis.queries import Judging, Paging, Query
+from optsweep.analysis.selection import Selection
+from optsweep.analysis.table import Frame, Table, beside, frame
+from optsweep.core.arrays import Array
+from optsweep.core.cell import Axes
+from optsweep.core.errors import SpecError
+from optsweep.core.schema import Figure, Page, Schema
+from optsweep.statistics.minima import Status
+from optsweep.views.base import View
+
+MOST_PROBLEMS = 1000
+#: Of a chart: its problems, and in each the dots and the rings.
+_MOST_DRAWN, _MOST_DOTS, _MOST_RINGS = 12, 400, 12
+
+_MEANINGS: dict[Status, str] = {
+    "confirmed": "runs from different starts converged to this value",
+    "single": "a run converged there, and no other confirms it",
+    "approximate": "runs gather there but have not converged, so x is only as good as its spread",
+    "flat": "many points have this value, as in a flat valley or on a plateau; x is one of them",
+    "unconfirmed": "among the lowest points found, but nothing shows that it is a minimum",
+}
+
+
+class Solution(Schema):
+    """A minimum of one problem, as the best run that ended there found it."""
+
+    problem: str
+    axes: Axes
+    rank: int
+    """Its place among the minima of its problem, from 1."""
+    x: list[float]
+    value: float
+    runs: dict[str, int]
+    """How many runs of each method ended there."""
+    status: Status
+    """What shows that it is a minimum."""
+    worst_value: float
+    """The highest among those runs."""
+    spread: Figure
+    """The most that two of them differ in a coordinate, as a share of its range."""
+    cell: str
+    index: int
+    """With `cell`, the best run."""
+
+
+class Picture(Schema):
+    """Two figures for some of the runs' ends, and for the listed minima."""
+
+    across: str
+    up: str
+    ends: list[tuple[str, float, float]]
+    """Each with its method."""
+    minima: list[tuple[int, float, float]]
+    """Each with its rank."""
+
+
+class Searched(Schema):
+    """A function at one m, and the runs of each method on it that ended at none of its minima."""
+
+    title: str
+    axes: Axes
+    minima: int
+    runs: dict[str, int]
+    elsewhere: dict[str, int]
+    diverged: dict[str, int]
+    own_instances: bool
+    """Whether each run met its own instance, so that only their values can be compared."""
+    sampled: int
+    """The runs among which minima were sought."""
+    picture: Picture | None = None
+
+
+class SolutionsQuery(Query, Paging):
+    idle = ("metric", *Judging.model_fields)
+
+    @model_validator(mode="after")
+    def _whole_runs(self) -> Self:
+        if self.within or self.gradient_weight:
+            raise ValueError(
+                "only the point at which a run ended is stored, so solutions takes neither "
+                "within nor gradient_weight"
+            )
+        return self
+
+
+class Solutions(View, Page[Solution]):
+    """List the distinct minima at which runs ended, with the best of each problem first."""
+
+    command = route = kind = "solutions"
+    tab, position, listed = "Solutions", 7, True
+    Query, glance = SolutionsQuery, {"limit": 20}
+
+    title: str = "Solutions"
+    problems: list[Searched]
+
+    @classmethod
+    def compute(cls, selection: Selection, query: SolutionsQuery) -> Self:
+        groups = _problems(selection)
+        items: list[Solution] = []
+        problems: list[Searched] = []
+        total = 0
+        for axes, members in groups:
+            endings = Endings(selection.only(members), len(groups))
+            minima = endings.minima()
+            problem = _searched(axes, members, endings, minima)
+            page = range(query.offset - total, query.offset + query.limit - total)
+            ranked = [(k + 1, found) for k, found in enumerate(minima) if k in page]
+            items += [_solution(problem, members, rank, found) for rank, found in ranked]
+            if ranked and sum(bool(each.picture) for each in problems) < _MOST_DRAWN:
+                problem.picture = _picture(endings, members, minima[0], ranked[:_MOST_RINGS])
+            problems.append(problem)
+            total += len(minima)
+        statuses = {item.status for item in items}
+        meanings = [f"{k.capitalize()}: {text}" for k, text in _MEANINGS.items() if k in statuses]
+        notes = [*_notes(problems), *meanings, *selection.remarks]
+        return cls(notes=notes, items=items, total=total, problems=problems)
+
+    def tables(self, digits: int | None = None) -> list[Table]:
+        methods = self._methods()
+        names = ["problem"] if len(self.problems) > 1 else []
+        figures = ["value", "worst value", *(f"runs of {name}" for name in methods), "spread"]
+        points = _points([item.x for item in self.items], digits)
+        rows = []
+        for item, point in zip(self.items, points, strict=True):
+            row = [item.problem] if names else []
+            row += [str(item.rank), item.status]
+            row += [f"{value:.{digits or 10}g}" for value in (item.value, item.worst_value)]
+            row += [f"{item.runs[name]:,}" if name in item.runs else "" for name in methods]
+            rows.append([*row, labels.figure(item.spread, 2), point])
+        return [Table([*names, "rank", "status", *figures, "x"], rows, names=len(names) + 2)]
+
+    def to_pandas(self) -> Frame:
+        methods = self._methods()
+
+        def row(item: Solution) -> dict[str, Any]:
+            own = item.model_dump(exclude={"axes"}) | {"runs": sum(item.runs.values())}
+            own |= {f"runs_{name}": item.runs.get(name, 0) for name in methods}
+            return beside(own, item.axes)
+
+        return frame(map(row, self.items), ["spread"])
+
+    def chart(self, columns: int) -> Any:
+        from optsweep.charts.solutions import Map, Ring, draw
+
+        items = {(item.problem, item.rank): item for item in self.items}
+        maps = []
+        for problem in self.problems:
+            picture = problem.picture
+            if picture is None:
+                continue
+            rings = [
+                Ring(rank, x, y, _in_words(items[problem.title, rank]))
+                for rank, x, y in picture.minima
+            ]
+            maps.append(Map(problem.title, picture.across, picture.up, picture.ends, rings))
+        notes = [
+            *self.notes,
+            "Dots: where runs ended, but for far strays. Rings: solutions, by rank",
+        ]
+        if len(maps) < len({item.problem for item in self.items}):
+            notes.append(f"Only the first {len(maps)} problems are drawn")
+        return draw(maps, self._methods(), self.title, notes, columns)
+
+    def _methods(self) -> list[str]:
+        return list(dict.fromkeys(name for problem in self.problems for name in problem.runs))
+
+
+def _problems(selection: Selection) -> list[tuple[Axes, list[CellResult]]]:
+    """Group the cells by their landscape, with the axes that tell each from the others."""
+    forms: dict[object, dict[str, list[CellResult]]] = defaultdict(lambda: defaultdict(list))
+    for member in selection.members:
+        place = member.axes["function"], member.axes["m"]
+        forms[place][member.cell.landscape.identity].append(member)
+    if (count := sum(map(len, forms.values()))) > MOST_PROBLEMS:
+        cause = f"there are {count:,} problems; the limit is {MOST_PROBLEMS:,}, so filter them"
+        raise SpecError.at(("where",), cause)
+    problems = []
+    for groups in forms.values():
+        fixed = [_common_axes(members) for members in groups.values()]
+        for own, members in zip(fixed, groups.values(), strict=True):
+            axes = {
+                name: value
+                for name, value in own.items()
+                if name in ("function", "m") or any(each.get(name) != value for each in fixed)
+            }
+            problems.append((axes, members))
+    return problems
+
+
+def _common_axes(members: Sequence[CellResult]) -> Axes:
+    return {
+        name: value
+        for name, value in members[0].axes.items()
+        if all(member.axes.get(name) == value for member in members)
+    }
+
+
+def _by_method(members: Sequence[CellResult], by_cell: dict[str, int]) -> dict[str, int]:
+    counts: dict[str, int] = defaultdict(int)
+    for method, cell in dict.fromkeys((str(each.axes["method"]), each.id) for each in members):
+        counts[method] += by_cell.get(cell, 0)
+    return dict(counts)
+
+
+def _searched(
+    axes: Axes, members: Sequence[CellResult], endings: Endings, minima: Sequence[Found]
+) -> Searched:
+    elsewhere = Counter(endings.ended)
+    for found in minima:
+        elsewhere.subtract(found.runs)
+    return Searched(
+        title=labels.describe(axes),
+        axes=axes,
+        minima=len(minima),
+        runs=_by_method(members, Counter(endings.ended) + Counter(endings.diverged)),
+        elsewhere=_by_method(members, elsewhere),
+        diverged=_by_method(members, endings.diverged),
+        own_instances=not endings.located,
+        sampled=endings.sampled,
+    )
+
+
+def _solution(
+    problem: Searched, members: Sequence[CellResult], rank: int, found: Found
+) -> Solution:
+    return Solution(
+        problem=problem.title,
+        axes=problem.axes,
+        rank=rank,
+        x=found.x.tolist(),
+        value=found.value,
+        runs=_by_method(members, found.runs),
+        status=found.status,
+        worst_value=found.worst_value,
+        spread=None if problem.own_instances else found.spread,
+        cell=found.cell,
+        index=found.index,
+    )
+
+
+def _notes(problems: Sequence[Searched]) -> Iterator[str]:
+    runs = sum(sum(each.runs.values()) for each in problems)
+    elsewhere = sum(sum(each.elsewhere.values()) for each in problems)
+    diverged = sum(sum(each.diverged.values()) for each in problems)
+    counts = [f"Of {runs:,} runs, {runs - elsewhere - diverged:,} ended at a solution"]
+    if elsewhere:
+        counts.append(f"{elsewhere:,} at points that nothing shows to be minima")
+    if diverged:
+        counts.append(f"{diverged:,} diverged")
+    yield ", ".join(counts)
+    yield "A lower minimum may exist where no run ended"
+    apart = list(dict.fromkeys(str(p.axes["function"]) for p in problems if p.own_instances))
+    if apart:
+        names = ", ".join(apart) if len(apart) <= 4 else f"{len(apart)} functions"
+        yield (
+            f"Each run meets its own instance of {names}, so minima are told apart by value alone, "
+            "and x belongs to the instance of the best run"
+        )
+    sampled = [
+        each.sampled
+        for each in problems
+        if each.sampled < sum(each.runs.values()) - sum(each.diverged.values())
+    ]
+    if sampled:
+        yield (
+            f"Minima were sought among {min(sampled):,} runs of a problem, the lowest and others "
+            "at random, so a rare one may be missing. All runs are counted"
+        )
+
+
+def _picture(
+    endings: Endings,
+    members: Sequence[CellResult],
+    best: Found,
+    ranked: Sequence[tuple[int, Found]],
+) -> Picture:
+    """Take the plane of two coordinates if that is all, and else the value against one figure."""
+    count = len(endings.value)
+    rows = np.sort(np.random.default_rng(0).permutation(count)[:_MOST_DOTS])
+    x = np.vstack([endings.x[rows], *(found.x for _, found in ranked)])
+    values = np.append(endings.value[rows], [found.value for _, found in ranked])
+    free = endings.box.free
+    if not endings.located:
+        places = np.append(rows, np.searchsorted(endings.value, values[len(rows) :]))
+        figures = {"Runs, from the lowest": places + 1.0, "Value": values}
+    elif len(free) <= 2:
+        figures = {f"x[{k}]": x[:, k] for k in free} | {"Value": values}
+    else:
+        distances = np.linalg.norm(endings.shares(x) - endings.shares(best.x[None]), axis=1)
+        figures = {"Distance from the best, with each range as 1": distances, "Value": values}
+    (across, xs), (up, ys), *_ = figures.items()
+
+    methods = {member.id: str(member.axes["method"]) for member in members}
+    shown = _in_view(xs, len(rows)) & _in_view(ys, len(rows))
+    ends = [
+        (methods[endings.cells[cell]], xs[k], ys[k])
+        for k, cell in enumerate(endings.cell[rows])
+        if shown[k]
+    ]
+    ranks = [rank for rank, _ in ranked]
+    minima = list(zip(ranks, xs[len(rows) :], ys[len(rows) :], strict=True))
+    return Picture(across=across, up=up, ends=ends, minima=minima)
+
+
+def _in_view(figures: Array, ends: int) -> Any:
+    """Leave out a few far strays, which would crowd the minima and the other ends into a dot."""
+    quartiles = np.quantile(figures[:ends], [0.25, 0.75], method="nearest")
+    kept = np.append(quartiles, figures[ends:])
+    margin = 5 * np.ptp(kept)
+    return (kept.min() - margin <= figures) & (figures <= kept.max() + margin)
+
+
+def _in_words(item: Solution) -> str:
+    runs = ", ".join(f"{count:,} of {method}" for method, count in item.runs.items() if count)
+    return f"{item.rank}: {item.value:.10g}, {item.status}. Runs: {runs}"
+
+
+def _points(points: Sequence[Sequence[float]], digits: int | None) -> list[str]:
+    """Write whole points, ready to be copied, with enough digits to tell them apart."""
+    for kept in [digits] if digits else (10, 13, 17):
+        texts = [", ".join(f"{number:.{kept}g}" for number in point) for point in points]
+        if len(set(texts)) == len(set(map(tuple, points))):
+            break
+    return texts
