@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.selection import Selection
@@ -122,8 +123,8 @@ class Endings:
             start = stop
             if len(rows):
                 cell = np.full(len(rows), places[member.id])
-                course = self._course(runs.metrics[rows], runs.trajectory[rows])
-                parts.append((runs.final_x[rows], runs.metrics[rows], cell, indices[rows], *course))
+                signs = self._course(runs.metrics[rows], runs.trajectory[rows])
+                parts.append((runs.final_x[rows], runs.metrics[rows], cell, indices[rows], *signs))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[1]["final_value"], stable=True)
         self.x, metrics, self.cell, self.index, *course = (column[order] for column in columns)
@@ -134,7 +135,7 @@ class Endings:
             origin = np.unique(self.x, axis=0, return_inverse=True)[1].ravel()
         return Ends(self.shares(self.x), self.value, self.cell, origin, *course)
 
-    def _course(self, metrics: Array, trajectory: Array) -> tuple[Array, Array, Mask, Mask]:
+    def _course(self, metrics: NDArray, trajectory: Array) -> tuple[Array, Array, Mask, Mask]:
         """Return what their checkpoints say of how runs ended, as `Ends` has it."""
         runs, slots = np.arange(len(metrics)), np.arange(trajectory.shape[1])
         steps, values = trajectory[..., _STEP], trajectory[..., _VALUE]

@@ -72,9 +72,13 @@ def _runtime_scores(first: Sample, second: Sample) -> Array:
 
 
 def _ranked_gaps(first: Sample, second: Sample) -> Array:
-    ours, theirs = (worst_if_nan(s.numbers) - s.member.minimum for s in (first, second))
     solved = max(_solved_gap(first.member), _solved_gap(second.member))
-    return signed_ranks(np.maximum(ours, solved), np.maximum(theirs, solved))
+    return signed_ranks(np.maximum(_gaps(first), solved), np.maximum(_gaps(second), solved))
+
+
+def _gaps(sample: Sample) -> Array:
+    assert sample.member.minimum is not None
+    return worst_if_nan(sample.numbers) - sample.member.minimum
 
 
 def _ranked_values(first: Sample, second: Sample) -> Array:

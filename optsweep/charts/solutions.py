@@ -40,7 +40,7 @@ def draw(
     sizes = {name: _SMALLEST + shrink * k for k, name in enumerate(reversed(methods))}
     panels = []
     for each in maps:
-        marks = [
+        marks: style.Rows = [
             {"series": legend.name(method), "x": x, "y": y, "size": sizes[method]}
             for method, x, y in each.dots
         ]

@@ -220,8 +220,8 @@ class Comparison(SweepView):
                 name += f" ({texts['Figures']})"
             edge = 1.2 * widest[pair.panel] or 1
             places = np.clip([first - second, *(pair.ends or [math.nan] * 2)], -edge, edge)
-            mark = dict(zip(("difference", "ci_low", "ci_high"), map(finite, places), strict=True))
-            mark["difference"] = mark["difference"] or 0.0
+            difference, low, high = map(finite, places)
+            mark: dict[str, Any] = {"difference": difference or 0.0, "ci_low": low, "ci_high": high}
             finding = "too few runs" if pair.too_few else "not significant"
             mark |= {"finding": "significant" if pair.significant else finding}
             marks.append(mark | texts | {"panel": pair.panel, "pair": name, "order": order})

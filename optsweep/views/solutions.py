@@ -125,6 +125,8 @@ class Solutions(View, Page[Solution]):
         statuses = {item.status for item in items}
         meanings = [f"{k.capitalize()}: {text}" for k, text in _MEANINGS.items() if k in statuses]
         notes = [*_notes(problems), *meanings, *selection.remarks]
+        if any(member.cell.landscape.minimum is None for member in selection.members):
+            notes.append("The true minimum may be lower than any that was found")
         return cls(notes=notes, items=items, total=total, problems=problems)
 
     def tables(self, digits: int | None = None) -> list[Table]:
@@ -260,7 +262,6 @@ def _notes(problems: Sequence[Searched]) -> Iterator[str]:
     if diverged:
         counts.append(f"{diverged:,} diverged")
     yield ", ".join(counts)
-    yield "A lower minimum may exist where no run ended"
     apart = list(dict.fromkeys(str(p.axes["function"]) for p in problems if p.own_instances))
     if apart:
         names = ", ".join(apart) if len(apart) <= 4 else f"{len(apart)} functions"

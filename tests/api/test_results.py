@@ -30,8 +30,18 @@ SPEC = {
     "steps": 60,
     "runs": 30,
 }
-VIEWS = ["cells", "grid", "curves", "scaling", "ecdf", "coco", "convergence", "comparison"]
-CHARTS = ["heatmap", "curves", "scaling", "ecdf", "coco", "convergence", "comparison"]
+VIEWS = [
+    "cells",
+    "grid",
+    "curves",
+    "scaling",
+    "ecdf",
+    "coco",
+    "convergence",
+    "comparison",
+    "solutions",
+]
+CHARTS = ["heatmap", "curves", "scaling", "ecdf", "coco", "convergence", "comparison", "solutions"]
 
 
 @pytest.fixture(scope="module")

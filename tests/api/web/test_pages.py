@@ -115,7 +115,7 @@ def test_views_have_addresses_and_follow_the_controls(page, http, small):
         "Convergence": "Best gap so far",
         "Runtime ECDF": "Runtime distribution",
         "Scaling": "Expected running time",
-        "Comparison": "Success: gap ≤ 19 at the returned point",
+        "Comparison": "Difference in median final gap",
         "Cells": "95% interval",
         "Spec": "runs: 60",
     }.items():
