@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from pydantic import model_validator
 
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
@@ -85,15 +84,6 @@ class Searched(Schema):
 class SolutionsQuery(Query, Paging):
     idle = ("metric", *Judging.model_fields)
 
-    @model_validator(mode="after")
-    def _whole_runs(self) -> Self:
-        if self.within or self.gradient_weight:
-            raise ValueError(
-                "only the point at which a run ended is stored, so solutions takes neither "
-                "within nor gradient_weight"
-            )
-        return self
-
 
 class Solutions(View, Page[Solution]):
     """List the distinct minima at which runs ended, with the best of each problem first."""
@@ -107,6 +97,9 @@ class Solutions(View, Page[Solution]):
 
     @classmethod
     def compute(cls, selection: Selection, query: SolutionsQuery) -> Self:
+        if any(selection.last_cost(member.cell) for member in selection.members):
+            cause = "it would cut runs short, and only the point at which each ended is stored"
+            raise SpecError.at(("within" if query.within else "gradient_weight",), cause)
         groups = _problems(selection)
         items: list[Solution] = []
         problems: list[Searched] = []

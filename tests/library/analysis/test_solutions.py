@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from pydantic import ValidationError
 
 from optsweep.charts.pictures import render
+from optsweep.core.errors import SpecError
 from optsweep.runs import Runs
 from tests.library.sweeps import computed, held, invented, runs_of, view
 
@@ -161,10 +162,11 @@ def test_a_rare_minimum_among_very_many_runs_is_found_in_bounded_memory():
     assert peak < 150e6
 
 
-@pytest.mark.parametrize("query", [{"gap": 1}, {"within": 9}, {"within": 9, "best_over": "N"}])
-def test_what_would_be_ignored_is_refused(himmelblau, query):
-    with pytest.raises(ValidationError, match=next(iter(query))):
-        view("solutions", himmelblau, **query)
+def test_what_it_would_ignore_or_cannot_answer_is_refused(himmelblau):
+    with pytest.raises(ValidationError, match="gap changes nothing"):
+        view("solutions", himmelblau, gap=1)
+    with pytest.raises(SpecError, match="cut runs short"):
+        view("solutions", himmelblau, gradient_weight=9, best_over="budget")
 
 
 def test_the_chart_rings_each_minimum(himmelblau):
