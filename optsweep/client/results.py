@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from optsweep.views.importance import Importance
     from optsweep.views.pairs import Pairs
     from optsweep.views.replay import Replay
+    from optsweep.views.solutions import Solutions
     from optsweep.views.thresholds import Thresholds
     from optsweep.views.trajectory import Run
 
@@ -110,8 +111,12 @@ class Results:
         return self.view("convergence", by=by, quantity=quantity, **query)
 
     def compare(self, by: str | None = None, **query: Any) -> "Comparison":
-        """Return paired tests of success between methods, or along another axis."""
+        """Return paired tests of a `metric` between methods, or along another axis."""
         return self.view("compare", by=by, **query)
+
+    def solutions(self, **query: Any) -> "Solutions":
+        """Return the distinct minima at which runs ended, with the best first."""
+        return self.view("solutions", **query)
 
     def trials(self, **query: Any) -> "pd.DataFrame":
         """Return the settings that tuning, sampling or a grid tried, with the best first."""
