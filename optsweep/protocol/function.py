@@ -59,8 +59,8 @@ class Function:
         minimum: a number, a formula over `m`, or None if unknown.
         minimizer: one number for every coordinate, a list, or None if unknown or not unique.
         params: the default of each parameter. A list marks one with a value for each coordinate.
-        unlisted: further parameters with their defaults, which a spec cannot hold, such as infinity.
-            A cell has one only if its spec sets it.
+        unlisted: further parameters with their defaults, which a spec cannot hold, such as
+            infinity. A cell has one only if its spec sets it.
         shift: where runs find the optimum unless the spec says otherwise.
         curvature: a bound on the second derivative in the box, under any random shift, which
             keeps default step sizes stable: a number, or a formula over `m` and the largest

@@ -83,6 +83,12 @@ def test_a_keyword_gets_its_default_whatever_that_is_or_what_the_spec_sets(defau
         assert model.model_validate_json(model.model_dump_json()) == model
 
 
+def test_a_whole_number_that_a_spec_would_round_is_refused():
+    seeded = optsweep.function(bounds=(-5, 5), m=1, name="seeded")(lambda x, seed=1: x[0])
+    with pytest.raises(optsweep.SpecError, match=r"params\.seed.*2\*\*53"):
+        minimize(seeded, params={"seed": 2**53 + 1})
+
+
 @pytest.mark.parametrize("stated", [{"minimum": -math.inf}, {"minimizer": [0, math.nan]}])
 def test_an_optimum_is_finite(stated):
     with pytest.raises(ValueError, match="must be finite"):
