@@ -18,6 +18,7 @@ for name in (
     "service",
     "large",
     "archives",
+    "histories",
     "tuning",
     "thresholds",
     "analysis",
