@@ -104,7 +104,7 @@ def test_convergence_equals_a_plain_loop(sweep):
 
 
 def test_comparisons_are_paired_and_corrected(sweep):
-    pairs = view("compare", sweep).pairs
+    pairs = view("compare", sweep, correct="all").pairs
     assert [(pair.first, pair.second) for pair in pairs] == [("restart", "sa_peds")] * 4
     for pair in pairs:
         cells = stored(sweep, [pair.first_cell, pair.second_cell])

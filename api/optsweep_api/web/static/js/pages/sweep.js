@@ -59,14 +59,15 @@ export async function sweepPage({ show, signal }, id) {
   }
 
   async function render(signal) {
-    const { kind, drawn, listed, query } = currentView();
+    const { kind, drawn, listed, keys, query: whole } = currentView();
     if (kind === "spec") return specAndCode(path, signal);
-    const list = async (page) => json(`${path}/tables/${kind}`, { query: page, signal });
+    const query = keys.includes("limit") ? changed(whole, paging()) : whole;
+    const list = async () => json(`${path}/tables/${kind}`, { query, signal });
     if (!drawn) {
-      const answer = await list(changed(query, paging()));
+      const answer = await list();
       return answer.tables[0].heads[0] === "id" ? written(answer, cellAddress, 1) : written(answer);
     }
-    const table = listed && written({ ...(await list(query)), notes: [] });
+    const table = listed && written({ ...(await list()), notes: [] });
     const room = results.element.clientWidth;
     if (room !== fittedTo) columns = Math.min(Math.floor(room / PANEL) || 1, 16);
     const definition = await define(`${path}/charts/${kind}`, changed(query, { columns }), signal);
