@@ -44,13 +44,19 @@ def cut(runs: Runs, member: CellResult, cost: float, weight: float) -> Cut:
     late = _checkpoint(runs, passed.sum(axis=1), prices)
     so_far = entries.only(entries.counts @ prices <= cost)
     best = so_far.last_values()
+    noisy = member.cell.landscape.noisy
 
     # What returns its best point so far needs no checkpoint for its value.
-    at_best = _returns_its_best(early, late, entries, prices) & (not member.cell.landscape.noisy)
+    at_best = _returns_its_best(early, late, entries, prices) & (not noisy)
     fresh = THINNING * early["cost"] >= cost
     before = early | {"value": np.where(at_best, best, early["value"])}
     after = {name: np.where(fresh, early[name], late[name]) for name in late}
     after["value"] = np.where(at_best, best, after["value"])
+    # The start is recorded as the lowest of all the particles, which a run has yet to pay for.
+    unpaid = (early["step"] == 0) & (cost < early["cost"] + _step_cost(early, late))
+    for at in before, after:
+        at["value"] = np.where(unpaid, np.inf if noisy else best, at["value"])
+        at["distance"] = np.where(unpaid, np.inf, at["distance"])
 
     metrics = runs.metrics.copy()
     share = (cost - early["cost"]) / np.fmax(late["cost"] - early["cost"], 1)
@@ -84,10 +90,13 @@ def _checkpoint(runs: Runs, places: NDArray[np.int64], prices: Array) -> Checkpo
     return dict(zip(CHECKPOINT, rows.T, strict=False)) | {"cost": rows[:, 1:3] @ prices}
 
 
+def _step_cost(early: Checkpoint, late: Checkpoint) -> Array:
+    return (late["cost"] - early["cost"]) / np.fmax(late["step"] - early["step"], 1)
+
+
 def _returns_its_best(early: Checkpoint, late: Checkpoint, entries: Entries, prices: Array) -> Mask:
     """Whether at both checkpoints a run stood on its best point, or evaluated that next."""
-    step = (late["cost"] - early["cost"]) / np.fmax(late["step"] - early["step"], 1)
-    costs = entries.counts @ prices
+    costs, step = entries.counts @ prices, _step_cost(early, late)
 
     def holds(at: Checkpoint) -> Mask:
         soon = THINNING * (at["cost"] + step)

@@ -114,6 +114,14 @@ def test_at_a_checkpoint_a_wandering_method_is_judged_where_it_stood():
     pd.testing.assert_frame_equal(cut[columns], short[columns])
 
 
+def test_particles_that_are_not_paid_for_yet_are_no_success():
+    function = {"expression": "sum(x^2)", "bounds": [-1, 1], "minimum": 0}
+    sweep = computed(method="restart", function=function, m=2, N=1000, steps=1, runs=200)
+    # Of starts in the square, a share of π/4 · gap lies within the gap.
+    (row,) = view("cells", sweep, gap=0.01, within=50).items
+    assert row.ci_low < 1 - (1 - np.pi / 400) ** 50 < row.ci_high
+
+
 def test_a_higher_price_cuts_runs_where_their_budget_ends():
     spec = {"method": "lbfgs", "function": "bbob_f21", "m": 5, "budget": 1000, "runs": 24}
     (priced,) = view("cells", computed(gradient_weight="m", **spec)).items
