@@ -30,8 +30,6 @@ def is_tuned(spec: Mapping[str, Any]) -> bool:
 class TriedQuery(Query):
     """Selects the trials of a tuned sweep, and the cells of any other."""
 
-    idle = ()
-
     metric: AimName | None = None
     """The outcome. By default, that which was tuned for, or else the success rate."""
 
@@ -50,6 +48,8 @@ class TriedQuery(Query):
 
 
 class TrialsQuery(TriedQuery, CellsQuery):
+    idle = ()
+
     limit: int = Field(1000, ge=1, le=1000)
     """The most settings to list."""
 

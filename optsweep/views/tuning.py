@@ -34,7 +34,7 @@ class TuningQuery(Query, Paging):
 class TuningRow(Schema):
     winner: CellRow
     defaults: CellRow | None
-    """On the same instances. It is the winner itself if they stayed, and null if not yet run."""
+    """On the same instances. It is the winner itself if they stayed, and null if they were not run."""
     at_range_end: list[str]
     """The tuned values that lie at an end of their ranges."""
 
@@ -71,6 +71,8 @@ class Tuning(View, Page[TuningRow]):
             for member, row in zip(winners.members, cells.items, strict=True)
         ]
         notes = [*cells.notes, "The winners and the defaults met the same fresh instances"]
+        if any(item.winner.runs and item.defaults is None for item in items):
+            notes.append("Where the defaults have no figures, this sweep did not run them")
         return cls(title="Winners", notes=notes, axes=cells.axes, items=items, total=cells.total)
 
     def tables(self, digits: int | None = None) -> list[Table]:
@@ -121,8 +123,10 @@ def _has_defaults(member: CellResult) -> bool:
 
 
 def _figures(cell: CellRow | None, digits: int | None) -> list[str]:
-    if cell is None or cell.error or not cell.runs:
-        return [labels.BLANKS["error" if cell and cell.error else "missing"], "", ""]
+    if cell is None:
+        return [labels.BLANKS["absent"]] * len(_HEADS)
+    if cell.error or not cell.runs:
+        return [labels.BLANKS["error" if cell.error else "missing"], "", ""]
     if cell.success_rate is None:
         return [labels.BLANKS["withheld"], "", ""]
     interval = labels.rate_interval(cell.ci_low or 0, cell.ci_high or 1, digits)

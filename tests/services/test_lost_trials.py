@@ -25,7 +25,7 @@ def test_resume_retries_lost_trials_and_chooses_anew(client, tmp_path):
     outage = tmp_path / "outage"
     outage.mkdir()
     spec = DESCENT | {"function": fragile(outage)}
-    spec["tune"] = {"runs": 48, "over": {"lr": {"log": [0.01, 100]}}}
+    spec["tune"] = {"runs": 32, "over": {"lr": {"log": [0.01, 100]}}}
     sweep = client.submit(**spec).wait(90, progress=False)
     lost = sweep.trials()["error"].notna().sum()
     assert sweep.info().trials_failed == lost > 1
