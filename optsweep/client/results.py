@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from optsweep.core.errors import OptsweepError
+from optsweep.core.errors import OptsweepError, unknown
 from optsweep.core.files import write_whole
 
 if TYPE_CHECKING:
@@ -50,7 +50,12 @@ class Results:
         """
         from optsweep.views import views
 
-        view, query = views()[name], _plain(query)
+        known = views()
+        # A view also answers to its route and to its class, as `compare` does to "comparison".
+        names = {n: v for v in known.values() for n in (v.route, v.__name__.lower())} | known
+        if name not in names:
+            raise OptsweepError(unknown("view", name, known))
+        view, query = names[name], _plain(query)
         route = view.route
         if "{cell}" in route:
             index = query.pop("index", 0)
