@@ -48,7 +48,7 @@ class TriedQuery(Query):
 
 
 class TrialsQuery(TriedQuery, CellsQuery):
-    idle = ()
+    idle = TriedQuery.idle  # type: ignore[assignment]
 
     limit: int = Field(1000, ge=1, le=1000)
     """The most settings to list."""

@@ -34,7 +34,7 @@ class TuningQuery(Query, Paging):
 class TuningRow(Schema):
     winner: CellRow
     defaults: CellRow | None
-    """On the same instances. It is the winner itself if they stayed, and null if they were not run."""
+    """On the same instances: the winner itself if they stayed, and null if they were not run."""
     at_range_end: list[str]
     """The tuned values that lie at an end of their ranges."""
 
