@@ -56,6 +56,8 @@ def _taken(part: Any, runs: np.ndarray, count: int) -> Any:
         return take(part, runs) if part.shape[:1] == (count,) else part
     if type(part) is dict:
         return {key: _taken(value, runs, count) for key, value in part.items()}
+    if type(part) is State:
+        return State(**_taken(vars(part), runs, count))
     if part is None or np.isscalar(part):
         return part
     if isinstance(part, tuple) and all(map(np.isscalar, part)):
