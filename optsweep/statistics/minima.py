@@ -153,9 +153,15 @@ class _Survey:
         chances = betainc(k, len(others) - k + 1, distances[close] / room)
         if chances.min(initial=1) > _DOUBT / len(distances):
             return None
-        if run and not self.repeated[run] and self._is_queue(run, close):
+        radius = float(np.median(distances[close]))
+        if self.repeated[run]:
+            return radius
+        # Runs that have not converged also pile up against a wall.
+        points = ends.x[[run, *close]]
+        to_wall = np.minimum(np.abs(points), np.abs(1 - points)).min(axis=1)
+        if np.median(to_wall) <= radius or (run and self._is_queue(run, close)):
             return None
-        return float(np.median(distances[close]))
+        return radius
 
     def _is_queue(self, run: int, close: Places) -> bool:
         """Whether these runs bunch as they file down a valley: on the move, and behind others."""

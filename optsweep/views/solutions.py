@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.end_picture import Picture, picture_of
 from optsweep.analysis.endings import Endings, Found
 from optsweep.analysis.queries import Judging, Paging, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
-from optsweep.core.arrays import Array
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Page, Schema
@@ -20,8 +18,7 @@ from optsweep.statistics.minima import Status
 from optsweep.views.base import View
 
 MOST_PROBLEMS = 1000
-#: Of a chart: its problems, and in each the dots and the rings.
-_MOST_DRAWN, _MOST_DOTS, _MOST_RINGS = 12, 400, 12
+_MOST_DRAWN = 12
 
 _MEANINGS: dict[Status, str] = {
     "confirmed": "runs from different starts converged to this value",
@@ -52,17 +49,6 @@ class Solution(Schema):
     cell: str
     index: int
     """With `cell`, the best run."""
-
-
-class Picture(Schema):
-    """Two figures for some of the runs' ends, and for the listed minima."""
-
-    across: str
-    up: str
-    ends: list[tuple[str, float, float]]
-    """Each with its method."""
-    minima: list[tuple[int, float, float]]
-    """Each with its rank."""
 
 
 class Searched(Schema):
@@ -112,7 +98,7 @@ class Solutions(View, Page[Solution]):
             ranked = [(k + 1, found) for k, found in enumerate(minima) if k in page]
             items += [_solution(problem, members, rank, found) for rank, found in ranked]
             if ranked and sum(bool(each.picture) for each in problems) < _MOST_DRAWN:
-                problem.picture = _picture(endings, members, minima[0], ranked[:_MOST_RINGS])
+                problem.picture = picture_of(endings, members, minima[0], ranked)
             problems.append(problem)
             total += len(minima)
         statuses = {item.status for item in items}
@@ -272,48 +258,6 @@ def _notes(problems: Sequence[Searched]) -> Iterator[str]:
             f"Minima were sought among {min(sampled):,} runs of a problem, the lowest and others "
             "at random, so a rare one may be missing. All runs are counted"
         )
-
-
-def _picture(
-    endings: Endings,
-    members: Sequence[CellResult],
-    best: Found,
-    ranked: Sequence[tuple[int, Found]],
-) -> Picture:
-    """Take the plane of two coordinates if that is all, and else the value against one figure."""
-    count = len(endings.value)
-    rows = np.sort(np.random.default_rng(0).permutation(count)[:_MOST_DOTS])
-    x = np.vstack([endings.x[rows], *(found.x for _, found in ranked)])
-    values = np.append(endings.value[rows], [found.value for _, found in ranked])
-    free = endings.box.free
-    if not endings.located:
-        places = np.append(rows, np.searchsorted(endings.value, values[len(rows) :]))
-        figures = {"Runs, from the lowest": places + 1.0, "Value": values}
-    elif len(free) <= 2:
-        figures = {f"x[{k}]": x[:, k] for k in free} | {"Value": values}
-    else:
-        distances = np.linalg.norm(endings.shares(x) - endings.shares(best.x[None]), axis=1)
-        figures = {"Distance from the best, with each range as 1": distances, "Value": values}
-    (across, xs), (up, ys), *_ = figures.items()
-
-    methods = {member.id: str(member.axes["method"]) for member in members}
-    shown = _in_view(xs, len(rows)) & _in_view(ys, len(rows))
-    ends = [
-        (methods[endings.cells[cell]], xs[k], ys[k])
-        for k, cell in enumerate(endings.cell[rows])
-        if shown[k]
-    ]
-    ranks = [rank for rank, _ in ranked]
-    minima = list(zip(ranks, xs[len(rows) :], ys[len(rows) :], strict=True))
-    return Picture(across=across, up=up, ends=ends, minima=minima)
-
-
-def _in_view(figures: Array, ends: int) -> Any:
-    """Leave out a few far strays, which would crowd the minima and the other ends into a dot."""
-    quartiles = np.quantile(figures[:ends], [0.25, 0.75], method="nearest")
-    kept = np.append(quartiles, figures[ends:])
-    margin = 5 * np.ptp(kept)
-    return (kept.min() - margin <= figures) & (figures <= kept.max() + margin)
 
 
 def _in_words(item: Solution) -> str:

@@ -115,6 +115,15 @@ def test_a_flat_valley_is_one_item_and_symmetric_copies_are_several():
     assert len(solutions_of(ended(corners, np.full(len(corners), 2.5))).items) == len(corners)
 
 
+def test_runs_that_pile_up_against_a_wall_are_a_minimum_only_if_they_converged():
+    rng = np.random.default_rng(0)
+    x = rng.normal(0, 1e-3, (40, 2))
+    x[20:, 0] = 5.12
+    values = np.repeat([1.0, 2.0], 20)
+    assert len(solutions_of(ended(x, values)).items) == 2
+    assert len(solutions_of(ended(x, values + rng.random(40) / 10)).items) == 1
+
+
 def test_runs_that_began_alike_do_not_confirm_each_other():
     runs = ended(np.ones((20, 2)), np.full(20, 3.0))
     assert solutions_of(runs).items[0].status == "confirmed"

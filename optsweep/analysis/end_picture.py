@@ -1,0 +1,66 @@
+"""Two figures by which to draw where the runs on a problem ended, in any dimension."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.endings import Endings, Found
+from optsweep.core.arrays import Array, Mask
+from optsweep.core.schema import Schema
+
+_MOST_ENDS, _MOST_MINIMA = 400, 12
+
+
+class Picture(Schema):
+    """Two figures for some of the runs' ends, and for the listed minima."""
+
+    across: str
+    up: str
+    ends: list[tuple[str, float, float]]
+    """Each with its method."""
+    minima: list[tuple[int, float, float]]
+    """Each with its rank."""
+
+
+def picture_of(
+    endings: Endings,
+    members: Sequence[CellResult],
+    best: Found,
+    ranked: Sequence[tuple[int, Found]],
+) -> Picture:
+    """Take the plane of two coordinates if that is all, and else the value against one figure."""
+    ranked = ranked[:_MOST_MINIMA]
+    count = len(endings.value)
+    rows = np.sort(np.random.default_rng(0).permutation(count)[:_MOST_ENDS])
+    x = np.vstack([endings.x[rows], *(found.x for _, found in ranked)])
+    values = np.append(endings.value[rows], [found.value for _, found in ranked])
+    free = endings.box.free
+    if not endings.located:
+        places = np.append(rows, np.searchsorted(endings.value, values[len(rows) :]))
+        figures = {"Runs, from the lowest": places + 1.0, "Value": values}
+    elif len(free) <= 2:
+        figures = {f"x[{k}]": x[:, k] for k in free} | {"Value": values}
+    else:
+        distances = np.linalg.norm(endings.shares(x) - endings.shares(best.x[None]), axis=1)
+        figures = {"Distance from the best, with each range as 1": distances, "Value": values}
+    (across, xs), (up, ys), *_ = figures.items()
+
+    methods = {member.id: str(member.axes["method"]) for member in members}
+    shown = _in_view(xs, len(rows)) & _in_view(ys, len(rows))
+    ends = [
+        (methods[endings.cells[cell]], xs[k], ys[k])
+        for k, cell in enumerate(endings.cell[rows])
+        if shown[k]
+    ]
+    ranks = [rank for rank, _ in ranked]
+    minima = list(zip(ranks, xs[len(rows) :], ys[len(rows) :], strict=True))
+    return Picture(across=across, up=up, ends=ends, minima=minima)
+
+
+def _in_view(figures: Array, ends: int) -> Mask:
+    """Leave out a few far strays, which would crowd the minima and the other ends into a dot."""
+    quartiles = np.quantile(figures[:ends], [0.25, 0.75], method="nearest")
+    kept = np.append(quartiles, figures[ends:])
+    margin = 5 * np.ptp(kept)
+    return (kept.min() - margin <= figures) & (figures <= kept.max() + margin)
