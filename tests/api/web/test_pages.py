@@ -66,11 +66,12 @@ def test_from_submitting_to_playing_a_run(page, http):
 
 def test_a_tuned_sweep_shows_what_matters_and_hands_on_its_winners(page, client):
     spec = {"method": "pso", "function": "ackley", "m": 2, "budget": 400, "runs": 60}
-    sweep = client.submit(spec, tune={"runs": 128, "over": ["chi", "topology"]}).wait(
-        progress=False
-    )
+    over = {"chi": {"linear": [0.3, 0.7]}, "topology": None}  # The defaults lie outside.
+    sweep = client.submit(spec, tune={"runs": 128, "over": over}).wait(progress=False)
     page.goto(f"/#/sweeps/{sweep.id}")
     expect_rates(page, sweep.cell_records())
+    page.get_by_role("link", name="Winners", exact=True).click()
+    expect(page.locator("thead")).to_contain_text("with defaults")
     link(page, "Trials").click()
     expect(page.locator("tbody tr")).to_have_count(50)
     link(page, "Importance").click()
