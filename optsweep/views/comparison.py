@@ -194,7 +194,10 @@ class Comparison(SweepView):
             base.mark_point(stroke=CATEGORIES[0], size=70, opacity=1).encode(
                 x=x("difference"),
                 fill=alt.Fill("finding:N", title=None, scale=findings),
-                tooltip=[f"{title}:N" for title in _TEXTS],
+                tooltip=[
+                    alt.Tooltip("Figures:N", title="Rates" if rate else "Figures"),
+                    *(f"{title}:N" for title in _TEXTS[1:]),
+                ],
             ),
         ]
         notes = self.notes
