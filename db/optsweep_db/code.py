@@ -6,9 +6,9 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from optsweep.catalogue import Source
-from optsweep.catalogue.registry import Sources
+from optsweep.catalogue.source import Key, Sources
 from optsweep_db.database import Database
-from optsweep_db.tables import sources, uses
+from optsweep_db.tables import sources, sweeps, uses
 
 UNUSED = sources.delete().where(~sa.exists().where(uses.c.source == sources.c.id))
 
@@ -24,6 +24,18 @@ def read(database: Database, sweep: str, only_trusted: bool = False) -> Sources:
             for key in json.loads(row.declares):
                 found[tuple(key)] += (source,)
     return dict(found)
+
+
+def editions(database: Database, key: Key) -> dict[Key, list[str]]:
+    """Return each edition of a plug-in with the sweeps that use it, the newest first."""
+    query = sa.select(uses.c.sweep, uses.c.declares).join(sweeps).order_by(sweeps.c.created.desc())
+    found: dict[Key, dict[str, None]] = defaultdict(dict)
+    with database.read() as connection:
+        for row in connection.execute(query.where(uses.c.declares.contains(key[2]))):
+            for kind, name, version in json.loads(row.declares):
+                if (kind, name) == key[:2] and version.startswith(key[2]):
+                    found[kind, name, version][row.sweep] = None
+    return {edition: list(own) for edition, own in found.items()}
 
 
 def write(connection: sa.Connection, sweep: str, code: Sources, trusted: bool) -> None:

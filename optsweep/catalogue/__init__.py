@@ -1,12 +1,12 @@
 """The methods and functions that a spec can name, found from their declarations.
 
 Plug-ins come from the entry point group `optsweep`, from files and from running programs, all
-chosen by whoever owns the data folder. A cell names the version of its code and its data, and is
-only computed with those.
+chosen by whoever owns the data folder. A cell names the version of its code, and is only computed
+with that.
 """
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -16,10 +16,11 @@ from pydantic import BaseModel
 from optsweep.catalogue import registry
 from optsweep.catalogue.declarations import Declarations, built_in, declared, letters
 from optsweep.catalogue.declarations import version_of as version_of
-from optsweep.catalogue.evidence import faithful_to as faithful_to
 from optsweep.catalogue.registry import load as load
 from optsweep.catalogue.source import PluginError as PluginError
+from optsweep.catalogue.source import Served
 from optsweep.catalogue.source import Source as Source
+from optsweep.catalogue.visit import Visit, visit_named
 from optsweep.core.cell import Bounds, Cell, Landscape, Value, Vector
 from optsweep.core.errors import SpecError, unknown
 from optsweep.functions.formula import Formula, expression
@@ -79,6 +80,27 @@ def including(*values: Any) -> Iterator[None]:
         yield
     finally:
         _guests.reset(token)
+
+
+@contextmanager
+def serving(sources: Sequence[Source]) -> Iterator[Visit]:
+    """Add the plug-ins that have come from a sweep, likewise."""
+    served = [source for source in sources if isinstance(source, Served)]
+    visit = visit_named(served[0].visit)
+    with visit.imports.in_force(), including(*map(visit.member, served)):
+        yield visit
+
+
+@contextmanager
+def faithful_to(cell: Cell, sources: Sequence[Source]) -> Iterator[Visit]:
+    """Load a cell's plug-ins, and raise a `PluginError` unless its function keeps its probes."""
+    landscape = cell.landscape
+    with serving(sources) as visit:
+        if landscape.probes and not visit.has_probed(landscape):
+            visit.probe(function_of(landscape), landscape)
+        yield visit
+        if landscape.probes:
+            visit.probe(function_of(landscape), landscape)
 
 
 @contextmanager

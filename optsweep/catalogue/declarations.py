@@ -9,18 +9,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from types import ModuleType
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 from optsweep.catalogue.source import PluginError
-from optsweep.core.cell import PLUGIN
-from optsweep.core.provenance import digest
 from optsweep.functions.formula import EXPRESSION
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm
 
 Declaration = type[Algorithm] | Function
 
-#: The version of the plug-in that declares each method.
-_stamps: dict[type, str] = {}
+#: The version of each plug-in's method.
+_stamps: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -91,22 +90,24 @@ def check_names(plugins: Iterable[tuple[str, list[Declaration]]]) -> None:
 
 
 def stamped(member: Declaration, version: str) -> Declaration:
-    """Give a method or function the version of the plug-in that declares it."""
+    """Give a plug-in's method or function its version."""
     if isinstance(member, Function):
         member = copy.copy(member)
-        vars(member)["version"] = PLUGIN + version  # This settles the cached property.
+        vars(member)["version"] = version  # This settles the cached property.
     else:
         _stamps[member] = version
     return member
 
 
 def version_of(method: type) -> str:
-    """Changes with the revision or the plug-in of the method or a base, and with its libraries."""
+    return _stamps.get(method) or revision_of(method)
+
+
+def revision_of(method: type) -> str:
+    """Changes with the revision of the method or a base, and with its libraries."""
     revision = 1 + sum(vars(base).get("revision", 1) - 1 for base in method.__mro__)
     libraries = getattr(method, "libraries", ())
-    version = " ".join([str(revision), *(f"{n} {_installed(n)}" for n in libraries)])
-    stamps = [_stamps[base] for base in method.__mro__ if base in _stamps]
-    return PLUGIN + digest(" ".join([version, *stamps])) if stamps else version
+    return " ".join([str(revision), *(f"{n} {_installed(n)}" for n in libraries)])
 
 
 @cache

@@ -6,15 +6,24 @@ import linecache
 import os
 import re
 import sys
+import sysconfig
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from optsweep.core.errors import OptsweepError
 
 #: Stands before each definition in the code of a pickled method or function.
 HEADING = '# File "{}", line {}\n'
+#: The name of the module that a file is run in begins with this.
+FILE_MODULE = "optsweep_plugin_"
+PYTHON = sysconfig.get_python_version()
+
+#: The kind, the name and the version of a method or a function. A plug-in's version is a hash of
+#: its code, a dot, and one of all that it captures. An edition of it has a dot and a mark more.
+Key = tuple[str, str, str]
 
 
 class PluginError(OptsweepError):
@@ -28,7 +37,7 @@ class Source:
     Attributes:
         path: serves only to name it.
         pickled: such a method or function. Its `code` is then only for people to read.
-        imported: whether it is a module that Python finds by itself. It is kept, but never sent.
+        imported: whether it is a module that Python finds by itself. It is kept, but never run.
         places: the working folder of whoever gave it, and then where their modules are.
     """
 
@@ -49,7 +58,7 @@ class Source:
     def module(self) -> str:
         """A name of its own, so that two states of a file can be in use at once."""
         digest = hashlib.blake2b(self.pickled or self.code, digest_size=8)
-        return f"optsweep_plugin_{digest.hexdigest()}"
+        return FILE_MODULE + digest.hexdigest()
 
     @cached_property
     def id(self) -> str:
@@ -81,6 +90,33 @@ class Source:
             linecache.cache[path] = (len(text), None, lines, path)
 
 
+#: The code of each method and function.
+Sources = dict[Key, tuple[Source, ...]]
+
+
+@dataclass(frozen=True)
+class Served(Source):
+    """The source of one of a sweep's methods or functions, on its way to another process.
+
+    Attributes:
+        visit: a process imports it once for each of these.
+        witness: a stored run that it must still agree with.
+    """
+
+    key: Key = ("", "", "")
+    visit: str = ""
+    witness: Any = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, key: Key, code: tuple[Source, ...]) -> "Served":
+        """An entry point has only modules, which every process has installed."""
+        own = next((each for each in code if not each.imported), Source("", b"", imported=True))
+        return cls(own.path, own.code, own.pickled, own.imported, own.places, key)
+
+    @property
+    def plain(self) -> Source:
+        return Source(self.path, self.code, self.pickled, self.imported, self.places)
+
+
 def places_here() -> tuple[str, ...]:
-    search = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    return tuple(str(Path(place).absolute()) for place in ["", *search])
+    return tuple(str(Path(place).absolute()) for place in ["", *sys.path])

@@ -4,14 +4,15 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from optsweep.client.expectations import Expectations
-from optsweep.client.handover import Handover
-from optsweep.client.own_code import OwnCode, checked
+from optsweep.client.handover import Handover, Offer, scratch_file
+from optsweep.client.own_code import OwnCode, checked, origins_of
 from optsweep.client.schemas import Cluster, Estimate, SweepInfo, SweepSummary
 from optsweep.client.sweep import Sweep, sweep_path
 from optsweep.client.transport import Transport
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from optsweep.spec.model import Spec
 
     Source = Spec | Mapping[str, Any] | str | os.PathLike[str] | None
+
+_ESTIMATE = "/v1/sweeps/estimate"
 
 
 class Client:
@@ -95,21 +98,27 @@ class Client:
         In place of a name it may hold a method's class or a declared function.
         """
         once = {"Idempotency-Key": secrets.token_hex(16)}
-        info = SweepInfo.model_validate_json(self._post_spec("/v1/sweeps", spec, keys, once))
-        return Sweep(self._transport, info)
+        with self._agreed(spec, keys) as (body, offer, _):
+            answer = self._post("/v1/sweeps", body, offer, once)
+        return Sweep(self._transport, SweepInfo.model_validate_json(answer))
 
     def estimate(self, spec: "Source" = None, /, **keys: Any) -> Estimate:
         """Check a spec, and say what it would take."""
-        return Estimate.model_validate_json(self._post_spec("/v1/sweeps/estimate", spec, keys, {}))
+        with self._agreed(spec, keys) as (body, offer, answer):
+            return Estimate.model_validate_json(answer or self._post(_ESTIMATE, body, offer, {}))
 
-    def import_archive(self, *paths: str | Path, trust: bool = False) -> Sweep:
+    def import_archive(
+        self, *paths: str | Path | Iterable[str | Path], trust: bool = False
+    ) -> Sweep:
         """Merge a sweep's file, or its parts, into the server's database.
 
         With `trust`, its code may be run there. That needs a client on the server's data folder.
         """
-        if not paths:
+        groups = ([each] if isinstance(each, str | os.PathLike) else each for each in paths)
+        files = [_Upload(Path(path).expanduser()) for group in groups for path in group]
+        if not files:
             raise OptsweepError("name a file to import")
-        for file in (_Upload(Path(path).expanduser()) for path in paths):
+        for file in files:
             TooLarge.unless(file.size, limits.ARCHIVE_BYTES, file.name)
             with self._offering(Handover(trust=trust)) as headers:
                 options = {"content": file, "headers": headers | {"Content-Length": str(file.size)}}
@@ -118,8 +127,12 @@ class Client:
                 )
         return Sweep(self._transport, SweepInfo.model_validate_json(answer.content))
 
-    def sweep(self, id: str) -> Sweep:
-        """Find a sweep by its id, or the newest by "last"."""
+    def sweep(self, id: str | Sweep | SweepSummary) -> Sweep:
+        """Find a sweep by its id, by an item of `sweeps()` or a sweep, or the newest by "last"."""
+        if isinstance(id, Sweep | SweepSummary):
+            id = id.id
+        if not isinstance(id, str):
+            raise OptsweepError(f"name a sweep by its id, which is text, and not by {id!r:.60}")
         if id == "last":
             if not (newest := self.sweeps(limit=1)):
                 raise NotFound("there are no sweeps yet")
@@ -144,15 +157,32 @@ class Client:
         return Cluster(**self._transport.get("/v1/cluster"))
 
     def _catalogue(self, path: str) -> list[dict[str, Any]]:
-        with self._offering(Handover(self._code.sources())) as headers:
+        with self._offering(Handover(Offer(self._code.sources()[0]))) as headers:
             return list(self._transport.items(path, headers=headers))
 
-    def _post_spec(
-        self, path: str, spec: "Source", keys: dict[str, Any], headers: dict[str, str]
-    ) -> bytes:
+    @contextmanager
+    def _agreed(self, spec: "Source", keys: dict[str, Any]) -> Iterator[tuple[bytes, Offer, bytes]]:
+        """Yield a request's body and code, and the estimate if one was made on the way.
+
+        With code of this client's own, the server first plans the spec, and what that code
+        computes there is compared with what it computes here.
+        """
         held: list[Any] = []
-        body = _body(spec, keys, held)
-        with self._offering(Handover(self._code.sources(json.loads(body), held))) as own:
+        content = _content(spec, keys)
+        body = _body(content, held)
+        sources, compare = self._code.sources(json.loads(body), held)
+        offer = Offer(sources, origins_of(content) if self._home else {})
+        if not (sources and self._home):
+            yield body, offer, b""
+            return
+        with scratch_file(self._home) as reply:
+            offer = replace(offer, reply=reply)
+            estimate = self._post(_ESTIMATE, body, offer, {})
+            compare(offer.questions())
+            yield body, Offer(reply=reply, planned=True), estimate
+
+    def _post(self, path: str, body: bytes, offer: Offer, headers: dict[str, str]) -> bytes:
+        with self._offering(Handover(offer)) as own:
             return self._transport.request(
                 "POST", path, content=body, headers=headers | own
             ).content
@@ -193,7 +223,16 @@ def _locate(settings: "Settings") -> str:
     )
 
 
-def _body(spec: "Source", keys: dict[str, Any], held: list[Any]) -> bytes:
+def _content(spec: "Source", keys: dict[str, Any]) -> Any:
+    if isinstance(spec, str | os.PathLike):
+        from optsweep.spec.reading import load_spec
+
+        spec = load_spec(Path(spec).expanduser().read_bytes())
+    fields: Any = _plain(spec) if hasattr(spec, "model_dump") else {} if spec is None else spec
+    return {**fields, **keys} if isinstance(fields, Mapping) else fields
+
+
+def _body(content: Any, held: list[Any]) -> bytes:
     """Methods and functions are written by their names, and added to those `held`."""
 
     def plain(value: Any) -> Any:
@@ -202,12 +241,6 @@ def _body(spec: "Source", keys: dict[str, Any], held: list[Any]) -> bytes:
         held.append(checked(value))
         return value.name
 
-    if isinstance(spec, str | os.PathLike):
-        from optsweep.spec.reading import load_spec
-
-        spec = load_spec(Path(spec).expanduser().read_bytes())
-    fields: Any = _plain(spec) if hasattr(spec, "model_dump") else {} if spec is None else spec
-    content = {**fields, **keys} if isinstance(fields, Mapping) else fields
     return json.dumps(content, default=plain, separators=(",", ":")).encode()
 
 

@@ -1,7 +1,8 @@
 """One client's plug-ins: files, and the methods and functions of its own program."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,31 @@ from optsweep.core.errors import SpecError
 if TYPE_CHECKING:
     from optsweep.catalogue.declarations import Declaration
     from optsweep.catalogue.source import Source
+    from optsweep.client.handover import Question
+
+#: By its address, each method and function in a sweep's spec, and that sweep. A spec is a plain
+#: dictionary, and these entries are what its copies share.
+_origins: dict[int, tuple[dict[str, Any], str]] = {}
+
+
+def from_sweep(spec: dict[str, Any], sweep: str) -> dict[str, Any]:
+    """Have this spec, when it is submitted again, mean the code that the sweep had."""
+    _origins.update({id(entry): (entry, sweep) for _, entry in _entries(spec)})
+    return spec
+
+
+def origins_of(spec: Any) -> dict[tuple[str, str], str]:
+    return {
+        (kind, entry["name"]): _origins[id(entry)][1]
+        for kind, entry in _entries(spec)
+        if id(entry) in _origins and isinstance(entry.get("name"), str)
+    }
+
+
+def _entries(spec: Any) -> Iterator[tuple[str, Any]]:
+    for kind in ("method", "function") if isinstance(spec, dict) else ():
+        listed = spec.get(kind)
+        yield from ((kind, entry) for entry in (listed if isinstance(listed, list) else [listed]))
 
 
 class OwnCode:
@@ -32,19 +58,26 @@ class OwnCode:
         self._variables |= {key: _variables(member) for key, member in found.items()}
         return found
 
-    def sources(self, spec: Any = None, held: Iterable[Any] = ()) -> "tuple[Source, ...]":
-        """Return the code as it is now: all of it, or what a spec needs that `held` some itself."""
+    def sources(
+        self, spec: Any = None, held: Iterable[Any] = ()
+    ) -> "tuple[tuple[Source, ...], Callable[[list[Question]], object]]":
+        """Return the code as it is now: all of it, or what a spec needs that `held` some itself.
+
+        With it comes a function that refuses the server's answers unless they are the same here.
+        """
         if not (self._files or self._members or held):
-            return ()
+            return (), id
         from optsweep.catalogue.declarations import letters
-        from optsweep.catalogue.pickling import packed
         from optsweep.catalogue.source import Source
+        from optsweep.client.submitter import compare, packed_afresh
         from optsweep.spec.checking import names_in
 
         given, named = self.add(held), {(kind, letters(name)) for kind, _, name in names_in(spec)}
         keys = [key for key in self._members if spec is None or key in named]
-        members = (given.get(key) or self._latest(key) for key in keys)
-        return *map(Source.read, self._files), *map(packed, members)
+        members = {key: given.get(key) or self._latest(key) for key in keys}
+        sent = {key: (member, packed_afresh(member)) for key, member in members.items()}
+        sources = *map(Source.read, self._files), *(source for _, source in sent.values())
+        return sources, partial(compare, sent=sent, files=self._files)
 
     def _latest(self, key: tuple[str, str]) -> "Declaration":
         """A notebook may have defined it anew since it was given."""

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
+from optsweep.client.own_code import from_sweep
 from optsweep.client.results import Results
 from optsweep.client.schemas import UNFINISHED, Code, Status, SweepInfo, SweepSummary
 from optsweep.service_errors import NotFound, SweepError, Unavailable
@@ -27,7 +28,7 @@ class Sweep(Results):
     def __init__(self, transport: "Transport", info: SweepInfo) -> None:
         self._transport = transport
         self.id, self.name = info.id, info.name
-        self.spec: dict[str, Any] = info.spec
+        self.spec: dict[str, Any] = from_sweep(info.spec, info.id)
 
     def __repr__(self) -> str:
         return f"Sweep({self.id!r}, name={self.name!r})"
@@ -98,7 +99,7 @@ class Sweep(Results):
 
     def winners(self) -> dict[str, Any]:
         """Return a plain spec with the settings that tuning chose. It has the same cells."""
-        return self._transport.get(self._path("winners"))
+        return from_sweep(self._transport.get(self._path("winners")), self.id)
 
     def cancel(self) -> Self:
         """Stop computing, and keep the finished runs."""

@@ -19,8 +19,6 @@ Axes = dict[str, Value | None]
 Vector = float | list[float]
 #: One range for every coordinate, or else ranges that differ.
 Bounds = tuple[float, float] | list[tuple[float, float]]
-#: The name and the digest of each file that a plug-in reads.
-Data = list[tuple[str, str]]
 #: A plug-in's version begins with this. That of a built-in begins with its revision.
 PLUGIN = "plugin-"
 
@@ -47,7 +45,7 @@ class Landscape(Frozen):
         random: whether the function has noise of its own.
         spread: its median over a sample of the box, less its minimum. It is the scale of the
             values, and is measured unless this is a catalogue function as it comes.
-        probes: a plug-in's values at a few fixed points, or None where it has none.
+        probes: a plug-in's values at a few fixed points and its minimizer; None where it has none.
         low: the gap of a user's function's default criterion.
         near, good: the share of each range, and the gap, that together pass that criterion too.
         slack: how far a stated minimum may be off by its rounding.
@@ -56,7 +54,6 @@ class Landscape(Frozen):
 
     name: str
     version: str
-    data: Data = []
     m: int
     bounds: Bounds
     minimum: float | None = None
@@ -164,7 +161,6 @@ class Cell(NamedTuple):
     checkpoints: int
     coordinates: int
     defaults: tuple[str, ...] = ()
-    data: Data = []
     budget: int | None = None
     stop_move: float | None = None
     stop_gap: float | None = None

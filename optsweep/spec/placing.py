@@ -17,7 +17,6 @@ from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions,
 from optsweep.spec.methods import Problem, resolve_methods
 from optsweep.spec.model import Spec
 from optsweep.spec.points import Combiner, Values
-from optsweep.spec.trial import Trials
 
 #: The places of a method and a function in the resolved spec.
 Origin = tuple[int, int]
@@ -33,7 +32,7 @@ class Request(NamedTuple):
 
 
 class Placer:
-    """Cells that are not to be stored need not `identify` their plug-ins' data."""
+    """Cells that are not to be stored need not `identify` their functions by probes."""
 
     def __init__(self, spec: Spec, identify: bool = True) -> None:
         self.spec, self.combiner, self._identify = spec, Combiner(spec), identify
@@ -43,7 +42,7 @@ class Placer:
         self.origins = [
             (k, j) for k in range(len(self.methods)) for j in range(len(self.functions))
         ]
-        self._labels, self._trials = labels(self.functions), Trials()
+        self._labels = labels(self.functions)
         self._problems: dict[tuple[object, ...], tuple[Problem, Criterion]] = {}
         self._costs: dict[str, Cost] = {}
         names = {name: None for origin in self.origins for name in self.axes(origin)}
@@ -102,8 +101,6 @@ class Placer:
             self._problems[key] = self._survey(function, self._labels[origin[1]], point)
         problem, criterion = self._problems[key]
         cell = method.cell(self.spec, problem, point | setting if setting else point, trial_seed)
-        if self._identify and cell.from_plugin:
-            cell = cell.replace(data=self._trials.data_of(cell))
         if cell.shape not in self._costs:
             self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, problem.facts))
         axes = {"method": method.label, "function": self._labels[origin[1]], **point}
@@ -124,8 +121,7 @@ class Placer:
     def _problem(
         landscape: Landscape, start: ResolvedStart, criterion: Criterion
     ) -> tuple[Problem, Criterion]:
-        goal = criterion.value if landscape.minimum is None else None
-        return Problem(landscape, start, goal, facts(landscape)), criterion
+        return Problem(landscape=landscape, start=start, facts=facts(landscape)), criterion
 
 
 def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:

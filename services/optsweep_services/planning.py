@@ -1,7 +1,7 @@
 """Plan specs and list the catalogue. Plug-ins are only ever imported by a child process."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ from optsweep import catalogue
 from optsweep.catalogue import FunctionInfo, MethodInfo, Source, registry
 from optsweep.catalogue.declarations import letters
 from optsweep.catalogue.importing import any_installed
+from optsweep.catalogue.source import Key, Sources
+from optsweep.client.handover import Offer, Question
 from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.engine.preparing import prepare
@@ -18,12 +20,14 @@ from optsweep.spec.plan import Plan, plan
 
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600
+#: The most cells in which a plug-in is compared with its submitter's.
+_QUESTIONS = 8
 
 
 class Listing(NamedTuple):
     methods: list[MethodInfo]
     functions: list[FunctionInfo]
-    sources: registry.Sources
+    sources: Sources
 
 
 class Planner:
@@ -32,23 +36,31 @@ class Planner:
         self._listed: tuple[list[Source], Listing] | None = None
         self._lock = threading.Lock()
 
-    def listing(self, own: Sequence[Source] = ()) -> Listing:
+    def listing(self, own: Offer | None = None) -> Listing:
         """The catalogue, with the files as they are now, so that an edit needs no restart."""
-        if not own:
+        if not (own and own.sources):
             return self._current()[1]
-        return _importing(partial(_list, list(map(Source.read, self._files)), own))
+        return _importing(partial(_list, list(map(Source.read, self._files)), own.sources))
 
-    def plan(self, content: Any, own: Sequence[Source] = (), seconds: float | None = None) -> Plan:
-        """Plan a spec that may also name what a client on this machine gave as its `own`."""
+    def plan(self, content: Any) -> Plan:
+        return self.plan_and_ask(content, (), (), None)[0]
+
+    def plan_and_ask(
+        self, content: Any, own: Sequence[Source], kept: Sequence[Source], seconds: float | None
+    ) -> tuple[Plan, list[Question]]:
+        """Plan a spec that may name a client's `own` code, and what earlier sweeps have `kept`.
+
+        The questions are for that client, whose code must give it the same answers.
+        """
         sources, (methods, functions, theirs) = self._current()
-        if not own:
+        if not (own or kept):
             spec = checked(content, (m.name for m in methods), (f.name for f in functions))
             named = {(kind, letters(name)) for kind, _, name in names_in(content)}
             if named.isdisjoint((kind, letters(name)) for kind, name, _ in theirs):
                 with catalogue.without_plugins(), in_bulk():
-                    return plan(spec)
+                    return plan(spec), []
         # A new process reads the plug-ins' data as it is now.
-        work = partial(_plan, sources, own, content)
+        work = partial(_plan, sources, own, kept, content)
         limit = min(seconds or self._time_limit, self._time_limit)
         return apart(work, "trying the spec's plug-ins", limit, prepare)
 
@@ -65,7 +77,7 @@ class Planner:
             return self._listed
 
 
-def _described(sources: registry.Sources) -> Listing:
+def _described(sources: Sources) -> Listing:
     return Listing(catalogue.describe_methods(), catalogue.describe_functions(), sources)
 
 
@@ -78,7 +90,24 @@ def _list(sources: list[Source], own: Sequence[Source]) -> Listing:
     return _described(registry.known_sources())
 
 
-def _plan(sources: list[Source], own: Sequence[Source], content: Any) -> Plan:
-    catalogue.load(sources, own)
+def _plan(
+    sources: list[Source], own: Sequence[Source], kept: Sequence[Source], content: Any
+) -> tuple[Plan, list[Question]]:
+    catalogue.load(sources, [*own, *kept])
     with in_bulk():
-        return plan(checked(content, catalogue.methods(), catalogue.functions()))
+        planned = plan(checked(content, catalogue.methods(), catalogue.functions()))
+    theirs = [key for key, code in planned.code.items() if not set(own).isdisjoint(code)]
+    return planned, [question for key in theirs for question in _questions(planned, key)]
+
+
+def _questions(planned: Plan, key: Key) -> Iterator[Question]:
+    from optsweep.engine.rechecking import is_repeatable, sample
+
+    cells = [entry.cell for entry in planned.entries if key in registry.needs(entry.cell)]
+    of_function = key[0] == "function"
+    distinct = list({c.landscape.identity if of_function else c.shape: c for c in cells}.values())
+    for cell in distinct[:: -(-len(distinct) // _QUESTIONS)]:
+        if of_function:
+            yield Question(key, cell, cell.landscape.probes)
+        elif is_repeatable(cell):
+            yield Question(key, cell, sample("method", cell))

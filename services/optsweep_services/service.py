@@ -6,13 +6,13 @@ import logging
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import IO, Any, Literal, Self
 
 from optsweep.analysis.scope import Scope
-from optsweep.catalogue import Source
+from optsweep.client.handover import Offer
 from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, SweepInfo, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.bulk import in_bulk
@@ -22,7 +22,8 @@ from optsweep.spec.plan import Plan
 from optsweep.spec.verdicts import failed_trials
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
-from optsweep_services.code import SweepCode
+from optsweep_services import reuse
+from optsweep_services.code import SweepCode, kept_code
 from optsweep_services.estimating import estimate
 from optsweep_services.origins import missing_parts, origin_in_words
 from optsweep_services.planning import Planner
@@ -88,11 +89,12 @@ class Service:
         self,
         spec: Any,
         key: str | None = None,
-        own: Sequence[Source] = (),
+        own: Offer | None = None,
         written: str | None = None,
     ) -> SweepInfo:
         """Accept a sweep. With a `key` that was used before, return that sweep instead."""
-        planned, fresh = self.planner.plan(spec, own), secrets.token_hex(6)
+        planned = own.plan() if own and own.planned else self._plan(spec, own)
+        fresh = secrets.token_hex(6)
         start = unbegun(planned.spec)
         with self._writing() as scheduler, in_bulk():
             id = self.store.create(fresh, planned, start.wanted, key, written=written)
@@ -144,10 +146,10 @@ class Service:
         return self.sweep(id)
 
     def estimate(
-        self, spec: Any, patience: float | None = None, own: Sequence[Source] = ()
+        self, spec: Any, patience: float | None = None, own: Offer | None = None
     ) -> Estimate:
         """`patience` is the seconds that the spec's plug-ins may take to be tried."""
-        return estimate(self.planner.plan(spec, own, patience), self.store, self.cpus())
+        return estimate(self._plan(spec, own, patience), self.store, self.cpus())
 
     def summary(self, id: str) -> SweepSummary:
         return self._live(self.store.summary(id))
@@ -206,6 +208,14 @@ class Service:
             database="ok" if database else "unavailable",
             ray=ray,
         )
+
+    def _plan(self, spec: Any, own: Offer | None, patience: float | None = None) -> Plan:
+        own, limit = own or Offer(), self.settings.time_limit
+        kept = kept_code(self.store, own.earlier)
+        plan, questions = self.planner.plan_and_ask(spec, own.sources, kept, patience)
+        plan = reuse.checked(plan, self.store, min(patience or limit, limit))
+        own.answer(questions, plan)
+        return plan
 
     def _activate(self, id: str, plan: Plan, standings: Mapping[str, CellProgress]) -> ActiveSweep:
         """Do the slow part of taking on a sweep, in the caller's thread."""

@@ -133,7 +133,7 @@ def test_data_that_changes_under_a_sweep_fails_it_and_its_replay(folder, own):
     sweep = own.submit(SEARCH, function=function, runs=5000)
     until(lambda: sweep.runs_done)
     (folder / "at_each_call.csv").write_text("1.7\n")
-    with pytest.raises(SweepError, match=r"at_each_call\.csv, .* is not as it was"):
+    with pytest.raises(SweepError, match=r"at_each_call .* is not as it was"):
         sweep.wait(progress=False)
     assert np.median(np.abs(np.subtract(sweep.runs()["final_x"].tolist(), 1.2))) < 1e-3
     with pytest.raises(OptsweepError, match="is not as it was"):

@@ -1,12 +1,18 @@
 """What a task does: compute some jobs, and encode their runs for the database."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import optsweep
 from optsweep import catalogue
+from optsweep.catalogue.evidence import SAME, SAME_ELSEWHERE
 from optsweep.catalogue.importing import their_traceback
+from optsweep.catalogue.registry import needs
+from optsweep.catalogue.source import Served
+from optsweep.catalogue.visit import changed
 from optsweep.codec import StoredBatch, encode
 from optsweep.core import provenance
 from optsweep.core.cell import ENGINE_REVISION, Cell, Job, positions_by_shape
@@ -14,6 +20,8 @@ from optsweep.core.errors import OptsweepError
 from optsweep.core.pulse import pulse
 
 _TRACEBACK_LENGTH = 8000
+#: After a task, a plug-in's function is evaluated where this many stored runs ended.
+_ENDS = 2
 
 
 class TaskResult(NamedTuple):
@@ -44,8 +52,7 @@ def _isolated(
 
     cell, done = jobs[0].cell, pulse.runs
     try:
-        with catalogue.faithful_to(cell, sources):
-            _check_code(cell)
+        with _as_submitted(cell, sources):
             warm_up([cell])
             start, pulse.runs = time.perf_counter(), done
             results: list[list[StoredBatch] | str] = [
@@ -61,10 +68,41 @@ def _isolated(
     return _isolated(jobs[:half], sources, seconds) + _isolated(jobs[half:], sources, seconds)
 
 
-def _check_code(cell: Cell) -> None:
-    """Never store, under a cell's id, runs that other code computed."""
+@contextmanager
+def _as_submitted(cell: Cell, sources: Sequence[catalogue.Source]) -> Iterator[None]:
+    """Never store, under a cell's id, runs that other code or other data computed."""
+    if not cell.uses_plugins:
+        _check_code(cell, True)
+        yield
+        return
+    own = [each for each in sources if isinstance(each, Served) and each.key in needs(cell)]
+    with catalogue.faithful_to(cell, sources) as visit:
+        _check_code(cell, all(map(visit.has_code_of, own)))
+        yield
+        for source in own:
+            if difference := source.witness and _difference(source):
+                raise changed(difference)
+
+
+def _difference(source: Served) -> str | None:
+    """Hold a plug-in to the runs that its sweep has stored."""
+    from optsweep.engine.rechecking import SHARE, is_repeatable, moved_end, other_course
+
+    witness, done = source.witness, pulse.runs
+    if source.key[0] == "function":
+        return moved_end(witness, witness.rows[:_ENDS], SAME_ELSEWHERE)
+    if witness.machine != provenance.machine():  # There its rounding takes a run another way.
+        return None
+    length = math.ceil(SHARE * witness.runs.metrics["steps"].mean())
+    difference = other_course(witness, max(length, 1), SAME)
+    pulse.runs = done
+    return difference if difference and is_repeatable(witness.cell) else None
+
+
+def _check_code(cell: Cell, has_plugins: bool) -> None:
     if (
-        cell.engine != ENGINE_REVISION
+        not has_plugins
+        or cell.engine != ENGINE_REVISION
         or catalogue.version_of(catalogue.method_of(cell)) != cell.version
         or catalogue.function_of(cell.landscape).version != cell.landscape.version
     ):

@@ -51,22 +51,22 @@ def test_a_process_without_the_file_runs_what_it_is_sent(write):
     catalogue.load([path])
     fine = cell(method="jump", function="level", m=1, steps=1)
     raising = cell(method="jump", function="level", m=1, steps=1, start={"point": 4})
-    (source,) = registry.sources_for(fine, registry.known_sources())
+    sources = registry.sources_for(fine, registry.known_sources())
     path.write_text("this is no longer the plug-in\n" * 20)
     worker = """if True:
         import pickle, sys
-        from optsweep.catalogue import registry
+        from optsweep import catalogue
         from optsweep.engine.run import Job, run
-        source, cells = pickle.load(sys.stdin.buffer)
-        registry.install([source])
+        sources, cells = pickle.load(sys.stdin.buffer)
         try:
             for cell in cells:
-                print(run([Job(cell, 0, 1)])[0].final_x.item())
+                with catalogue.serving(sources):
+                    print(run([Job(cell, 0, 1)])[0].final_x.item())
         except ZeroDivisionError:
             import traceback; traceback.print_exc()
     """
     environment = os.environ | {"OPTSWEEP_PLUGINS": str(path)}
-    out, err = python(worker, input=pickle.dumps((source, [fine, raising])), env=environment)
+    out, err = python(worker, input=pickle.dumps((sources, [fine, raising])), env=environment)
     assert out == "3.0"
     assert "return 1 / int(x[0] != 4)" in err
 
@@ -169,8 +169,6 @@ def test_an_edit_to_a_module_that_a_plugin_imports_never_goes_unnoticed(write, m
     version = catalogue.functions()["level"].version
 
     write("HEIGHT = 22", inner.name)
-    with pytest.raises(PluginError, match=r"lab_inner\.py, which .* has changed"):
-        catalogue.load([path])
     code = "from optsweep import catalogue; print(catalogue.functions()['level'].version)"
     settings = {"PYTHONPATH": str(path.parent), "OPTSWEEP_PLUGINS": str(path)}
     restarted, _ = python(code, env=os.environ | settings)

@@ -1,7 +1,6 @@
 """Classes and functions of this very process, on a server that was running before them."""
 
 import functools
-import subprocess
 import sys
 import threading
 
@@ -55,23 +54,6 @@ def test_closures_bring_their_data_and_only_what_changed_is_computed(client):
     centre[:] = 3
     assert submit("walk") == (0, 0)
     assert "walk" in [each["name"] for each in client.methods()]
-
-
-def test_a_version_is_the_same_in_another_process_and_place(tmp_path):
-    code = """
-import numpy as np, optsweep
-from optsweep.catalogue.pickling import packed
-names, table = {"a", "b", "c", "d"}, np.arange(9.0)
-class Helper:
-    def size(self): return len(names) + len({"x", "y", "z"} & names)
-@optsweep.function(bounds=(0, 1))
-def f(x): return Helper().size() + table @ table + np.random.default_rng(0).random()
-print(packed(f).pickled.split()[1])"""
-    texts = code, f"# moved\nimport numpy.random{code}", code.replace("9.0", "8.0")
-    for k, text in enumerate(texts):
-        (tmp_path / f"{k}.py").write_text(text)
-    seen = [subprocess.check_output([sys.executable, tmp_path / f"{k}.py"]) for k in range(3)]
-    assert seen[0] == seen[1] != seen[2]
 
 
 @pytest.mark.parametrize(
