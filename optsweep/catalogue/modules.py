@@ -85,7 +85,7 @@ def excerpts(used: set[str]) -> list[Source]:
     while known < len(names):
         known = len(names)
         for name, file in files.items():
-            if file and names.issuperset(name.split(".")):
+            if file and names.issuperset(name.split(".")) and Path(file).is_file():
                 text = Path(file).read_bytes()
                 statements = ast.parse(text).body
                 kept = ast.Module([node for node in statements if _is_needed(node, names)], [])
