@@ -9,6 +9,7 @@ from optsweep.core.arrays import LANES, operand, take
 from optsweep.core.pulse import pulse
 from optsweep.engine.batch import Batch, Watcher, best_of_first_run
 from optsweep.engine.cost import BATCH_NUMBERS, start_cost
+from optsweep.protocol.composite import Composite
 from optsweep.protocol.method import State
 from optsweep.protocol.search import Search
 from optsweep.runs import Runs
@@ -17,12 +18,15 @@ Rows = NDArray[np.intp]
 
 
 class Searches(Batch):
-    """Each run has a plan, and those that plan the same size search together.
+    """Each run has a plan, and those that plan the same size and kind search together.
 
     The smallest size goes first. So runs gather at the large ones, where idle lanes cost the most.
     """
 
     method: Search
+    #: The kind of search under way, and what takes its steps: the method, or a part of a composite.
+    _search_kind: int
+    _searcher: Search
 
     def run(self, watch: Watcher | None = None) -> Runs:
         self._watch, self._shown, all_done = watch, -1, pulse.runs + self._running
@@ -37,9 +41,13 @@ class Searches(Batch):
         }
         sizes = self._plans["size"][:, 0, 0]
         sizes[~self.ledger.active] = 0
+        composite = isinstance(self.method, Composite)
+        kinds = self._plans["kind"][:, 0, 0] if composite else np.zeros_like(sizes)
         while (waiting := sizes >= 1).any():
             size = int(sizes[waiting].min())
             rows = np.flatnonzero(waiting & (sizes < size + 1))
+            self._search_kind = int(kinds[rows].min())
+            rows = rows[kinds[rows] == self._search_kind]
             together = LANES * max(1, BATCH_NUMBERS // (LANES * size * self.problem.m))
             for some in np.split(rows, range(together, len(rows), together)):
                 finished = self._search(some, size)
@@ -54,17 +62,17 @@ class Searches(Batch):
         ledger, state = self.ledger, self._plan_of(rows).replace(size=size, t=0)
         finished, began = np.zeros(len(self._start), bool), ledger.asked
         self.noise.begin(1)
-        state = self.method.init(state, self.problem, self.noise)
+        state = self._searcher.init(state, self.problem, self.noise)
         self._show()
         while (running := int(np.count_nonzero(ledger.active))) and state.t < self.cell.steps:
             self._running, before = running, ledger.asked
             state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 2)
-            state = self.method.step(state, self.problem, self.noise).replace(t=state.t + 1)
+            state = self._searcher.step(state, self.problem, self.noise).replace(t=state.t + 1)
             if np.count_nonzero(done := getattr(state, "done", 0)):
                 lanes = np.flatnonzero(np.logical_and(np.ravel(done), ledger.active))
                 ledger.active[lanes], finished[ledger.rows[lanes]] = False, True
-                for name in self.method.kept:
+                for name in self._searcher.kept:
                     self._plans[name][ledger.rows[lanes]] = getattr(state, name)[lanes]
                 # A run's next search draws the noise of the steps after this one's.
                 self._runs[ledger.rows[lanes]] += np.uint64(state.t + 2 << 32)
@@ -90,6 +98,12 @@ class Searches(Batch):
     def _plan_of(self, rows: Rows) -> State:
         self._select(rows)
         return State(**{name: take(part, self.ledger.rows) for name, part in self._plans.items()})
+
+    def _select(self, rows: Rows) -> None:
+        super()._select(rows)
+        self._searcher = self.method
+        if isinstance(self.method, Composite):
+            self._searcher = self.method.search_of(self._search_kind)
 
     def _show(self) -> None:
         if self._watch and (spent := int(self.ledger.spent[0].sum())) > self._shown:

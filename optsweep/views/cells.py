@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -87,7 +87,7 @@ class CellRow(Schema):
 
 
 class CellsQuery(Query, Paging):
-    idle = ("metric",)
+    idle: ClassVar[tuple[str, ...]] = ("metric",)
 
     limit: int = Field(1000, ge=1, le=1000)
     """The most cells to list."""

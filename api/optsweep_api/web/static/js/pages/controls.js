@@ -47,11 +47,11 @@ export function controls({ views }, axes, spec) {
       title: "The price of a gradient in function evaluations: a number, or m",
     }),
     typed("Within cost", "within", {
-      placeholder: "Whole run",
+      placeholder: "All",
       title: "Judge each run as if it had ended at this cost",
     }),
     typed("Targets", "targets", {
-      placeholder: "COCO's 51",
+      placeholder: "51",
       title: "The gaps to count, with commas between them",
     }),
   ];
@@ -178,8 +178,8 @@ function manner(label, name, options, own, applies = () => true) {
 function typed(label, name, attributes) {
   const input = el("input", { ...attributes, onchange: () => set({ [name]: input.value.trim() }) });
   const element = field(label, input);
-  const sync = ({ keys, query }) => {
-    element.hidden = !keys.includes(name);
+  const sync = ({ keys, idle, query }) => {
+    element.hidden = !keys.includes(name) || idle.includes(name);
     input.value = query.get(name) ?? "";
   };
   return { element, sync };

@@ -59,10 +59,10 @@ export async function sweepPage({ show, signal }, id) {
   }
 
   async function render(signal) {
-    const { kind, drawn, listed, keys, query: whole } = currentView();
+    const { kind, drawn, listed, keys, query } = currentView();
     if (kind === "spec") return specAndCode(path, signal);
-    const query = keys.includes("limit") ? changed(whole, paging()) : whole;
-    const list = async () => json(`${path}/tables/${kind}`, { query, signal });
+    const page = keys.includes("limit") ? changed(query, paging()) : query;
+    const list = async () => json(`${path}/tables/${kind}`, { query: page, signal });
     if (!drawn) {
       const answer = await list();
       return answer.tables[0].heads[0] === "id" ? written(answer, cellAddress, 1) : written(answer);
