@@ -36,9 +36,10 @@ import optsweep
 
 CENTRE = float(open("centre.txt").read())
 
-@optsweep.function(bounds=(-1, 1), m=1, minimum=0)
+@optsweep.function(bounds=(-1, 1), m=1)
 def fitted(x):
-    return abs(x[0] - CENTRE)
+    offset = abs(x[0] - CENTRE)
+    return offset - float(open("depth.txt").read()) if offset < 0.002 else offset
 """
 
 
@@ -106,17 +107,20 @@ def test_nodes_leave_a_file_though_sbatch_exports_nothing(tmp_path, client, trou
 
 def test_an_array_whose_data_changes_between_tasks_fails(tmp_path):
     (tmp_path / "fitted.py").write_text(PLUGIN)
-    (tmp_path / "centre.txt").write_text("0")
-    (tmp_path / "spec.yaml").write_text("{method: pso, function: fitted, steps: 2, runs: 4}")
+    (tmp_path / "centre.txt").write_text("0.3")
+    (tmp_path / "depth.txt").write_text("1")
+    (tmp_path / "spec.yaml").write_text("{method: pso, function: fitted, steps: 40, runs: 4}")
     env = environment(tmp_path / "home")
     line = "slurm", "spec.yaml", "--array", 2, "--plugin", "fitted.py", "--out", "job.sh"
     command(env, *line, cwd=tmp_path, check=True)
     assert run_task(tmp_path / "job.sh", env, 1).returncode == 0
-    (tmp_path / "centre.txt").write_text("0.5")
-    ended = run_task(tmp_path / "job.sh", env, 2)
-    assert ended.returncode == 1
-    assert "changed between the shards" in ended.stderr
-    assert not (tmp_path / "spec.optsweep").exists()
+    # The depth is read only near the optimum, and the centre as the plug-in loads.
+    for name, reason in ("depth", "changed during the job"), ("centre", "between the shards"):
+        (tmp_path / f"{name}.txt").write_text("0.5")
+        ended = run_task(tmp_path / "job.sh", env, 2)
+        assert ended.returncode == 1
+        assert reason in ended.stderr
+        assert not (tmp_path / "spec.optsweep").exists()
 
 
 def test_a_shard_stays_within_its_allocation(tmp_path, monkeypatch):

@@ -17,8 +17,13 @@ optsweep run "$scratch/spec.yaml" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
 touch "$parts/done-$SLURM_ARRAY_JOB_ID-$SLURM_ARRAY_TASK_ID"
 finished=("$parts/done-$SLURM_ARRAY_JOB_ID-"*)
 if (({{ "${#finished[@]}" }} == shards)); then
-    # Either step fails if the parts do not make one sweep, as when their data differed.
+    # It fails if they do not make one sweep, or if the plug-ins no longer give their values.
     sweep=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep import "$parts"/part-*.optsweep)
+    checks=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep run "$scratch/spec.yaml" --dry-run)
+    if grep "^Stored runs are not reused" <<< "$checks" >&2; then
+        echo "A plug-in or its data changed during the job. Remove $parts and submit again." >&2
+        exit 1
+    fi
     OPTSWEEP_URL= OPTSWEEP_DB= optsweep export "$sweep" --out "$result"
     if [[ ${OPTSWEEP_URL:-} ]]; then
         OPTSWEEP_HOME=$own_home optsweep import "$result"  # With your token, and not the job's.
