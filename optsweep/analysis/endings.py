@@ -23,6 +23,7 @@ from optsweep.statistics.minima import (
     find_minima,
     levels_of,
     rounding,
+    unit_for,
 )
 
 #: Minima are sought among so many runs of a problem. That takes the distance between every two,
@@ -86,6 +87,7 @@ class Endings:
         values = self._values()
         if not len(values):
             return []
+        self._unit = unit_for(values, self._unit)
         chosen = _sample(values, self._size, self._unit)
         self.sampled = int(chosen.sum())
         ends = self._ends(chosen)

@@ -79,9 +79,15 @@ def default_gap(minimum: float, landscape: Landscape) -> float:
     the gap, as it must for a function with tiny values or a large constant term.
     """
     gap = max(1e-6 * abs(minimum), 1e-8 * landscape.unit)
-    gap = min(gap, 1e-5 * (landscape.spread or math.inf))
+    gap = min(gap, 1e-5 * (landscape.spread or math.inf), widest_gap(minimum, landscape))
     rounding = 1e-14 * abs(minimum)
     return float(f"{max(gap, rounding):.3g}")
+
+
+def widest_gap(minimum: float, landscape: Landscape) -> float:
+    """By default no success lies more than 1% above a minimum, unless that is as good as 0."""
+    as_good_as_zero = max(landscape.slack or 0, 1e-14 * min(landscape.spread or 1, 1))
+    return 0.01 * abs(minimum) if abs(minimum) > as_good_as_zero else math.inf
 
 
 def criteria_in_words(judged: Iterable[tuple[Mapping[str, Value], Criterion]]) -> list[str]:

@@ -13,14 +13,12 @@ import numpy as np
 from optsweep.core.arrays import Array
 from optsweep.core.box import Box
 from optsweep.core.cell import Landscape
-from optsweep.core.criterion import default_gap
+from optsweep.core.criterion import default_gap, widest_gap
 
 ValuesAt = Callable[[Array], Array]
 
 #: Of each range, unless another minimum lies as near.
 NEAR = 0.01
-#: No success lies above a minimum by more than this share of it, unless that minimum is 0.
-_OF_THE_MINIMUM = 0.01
 #: The gap is at most this share of the least rise seen.
 _OF_THE_RISE = 0.01
 #: Points along a ray shrink by a ratio that no period of the function keeps step with.
@@ -40,15 +38,16 @@ def default_limits(
     if minimum is None:
         return {}
     near = good = None
+    widest = widest_gap(minimum, landscape)
     rises = sampled - minimum
     if landscape.minimizer is not None:
         near, on_rays = _basin(landscape, values_at)
         flattest = _flattest_rise(landscape, near, values_at)
         if flattest is not None:
-            good = _rounded(min(_least(on_rays) / 2, flattest / 2, _ceiling(landscape)))
+            good = _rounded(min(_least(on_rays) / 2, flattest / 2, widest))
         rises = np.append(rises, on_rays)
     low = max(default_gap(minimum, landscape), _typing_error(landscape, values_at))
-    low = min(low, _OF_THE_RISE * _least(rises[rises > 0]), _ceiling(landscape))
+    low = min(low, _OF_THE_RISE * _least(rises[rises > 0]), widest)
     return {"low": _rounded(low), "near": near, "good": good}
 
 
@@ -67,12 +66,6 @@ def _rounded(limit: float) -> float:
         return 0.0
     unit = 10.0 ** (math.floor(math.log10(limit)) - 2)
     return float(f"{math.floor(limit / unit + 1e-6) * unit:.3g}")
-
-
-def _ceiling(landscape: Landscape) -> float:
-    size = abs(landscape.minimum or 0)
-    as_good_as_zero = max(landscape.slack or 0, 1e-14 * min(landscape.spread or 1, 1))
-    return _OF_THE_MINIMUM * size if size > as_good_as_zero else math.inf
 
 
 def _typing_error(landscape: Landscape, values_at: ValuesAt) -> float:

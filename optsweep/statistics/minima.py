@@ -61,6 +61,14 @@ class Minimum(NamedTuple):
     ceiling: float
 
 
+def unit_for(values: Array, unit: float) -> float:
+    """Return the unit of f. It is smaller if two runs agree on a value that would pass for 0."""
+    sizes = np.sort(np.abs(values))
+    tiny = sizes[(sizes > 1e-14 * unit) & (sizes <= _ZERO * unit)]
+    repeated = tiny[1:][np.diff(tiny) <= _SAME_VALUE * tiny[1:]]
+    return float(repeated[0]) if len(repeated) else unit
+
+
 def rounding(values: Array, unit: float) -> Array:
     """Return the change in each value that is too small to mean anything."""
     return np.where(np.abs(values) <= _ZERO * unit, _ZERO * unit, _SAME_VALUE * np.abs(values))

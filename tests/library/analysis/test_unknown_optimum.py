@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.library.sweeps import computed, view
+from tests.library.sweeps import computed, runs_of, view
 
 WELLS = {"expression": "sum(x^4 - 3*x^2 + x)", "bounds": [-3, 3], "confined": False}
 #: Of one coordinate, at a root of 4x³ − 6x + 1.
@@ -66,3 +66,14 @@ def test_a_value_needs_no_reference_and_a_gap_can_still_be_asked(unknown):
     assert (row.successes, row.ert) == (other.successes, pytest.approx(other.ert, rel=0.03))
     assert view("cells", sweep).items[0].reference is None
     assert view("ecdf", sweep, targets=[-7, -4]).targets == [-4, -7]
+
+
+def test_a_tiny_best_value_is_not_taken_for_zero():
+    """Sandgren's gear train has its minimum at 2.7e-12, and many other designs below 1e-8."""
+    teeth = [f"floor(x[{k}] + 0.5)" for k in range(4)]
+    gears = {"expression": "(1/6.931 - {}*{}/({}*{}))^2".format(*teeth), "bounds": [12, 60]}
+    sweep = computed(method="cma_es", function=gears, m=4, budget=1500, runs=30)
+    values = runs_of(sweep, sweep.members[0]).metrics["final_value"]
+    (row,) = view("cells", sweep).items
+    assert row.successes == (values == values.min()).sum() < (values < 1e-8).sum()
+    assert view("solutions", sweep).items[0].runs == {"cma_es": row.successes}
