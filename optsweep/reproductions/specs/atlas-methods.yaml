@@ -130,7 +130,7 @@ method:
     label: cbgd_auto tuned
     N: 17
     grid: {T_max: 2.25*((width / 4)**2), share: 0.218}
-  - {name: lshade, label: lshade tuned, grid: {memory: 7, popsize: 'max(round(0.159*(18 * m)), 4)'}}
+  - {name: lshade, label: lshade tuned, grid: {memory: 11, popsize: 'max(round(0.159*(18 * m)), 4)'}}
   - name: differential_evolution
     label: differential_evolution tuned
     grid:

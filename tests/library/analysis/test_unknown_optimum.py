@@ -76,4 +76,5 @@ def test_a_tiny_best_value_is_not_taken_for_zero():
     values = runs_of(sweep, sweep.members[0]).metrics["final_value"]
     (row,) = view("cells", sweep).items
     assert row.successes == (values == values.min()).sum() < (values < 1e-8).sum()
-    assert view("solutions", sweep).items[0].runs == {"cma_es": row.successes}
+    best = [item for item in view("solutions", sweep).items if item.value == values.min()]
+    assert sum(item.runs["cma_es"] for item in best) == row.successes
