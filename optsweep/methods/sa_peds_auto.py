@@ -1,17 +1,24 @@
+from enum import IntEnum
+from typing import ClassVar
+
 import numpy as np
 
 from optsweep.methods.parts.hopping import Hopping
 from optsweep.methods.parts.round_smoothing import RoundSmoothing
 from optsweep.methods.parts.shaped_smoothing import MOST_SHAPED, ShapedSmoothing
-from optsweep.protocol import Count, Noise, Number, Problem, State
+from optsweep.protocol import Array, Composite, Count, Noise, Number, Problem, State
 
-#: The `size` of these two kinds of search. That of a shaped smoothing is its samples.
-_HOPS, _ROUND = 1, 2
 #: A shaped smoothing stops growing when its samples have this many coordinates in all.
 _MOST_NUMBERS = 2**19
 
 
-class SaPedsAuto(Hopping, ShapedSmoothing, RoundSmoothing):
+class Kind(IntEnum):
+    HOPS = 0
+    ROUND = 1
+    SHAPED = 2
+
+
+class SaPedsAuto(Composite):
     """SA-PEDS that needs only the box and a budget: ever slower smoothings, in turn with hops.
 
     Each smoothing begins at the best point so far. The first are round, and take L = first,
@@ -51,8 +58,13 @@ class SaPedsAuto(Hopping, ShapedSmoothing, RoundSmoothing):
     revision = 5
     uses_gradient = True
     points_held = f"min(m, {MOST_SHAPED}) / 2 + max(samples, 2 * pairs) + 0.6 * memory"
-    kept = ("end", "lowest", "record", "lead", "X", "f_X", "low", "jump", "typical", "idle", "wins")
+    searches: ClassVar = {
+        Kind.ROUND: RoundSmoothing,
+        Kind.SHAPED: ShapedSmoothing,
+        Kind.HOPS: Hopping,
+    }
 
+    first = RoundSmoothing.first
     longest = Number("Most steps of a round smoothing", "1.5 * m", least=0, factor=(0.2, 8))
     samples = Count(
         "λ in the first shaped smoothing", "8 + 2 * floor(2 * log(m))", least=4, factor=(0.5, 3)
@@ -67,38 +79,43 @@ class SaPedsAuto(Hopping, ShapedSmoothing, RoundSmoothing):
     hop_share = Number("Weight of the hops in the budget", 1.8, least=0, log=(0.25, 4))
     favour = Number("Factor in favour of whichever set the last record", 4, least=1, log=(1, 16))
 
-    def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        if state.size == _HOPS:
-            return self.begin_hopping(state, problem)
-        return state if state.size == _ROUND else self.begin_shaped(state, problem)
-
-    def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        step = {_HOPS: self.hop, _ROUND: self.round_step}.get(state.size, self.shaped_step)
-        return step(state, problem, noise)
-
     def plan(self, state: State, problem: Problem, noise: Noise) -> State:
         """It counts the smoothings of each kind, and what had been spent when a search `began`."""
-        hops = {"until": self.prelude, "reward": 0, "remnant": 0, "record": np.inf, "lead": True}
-        smoothing = {"L": 0, "sigma": self.sigma, "end": state.x, "lowest": np.inf}
-        counts = {"rounds": 0, "shaped": 0, "began": 0}
-        return state.replace(size=_HOPS, **self.chain(state.x), **hops, **smoothing, **counts)
+        plan = super().plan(state, problem, noise)
+        plan = plan.replace(kind=Kind.HOPS, until=self.prelude, reward=0, remnant=0)
+        return plan.replace(L=0, rounds=0, shaped=0, began=0)
 
     def replan(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, spent, hopped = state, problem.spent, state.size == _HOPS
-        rounds, shaped = s.rounds + (s.size == _ROUND), s.shaped + (s.size > _ROUND)
-        is_round = self.first * 2**rounds <= self.longest
-        lam = np.minimum(self.samples * 1.3**shaped, max(self.samples, _MOST_NUMBERS // problem.m))
-        best = np.where(np.isfinite(problem.best), problem.best, s.x)
-        cost = self.hop_share * (spent - s.began)
-        return s.replace(
-            size=np.where(hopped, np.where(is_round, _ROUND, lam // 2 * 2), _HOPS),
-            x=np.where(hopped | (s.lowest < s.record), best, s.end),
-            L=np.where(is_round, self.first * 2**rounds, self.slowness * self.slower**shaped),
-            lowest=np.inf,
-            until=spent + cost * np.where(s.lead, self.favour, 1 / self.favour),
-            reward=cost * self.favour * (s.size > _ROUND),
-            remnant=cost / self.favour,
+        """A smoothing follows the hops, and hops follow a smoothing."""
+        hopped = state.kind == Kind.HOPS
+        was_shaped = state.kind == Kind.SHAPED
+        rounds = state.rounds + (state.kind == Kind.ROUND)
+        shaped = state.shaped + was_shaped
+        kind, size, L = self._smoothing(rounds, shaped, problem.m)
+
+        best = np.where(np.isfinite(problem.best), problem.best, state.x)
+        beat_record = was_shaped & (state.lowest < state.record)
+        spent = problem.spent
+        share = self.hop_share * (spent - state.began)
+        return state.replace(
+            kind=np.where(hopped, kind, Kind.HOPS),
+            size=np.where(hopped, size, 1),
+            x=np.where(hopped | beat_record, best, state.end),
+            L=L,
+            until=spent + share * np.where(state.lead, self.favour, 1 / self.favour),
+            reward=share * self.favour * was_shaped,
+            remnant=share / self.favour,
             rounds=rounds,
             shaped=shaped,
             began=spent,
         )
+
+    def _smoothing(self, rounds: Array, shaped: Array, m: int) -> tuple[Array, Array, Array]:
+        """Return the kind, size and L of the smoothing that follows so many of each kind."""
+        steps = self.first * 2**rounds
+        is_round = steps <= self.longest
+        lam = np.minimum(self.samples * 1.3**shaped, max(self.samples, _MOST_NUMBERS // m))
+        kind = np.where(is_round, Kind.ROUND, Kind.SHAPED)
+        size = np.where(is_round, 1, lam // 2 * 2)
+        L = np.where(is_round, steps, self.slowness * self.slower**shaped)
+        return kind, size, L

@@ -5,6 +5,7 @@ from optsweep.core.arrays import Array as Array
 from optsweep.core.arrays import Mask as Mask
 from optsweep.core.arrays import full as full
 from optsweep.kernels.fusing import fused as fused
+from optsweep.protocol.composite import Composite as Composite
 from optsweep.protocol.method import Known as Known
 from optsweep.protocol.method import Method as Method
 from optsweep.protocol.method import State as State

@@ -1,7 +1,14 @@
 """A search that hops between local minima, and sets its own jump and temperature.
 
-Its chain stands at `X`, with the value `f_X`. That is infinite during a chain's first descent,
-whose end is always taken.
+Its state has three parts:
+
+- The chain, which lasts from one search to the next. It stands at `X`, with the value `f_X`. That
+  is infinite during a chain's first descent, whose end is always taken. `low` is its lowest
+  minimum, which has fallen `wins` times, but not in the last `idle` hops. It adapts its `jump`, and
+  its temperature to the `typical` rise to a higher minimum.
+- The hop under way: a `descent` that began at the squared distance `leap` from X, and is accepted
+  if it ends below the `bar`. All but a search's first are the hops' `own`.
+- The account, which says when the search ends: see `Hopping`.
 """
 
 import numpy as np
@@ -20,6 +27,9 @@ from optsweep.protocol import (
     fused,
     kernels,
 )
+
+_CHAIN = ("X", "f_X", "low", "wins", "idle", "jump", "typical")
+_ACCOUNT = ("record", "lead", "until", "reward", "remnant")
 
 
 @fused
@@ -44,7 +54,8 @@ def _prospects(rise: Array, margin: Array, hopeful: Mask, way: Array, leap: Arra
 
     `way` and `leap` are its squared distances to X, now and at its start.
     """
-    lower, near = ~(rise > -margin), way < 0.4**2 * leap
+    lower = ~(rise > -margin)
+    near = way < 0.4**2 * leap
     return ~lower & (near | (rise <= margin)), lower | (hopeful & ~near)
 
 
@@ -66,12 +77,17 @@ def _lowered(ended: Mask, f: Array, margin: Array, low: Array) -> tuple[Array, M
 
 
 class Hopping(Search):
-    """Its plan has a `chain`, the lowest minimum as `record`, and the spending `until` it ends.
+    """It is given its start `x`, the spending `until` it ends, a `remnant` and a `reward`.
 
-    Its first descent is from the plan's `x`. If that sets a record, the hops no longer `lead`, and
-    may spend only a `remnant`. If one of their own does, they lead, and may spend a `reward`.
+    It leaves its chain, the lowest minimum so far as `record`, and whether the hops `lead`.
+
+    Its first descent is from `x`. If that sets a record, the hops no longer lead, and may spend
+    only the remnant. If one of their own does, they lead, and may spend the reward.
     The first descent of a chain earns neither.
     """
+
+    uses_gradient = True
+    kept = (*_CHAIN, "record", "lead")
 
     hop_size = Number(
         "Standard deviation of a chain's first jump", "width / 8", above=0, factor=(0.2, 4)
@@ -91,69 +107,100 @@ class Hopping(Search):
     memory = Count("Moves that L-BFGS remembers", 10, most=1000)
     tolerance = Number("The move below which a descent ends", "1e-12 * width", above=0)
 
-    def chain(self, X: Array) -> dict[str, Array | float]:
-        """Return a new chain at X."""
+    def plan(self, state: State, problem: Problem, noise: Noise) -> State:
+        return state.replace(**self._new_chain(state.x), record=np.inf, lead=True)
+
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        x = kernels.clip(state.x, problem.low, problem.high)
+        f, g = problem.value_and_gradient(x)
+        return State(
+            x=x,
+            t=0,
+            **{name: getattr(state, name) for name in _CHAIN + _ACCOUNT},
+            descent=begin(x, f, g, self._reach(state, problem), self.memory),
+            leap=kernels.squared_distance(x, state.X),
+            bar=state.f_X,
+            own=np.zeros_like(f),
+        )
+
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        walls = (problem.low, problem.high) if problem.confined else (-np.inf, np.inf)
+        trial, going, gain = propose(state.descent, self.tolerance, walls)
+        margin = _margin(state.f_X, state.typical)
+        back, worthwhile = self._outlook(state, gain, margin)
+        spent = problem.spent
+        # A descent may take longer than the search should, but not if it stumbles.
+        in_time = (spent < 2 * state.until) | (state.descent.share > 1 / 16)
+        going &= (worthwhile > 0) & in_time
+        if going.all():
+            descent = learn(state.descent, trial, *problem.value_and_gradient(trial), going)
+            return state.replace(descent=descent, done=False)
+
+        ended = ~going
+        state = self._move_chain(state, ended, back, margin, problem)
+        state = self._settle_account(state, ended, margin, spent)
+        state, start = self._next_hop(state, ended, problem, noise)
+        reach = self._reach(state, problem)
+        descent = begin_again(state.descent, problem, trial, going, start, reach)
+        return state.replace(descent=descent, done=ended & (spent >= state.until))
+
+    def _new_chain(self, X: Array) -> dict[str, Array | float]:
         counts = {"typical": 0.0, "idle": 0.0, "wins": 0.0}
         return {"X": X, "f_X": np.inf, "low": np.inf, "jump": self.hop_size, **counts}
 
-    def begin_hopping(self, state: State, problem: Problem) -> State:
-        x = kernels.clip(state.x, problem.low, problem.high)
-        reach = self._reach(state, problem)
-        descent = begin(x, *problem.value_and_gradient(x), reach, self.memory)
-        leap = kernels.squared_distance(x, state.X)
-        return state.replace(**vars(descent), bar=state.f_X, leap=leap, own=0 * state.jump)
-
-    def hop(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, spent, margin = state, problem.spent, _margin(state.f_X, state.typical)
-        walls = (problem.low, problem.high) if problem.confined else (-np.inf, np.inf)
-        trial, going, gain = propose(s, self.tolerance, walls)
-        last, before = (s.rho[:, (s.trials - k) % self.memory, None] for k in (1, 2))
-        hopeful = _hopeful(s.f, s.bar, margin, gain, s.share, last * before)
-        way = kernels.squared_distance(s.x, s.X)
-        back, worthwhile = _prospects(s.f - s.f_X, margin, hopeful, way, s.leap)
-        # A descent may take longer than the search should, but not if it stumbles.
-        going &= (worthwhile > 0) & ((spent < 2 * s.until) | (s.share > 1 / 16))
-        if going.all():
-            return learn(s, trial, *problem.value_and_gradient(trial), going).replace(done=False)
-        s = self._judged(s, ~going, back, margin, problem)
-        s, start = self._next_start(s, ~going, problem, noise)
-        s = begin_again(s, problem, trial, going, start, self._reach(s, problem))
-        return s.replace(done=~going & (spent >= s.until))
+    def _outlook(self, s: State, gain: Array, margin: Array) -> tuple[Array, Array]:
+        """Return whether the descent is back at X, and whether it is worth going on with."""
+        d = s.descent
+        last_rho = d.rho[:, (d.trials - 1) % self.memory, None]
+        rho_before = d.rho[:, (d.trials - 2) % self.memory, None]
+        hopeful = _hopeful(d.f, s.bar, margin, gain, d.share, last_rho * rho_before)
+        way = kernels.squared_distance(d.x, s.X)
+        return _prospects(d.f - s.f_X, margin, hopeful, way, s.leap)
 
     @staticmethod
-    def _judged(s: State, ended: Mask, back: Array, margin: Array, problem: Problem) -> State:
-        hopped, width = ended & (s.f_X < np.inf), problem.high - problem.low
-        typical, jump = _adapted(hopped, back, s.f - s.f_X, s.typical, s.jump, width)
-        taken = ended * (1 - back) * (s.f < s.bar)
-        low, won = _lowered(ended, s.f, margin, s.low)
-        record, broken = _lowered(ended, s.f, margin, s.record)
-        spent = problem.spent
-        until = choose(s.own, np.maximum(s.until, spent + s.reward), spent + s.remnant)
+    def _move_chain(s: State, ended: Mask, back: Array, margin: Array, problem: Problem) -> State:
+        """Accept or refuse the ends of the descents, and learn from them."""
+        d = s.descent
+        hopped = ended & (s.f_X < np.inf)
+        width = problem.high - problem.low
+        typical, jump = _adapted(hopped, back, d.f - s.f_X, s.typical, s.jump, width)
+        taken = ended * (1 - back) * (d.f < s.bar)
+        low, won = _lowered(ended, d.f, margin, s.low)
         return s.replace(
-            X=choose(taken, s.x, s.X),
-            f_X=choose(taken, s.f, s.f_X),
+            X=choose(taken, d.x, s.X),
+            f_X=choose(taken, d.f, s.f_X),
             typical=typical,
             jump=jump,
             low=low,
             idle=(1 - won) * (s.idle + hopped),
             wins=s.wins + won,
+        )
+
+    @staticmethod
+    def _settle_account(s: State, ended: Mask, margin: Array, spent: Array) -> State:
+        """Credit a new record to the hops, or to whatever gave the search its start."""
+        record, broken = _lowered(ended, s.descent.f, margin, s.record)
+        until = choose(s.own, np.maximum(s.until, spent + s.reward), spent + s.remnant)
+        return s.replace(
             record=record,
             lead=choose(broken, s.own, s.lead),
             until=choose(broken, until, s.until),
             own=np.maximum(s.own, ended),
         )
 
-    def _next_start(
+    def _next_hop(
         self, s: State, ended: Mask, problem: Problem, noise: Noise
     ) -> tuple[State, Array]:
+        """Also return its start: a jump from X, or anywhere if a new chain begins."""
         start = kernels.clip(noise.normal(s.X, s.jump), problem.low, problem.high)
         bar = s.f_X - self.hop_temperature * s.typical * np.log(noise.uniform(size=1))
         # A chain cannot begin where f is undefined.
         anew = ended & ((s.idle >= self.patience + 5 * s.wins) | (s.f_X == np.inf))
         if anew.any():
             start = choose(anew, noise.uniform(*problem.start), start)
-            new, bar = self.chain(start), choose(anew, np.inf, bar)
-            s = s.replace(**{name: choose(anew, new[name], getattr(s, name)) for name in new})
+            bar = choose(anew, np.inf, bar)
+            new = self._new_chain(start)
+            s = s.replace(**{name: choose(anew, new[name], getattr(s, name)) for name in _CHAIN})
         leap = choose(ended, kernels.squared_distance(start, s.X), s.leap)
         return s.replace(bar=choose(ended, bar, s.bar), leap=leap), start
 

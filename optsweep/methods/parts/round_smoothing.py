@@ -24,23 +24,33 @@ def newton(theta: Array, rate: Array, g: Array, low: Array, high: Array) -> Arra
 
 
 class RoundSmoothing(Search):
-    """Its plan has its steps, `L`. It leaves its `end`."""
+    """It is given its start `x` and its number of steps, `L`. It leaves its `end`."""
+
+    uses_gradient = True
+    kept = ("end",)
 
     pairs = Count("Pairs of opposite samples in a step of a round smoothing", 4, least=2)
     first = Count("Steps of the first round smoothing", 8, least=2)
     sigma = Number("σ at the start of each smoothing", "width / 3", above=0, factor=(0.3, 2))
 
-    def round_step(self, state: State, problem: Problem, noise: Noise) -> State:
-        m, L, mean, dot = problem.m, state.L, kernels.mean, kernels.dot
+    def plan(self, state: State, problem: Problem, noise: Noise) -> State:
+        return state.replace(end=state.x)
+
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        return State(x=state.x, t=0, L=state.L)
+
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        L = state.L
         sigma = self.sigma * np.exp(-np.log(9 * L) / 2 * state.t / (L - 1))
         z = noise.normal(count=self.pairs)
-        points = opposite(state.x, sigma, z)
-        (f_plus, g_plus), (f_minus, g_minus) = map(problem.value_and_gradient, points)
+        plus, minus = opposite(state.x, sigma, z)
+        f_plus, g_plus = problem.value_and_gradient(plus)
+        f_minus, g_minus = problem.value_and_gradient(minus)
 
         a, b, rise = estimates(z, (f_plus - f_minus) / (2 * sigma), g_plus, g_minus)
         g = _by_inverse_variance(a, b)
-        h = dot(mean(rise), 1.0) / (2 * sigma * mean(dot(z, z)))
-        rate = (self.first / L) ** 0.75 / np.sqrt(h**2 + dot(g, g) / (m * sigma**2))
+        h = kernels.dot(kernels.mean(rise), 1.0) / (2 * sigma * kernels.mean(kernels.dot(z, z)))
+        rate = (self.first / L) ** 0.75 / np.sqrt(h**2 + kernels.dot(g, g) / (problem.m * sigma**2))
         theta = newton(state.x, rate, g, problem.low, problem.high)
         return state.replace(x=theta, end=theta, done=state.t + 1 >= L)
 

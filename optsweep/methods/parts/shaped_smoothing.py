@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from optsweep.methods.parts.round_smoothing import RoundSmoothing
 from optsweep.protocol import (
     Array,
     Mask,
@@ -55,21 +56,38 @@ def _done(share: Array, roughness: Array, behind: Array, spread: Array) -> Mask:
 
 
 class ShapedSmoothing(Search):
-    """Its plan has `size` samples, `L`, its first `sigma`, and the `record` that it should beat.
+    """It is given its start `x`, its samples as `size`, `L`, and the `record` that it should beat.
 
     It leaves its `end`, and the `lowest` value that it saw.
     """
 
+    uses_gradient = True
+    kept = ("end", "lowest")
+
+    sigma = RoundSmoothing.sigma
     pace = Number("Length of a shaped smoothing's steps", 1.1, above=0, log=(0.6, 2.5))
     learning = Number("η, the rate at which A learns", 0.22, least=0, most=5, log=(0.05, 0.8))
 
-    def begin_shaped(self, state: State, problem: Problem) -> State:
-        runs, _, m = state.x.shape
-        A = full((runs, m, m), np.eye(m)) if m <= MOST_SHAPED else None
-        return state.replace(A=A, roughness=1.0)
+    def plan(self, state: State, problem: Problem, noise: Noise) -> State:
+        return state.replace(end=state.x, lowest=np.inf)
 
-    def shaped_step(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, z = state, noise.normal(count=state.size // 2)
+    def init(self, state: State, problem: Problem, noise: Noise) -> State:
+        runs, _, m = state.x.shape
+        return State(
+            x=state.x,
+            t=0,
+            size=state.size,
+            L=state.L,
+            record=state.record,
+            sigma=self.sigma,
+            A=full((runs, m, m), np.eye(m)) if m <= MOST_SHAPED else None,
+            lowest=np.inf,
+            roughness=1.0,
+        )
+
+    def step(self, state: State, problem: Problem, noise: Noise) -> State:
+        s = state
+        z = noise.normal(count=s.size // 2)
         y = z if s.A is None else kernels.transform(s.A, z)
         y = np.concatenate([y[:, :1], -y, y[:, 1:]], axis=1)  # The first two are a pair.
         points = kernels.add_scaled(s.x, s.sigma, y)
@@ -81,8 +99,9 @@ class ShapedSmoothing(Search):
         sigma = s.sigma * np.exp(-1 / s.L)
 
         order = kernels.order(f)
-        least, middle = (kernels.pick(f, order[:, k, None]) for k in (0, s.size // 2))
-        lowest, spread = np.fmin(s.lowest, least), middle - least
+        least = kernels.pick(f, order[:, 0, None])
+        spread = kernels.pick(f, order[:, s.size // 2, None]) - least
+        lowest = np.fmin(s.lowest, least)
         foreseen = s.sigma * kernels.dot(y[:, :1], g[:, :1] + g[:, 1:])
         roughness = _roughness(s.roughness, f[:, :1] - f[:, 1:2], foreseen, spread)
         behind = least - np.minimum(s.record, lowest)
@@ -92,7 +111,8 @@ class ShapedSmoothing(Search):
         )
 
     def _reshaped(self, A: Array, change: Array) -> Array:
+        m = A.shape[2]
         u = kernels.transform(A.mT, change)
-        u, rate = _usable(u, kernels.dot(u, u), self.learning)
-        rate, m = rate[:, :, :1], A.shape[2]
+        u, rates = _usable(u, kernels.dot(u, u), self.learning)
+        rate = rates[:, :, :1]  # It is the same in every coordinate.
         return squeezed(A, kernels.transform(A, u).mT, u, np.expm1(-rate), np.exp(rate / m))

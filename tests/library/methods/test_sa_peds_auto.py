@@ -9,7 +9,8 @@ import optsweep
 from optsweep import catalogue
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
-from optsweep.methods.sa_peds_auto import SaPedsAuto
+from optsweep.methods.parts.shaped_smoothing import ShapedSmoothing
+from optsweep.methods.sa_peds_auto import Kind, SaPedsAuto
 from optsweep.protocol.noise import Noise, Purpose
 from tests.library.cells import cell, cells, runs_of
 
@@ -198,12 +199,14 @@ def test_it_evaluates_the_points_that_a_plain_loop_does():
 def test_the_shape_becomes_the_inverse_of_a_quadratics_hessian():
     shapes, a = [], [1, 30, 1000]
 
+    class Watching(ShapedSmoothing):
+        def step(self, state, problem, noise):
+            shapes.append(state.A[0].copy())
+            return super().step(state, problem, noise)
+
     class Watched(SaPedsAuto):
         name = "watched"
-
-        def shaped_step(self, state, problem, noise):
-            shapes.append(state.A[0].copy())
-            return super().shaped_step(state, problem, noise)
+        searches = SaPedsAuto.searches | {Kind.SHAPED: Watching}
 
     function, grid = (
         {"name": "quadratic", "params": {"a": a}},
