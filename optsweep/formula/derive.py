@@ -94,7 +94,8 @@ def _share_of_entries(g: Node, reduction: Node) -> Node:
     if reduction.value == "multiply":
         # The product of the other entries, without dividing by a zero among them.
         zero = equal(vector, 0)
-        zeros, rest = reduce("add", zero), g * reduce("multiply", vector + zero)
+        zeros = reduce("add", zero)
+        rest = g * reduce("multiply", vector + zero)
         return where(zero, rest * equal(zeros, 1), rest * equal(zeros, 0) / vector)
     extreme = equal(vector, reduction)
     return g / reduce("add", extreme) * extreme

@@ -44,7 +44,9 @@ class _Writer:
         self.stages: dict[Node, int] = {}
         for node in self.nodes:
             after = max((self.stages[arg] for arg in node.args), default=0)
-            self.stages[node] = max(after + (node.op == "reduce"), _VARYING * node.varies)
+            if node.op == "reduce":
+                after += 1
+            self.stages[node] = max(after, _VARYING) if node.varies else after
 
         #: For each loop, the vectors that it needs, and the statement that consumes each.
         self.loops: dict[Loop, list[tuple[Node, str]]] = defaultdict(list)
@@ -55,7 +57,8 @@ class _Writer:
     def _plan_reductions(self) -> None:
         for node in self.nodes:
             if node.op == "reduce":
-                (vector,), name = node.args, self.names[node]
+                (vector,) = node.args
+                name = self.names[node]
                 combined = formula(node.value, [name, self.names[vector]])
                 self._consume(self.stages[vector], vector.trim, vector, f"{name} = {combined}")
 
@@ -153,9 +156,12 @@ def formula(op: str, args: list[str]) -> str:
 
 
 def _leaf(node: Node) -> str:
-    if node.op != "read":
-        return f"reals({node.value!r})" if node.op == "constant" else "reals(m)"
-    source, j = node.value[0], _position(node)
+    if node.op == "constant":
+        return f"reals({node.value!r})"
+    if node.op == "m":
+        return "reals(m)"
+    source = node.value[0]
+    j = _position(node)
     if source == "x":
         return f"load(x, (r, p, {j})) - load(shift, (r, 0, {j}))"
     return f"reals({j} + 1)" if source == "i" else f"reals(table[{source}, {j}])"

@@ -147,9 +147,8 @@ def _cheaper(op: str, args: tuple[Node, ...]) -> Node | None:
         case "power", (a, Node(op="constant", value=0.5)):
             return apply("sqrt", a)
         case "power", (a, Node(op="constant", value=n)) if n.is_integer() and 0 < abs(n) <= 64:
-            return (
-                _whole_power(a, int(n)) if n > 0 else apply("divide", 1, _whole_power(a, int(-n)))
-            )
+            power = _whole_power(a, int(abs(n)))
+            return power if n > 0 else apply("divide", 1, power)
         case (("sin" | "cos"), (Node(op="multiply", args=(Node(op="constant", value=c), a)),)):
             # Whole turns drop out of cos(2πx) exactly, which is quicker and right for any x.
             if (8 * c / math.pi).is_integer():

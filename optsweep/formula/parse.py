@@ -143,7 +143,8 @@ class _Parser:
         )
 
     def build(self, tree: ast.expr, depth: int) -> Node:
-        self.operations += not isinstance(tree, ast.Constant | ast.Name | ast.Subscript)
+        if not isinstance(tree, ast.Constant | ast.Name | ast.Subscript):
+            self.operations += 1
         if depth > limits.EXPRESSION_DEPTH or self.operations > limits.EXPRESSION_OPERATIONS:
             raise self.error(
                 tree.col_offset,

@@ -60,7 +60,8 @@ def trace(function: Callable[..., Any], picked: tuple[bool, ...], outputs: int) 
 
     An argument that is `picked` comes as its positions, and its points come after the outputs.
     """
-    count, pools = len(picked), {k: f"pool{k}" for k, lazy in enumerate(picked) if lazy}
+    count = len(picked)
+    pools = {k: f"pool{k}" for k, lazy in enumerate(picked) if lazy}
     arrays = [f"a{k}" for k in range(count + outputs)]
     returned = function(*(_Symbol(read(k, trim=0)) for k in range(count)))
     results = list(map(_node, returned if isinstance(returned, tuple) else [returned]))
@@ -83,25 +84,29 @@ def trace(function: Callable[..., Any], picked: tuple[bool, ...], outputs: int) 
         loops = [p, *indented([j, *indented([r, *indented(entry)])])]
     shapes = [f"{name}.shape" for name in arrays]
     shapes += [f"(len({pool}), 1, {pool}.shape[2])" for pool in pools.values()]
+    comma = "," if isinstance(returned, tuple) else ""
     body = [
         f"shape = common({', '.join(shapes)})",
         *(f"fill({name}, shape)" if outputs else f"{name} = new(shape)" for name in targets),
         *loops,
-        f"return {', '.join(targets)}" + "," * isinstance(returned, tuple),
+        f"return {', '.join(targets)}{comma}",
     ]
     return module(", ".join([*arrays, *pools.values()]), body)
 
 
 def _statement(node: Node, names: dict[Node, str], pools: dict[int, str]) -> str:
-    if node.op == "read" and (k := node.value[0]) in pools:
-        return f"gather({pools[k]}, r, rows{k}, j)"
+    if node.op == "read":
+        k = node.value[0]
+        return f"gather({pools[k]}, r, rows{k}, j)" if k in pools else f"load(a{k}, at)"
     if not node.args:
-        return f"load(a{node.value[0]}, at)" if node.op == "read" else f"reals({node.value!r})"
+        return f"reals({node.value!r})"
     products = [arg.op == "multiply" for arg in node.args]
     if node.op in ("add", "subtract") and sum(products) == 1:  # One instruction, rounded once.
         product, other = node.args if products[0] else node.args[::-1]
         a, b, c = (names[each] for each in (*product.args, other))
-        if node.op == "subtract":
-            a, c = (a, f"negative({c})") if products[0] else (f"negative({a})", c)
+        if node.op == "subtract" and products[0]:
+            c = f"negative({c})"
+        elif node.op == "subtract":
+            a = f"negative({a})"
         return f"fma({a}, {b}, {c})"
     return formula(node.op, [names[arg] for arg in node.args])

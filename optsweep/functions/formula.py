@@ -42,7 +42,8 @@ class Formula(Function):
                 raise ValueError(f"{name} must not be negative, or the minimum is lost")
 
     def evaluator(self, landscape: Landscape, seed: int) -> Evaluator:
-        graph, table = self.graph, self._table(landscape)
+        graph = self.graph
+        table = self._table(landscape)
         return lambda call: kernels.evaluator(graph, call.gradient)(call.x, call.shift, table)
 
     def values(self, landscape: Landscape, x: Array) -> Array:

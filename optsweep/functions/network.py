@@ -55,7 +55,8 @@ network = Network(
 
 def sharpness(weights: ArrayLike) -> Array:
     """Return the largest eigenvalue of the training loss's Hessian, at weights (..., 33)."""
-    x, steps = np.asarray(weights, np.float64)[..., None, :], 1e-5 * np.eye(WEIGHTS)
+    x = np.asarray(weights, np.float64)[..., None, :]
+    steps = 1e-5 * np.eye(WEIGHTS)
     _, ahead = _loss(x + steps, examples()[:TRAINING], True)
     _, behind = _loss(x - steps, examples()[:TRAINING], True)
     hessian = (ahead - behind) / 2e-5  # type: ignore[operator]
@@ -89,9 +90,12 @@ def _answer(batch: int, call: Call) -> tuple[Array, Array | None]:
 
 def _loss(x: Array, rows: Array, gradient: bool) -> tuple[Array, Array | None]:
     """The loss (..., 1) and its gradient at weights (..., 33), on examples (..., count, 4)."""
-    inputs, targets, count = rows[..., :3], rows[..., 3:], rows.shape[-2]
+    inputs = rows[..., :3]
+    targets = rows[..., 3:]
+    count = rows.shape[-2]
     inner = x[..., : 3 * UNITS].reshape(*x.shape[:-1], UNITS, 3)
-    outer, bias = x[..., 3 * UNITS : -1, None], x[..., -1:, None]
+    outer = x[..., 3 * UNITS : -1, None]
+    bias = x[..., -1:, None]
     hidden = np.tanh(inputs @ inner.mT)
     errors = hidden @ outer + bias - targets
     values = (errors.mT @ errors)[..., 0] / (2 * count)

@@ -44,9 +44,12 @@ class BasinHopping(Descents):
         self, state: State, ended: Mask, problem: Problem, noise: Noise
     ) -> tuple[State, Array]:
         s = state
-        accepted = ended * decide(s.f_X, s.f, self.temperature, noise.uniform(size=1))[0]
-        X, f_X = choose(accepted, s.x, s.X), choose(accepted, s.f, s.f_X)
-        hops, taken = s.hops + ended, s.taken + accepted
+        acceptable, _ = decide(s.f_X, s.f, self.temperature, noise.uniform(size=1))
+        accepted = ended * acceptable
+        X = choose(accepted, s.x, s.X)
+        f_X = choose(accepted, s.f, s.f_X)
+        hops = s.hops + ended
+        taken = s.taken + accepted
         jump = adapt(s.jump, hops, taken, ended, self.stepwise_factor, problem.high - problem.low)
         s = s.replace(X=X, f_X=f_X, hops=hops, taken=taken, jump=jump)
         start = kernels.add_scaled(X, jump, noise.uniform(-1.0, 1.0))

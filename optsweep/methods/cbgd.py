@@ -32,7 +32,9 @@ class Cbgd(FreeEnergyDescent):
         return state.replace(u=np.zeros_like(state.x))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        w, u, T = state.x, state.u, self.T
+        w = state.x
+        u = state.u
+        T = self.T
         X = noise.normal(w + u * T, np.sqrt(T), count=self.N)
         minus_S = minus_action(self.beta, problem.value(X), kernels.dot(u, X))
         weights, ess = weigh(minus_S)

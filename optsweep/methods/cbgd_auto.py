@@ -49,9 +49,11 @@ class CbgdAuto(Method):
         return state.replace(T=self.T_max, p=np.zeros_like(state.x))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        m, T = problem.m, state.T
+        m = problem.m
+        T = state.T
         X = noise.normal(state.x, np.sqrt(T), count=self.N)
-        f, n = problem.value(X), 1 + self.share * (self.N - 1)
+        f = problem.value(X)
+        n = 1 + self.share * (self.N - 1)
         beta = _beta_for(n, f)
         weights, ess = weigh(-beta * f)
         w = inside_or(kernels.weighted_sum(weights, X), state.x, problem.low, problem.high)

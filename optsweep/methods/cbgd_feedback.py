@@ -67,10 +67,15 @@ class CbgdFeedback(FreeEnergyDescent):
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         """Here and in the state, x and μ are measured from w."""
-        w, mu, A, K, delta = state.x, state.mu, state.A, self.slices, self.T / self.slices
+        w, mu, A = state.x, state.mu, state.A
+        K = self.slices
+        delta = self.T / K
         b = np.diff(mu, axis=1) / delta
-        x, xi, S = [np.zeros_like(w)], [], np.zeros_like(delta)
-        for k, at in enumerate(np.s_[:, k, None] for k in range(K)):
+        x = [np.zeros_like(w)]
+        xi = []
+        S = np.zeros_like(delta)
+        for k in range(K):
+            at = np.s_[:, k, None]
             xi.append(noise.normal(0.0, np.sqrt(delta), count=self.N))
             next_x, costs = advance(x[k], xi[k], b[at], A[at], mu[at], delta)
             x.append(next_x)
@@ -82,9 +87,11 @@ class CbgdFeedback(FreeEnergyDescent):
         def mean(paths: Array) -> Array:
             return kernels.weighted_sum(weights, paths)
 
-        means, slopes = np.zeros_like(mu), np.zeros_like(A)
+        means = np.zeros_like(mu)
+        slopes = np.zeros_like(A)
         for k in range(1, K + 1):
-            means[:, k, None] = centre = mean(x[k])
+            centre = mean(x[k])
+            means[:, k, None] = centre
             if k < K:
                 covariance, variance = map(mean, products(x[k], centre, xi[k]))
                 slopes[:, k, None] = covariance / (delta * variance)

@@ -76,13 +76,17 @@ class Cbo(Method):
         if queue.shape[1] < self.batch:
             queue = np.hstack([queue, kernels.order(noise.uniform(count=self.N, size=1))])
         chosen, queue = queue[:, : self.batch], queue[:, self.batch :]
-        c = self.consensus(B := kernels.pick(state.x, chosen), state.t, problem)
+        B = kernels.pick(state.x, chosen)
+        c = self.consensus(B, state.t, problem)
         if self.partial:
-            kernels.place(X := full(state.x.shape, state.x), chosen, self.move(B, c, noise))
+            X = full(state.x.shape, state.x)
+            kernels.place(X, chosen, self.move(B, c, noise))
         else:
             X = self.move(state.x, c, noise)
-        if (lost := np.isnan(c[..., :1])).any():  # A mini-batch without any value moves nothing.
-            X, c = choose(lost, state.x, X), choose(lost, getattr(state, "result", B[:, :1]), c)
+        lost = np.isnan(c[..., :1])
+        if lost.any():  # A mini-batch without any value moves nothing.
+            X = choose(lost, state.x, X)
+            c = choose(lost, getattr(state, "result", B[:, :1]), c)
         return state.replace(x=X, result=c, queue=queue)
 
     def consensus(self, X: Array, t: int, problem: Problem) -> Array:

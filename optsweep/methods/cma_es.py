@@ -48,8 +48,9 @@ class Rates(NamedTuple):
         c_1 = 2 / ((m + 1.3) ** 2 + mu_eff)
         c_mu = min(1 - c_1, 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((m + 2) ** 2 + mu_eff))
         alpha = min(1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (m * c_mu))
-        factors = float(1 / good.sum()), float(alpha / bad.sum())
-        return cls(mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, *factors, 1 - alpha)
+        plus = float(1 / good.sum())
+        minus = float(alpha / bad.sum())
+        return cls(mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, plus, minus, 1 - alpha)
 
 
 @fused
@@ -111,12 +112,16 @@ class CmaEs(Search):
     restarts = Choice("What follows a search that has stalled", "ipop", "bipop", "none")
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        (runs, _, m), rates = state.x.shape, Rates.of(state.size, problem.m)
-        C, p = full((runs, m, m), np.eye(m)), full((runs, 1, m), 0.0)
+        runs, _, m = state.x.shape
+        rates = Rates.of(state.size, problem.m)
+        C = full((runs, m, m), np.eye(m))
+        p = full((runs, 1, m), 0.0)
         return unstalled(state.replace(C=C, A=C, p_sigma=p, p_c=p, rates=rates))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, m, lam = state, problem.m, state.size
+        s = state
+        m = problem.m
+        lam = state.size
         mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, plus, minus, total = s.rates
         chi = math.sqrt(m) * (1 - 1 / (4 * m) + 1 / (21 * m**2))
         longest = (1.4 + 2 / (m + 1)) * chi * math.sqrt(1 - (1 - c_sigma) ** (2 * s.t + 2))
@@ -136,7 +141,8 @@ class CmaEs(Search):
         rank_mu = kernels.outer_sum(c_mu * w_active, y)
         C = covariance(s.C, decay, c_1, p_c, p_c.mT, rank_mu, out=(rank_mu,))
         # In these few steps C changes too little to need a new factor, or to turn indefinite.
-        A = s.A if s.t % max(1, int(0.5 / (m * (c_1 + c_mu)))) else kernels.cholesky(C)
+        period = max(1, int(0.5 / (m * (c_1 + c_mu))))
+        A = kernels.cholesky(C) if s.t % period == 0 else s.A
 
         moved = s.replace(x=x, sigma=sigma, p_sigma=p_sigma, p_c=p_c, C=C, A=A)
         return watched(s, moved, kernels.weighted_sum(w, f), problem)
@@ -167,11 +173,9 @@ class CmaEs(Search):
             size=np.minimum(size + 1e-6, max(self.popsize, _MOST_NUMBERS // problem.m)),
             sigma=self.sigma0 * np.where(large, 1, 0.01**v),
             allowed=np.where(large, np.inf, last / 2),
-            **{
-                "began": problem.spent,
-                "lead": lead,
-                "large": large,
-                "larges": larges,
-                "last": last,
-            },
+            began=problem.spent,
+            lead=lead,
+            large=large,
+            larges=larges,
+            last=last,
         )

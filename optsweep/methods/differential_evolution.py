@@ -41,7 +41,9 @@ def _trial(mutation: str) -> Callable[..., Array]:
     def trial(
         U: Array, CR: Array, j: Array, first: Array, low: Array, high: Array, *of: Array
     ) -> Array:
-        y = np.where(binomial(U, CR, j, first), MUTATIONS[mutation][1](*of), of[1])
+        _, mutant = MUTATIONS[mutation]
+        x = of[1]
+        y = np.where(binomial(U, CR, j, first), mutant(*of), x)
         # Given that it chose the mutant, U is still uniform over what is left of its range.
         fresh = low + (high - low) * np.where(j == np.floor(first), U, U / CR)
         return np.where((low <= y) & (y <= high), y, fresh)
@@ -72,16 +74,23 @@ class DifferentialEvolution(Search):
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         X, f = populate(state.x, self.popsize, problem, noise)
-        k, j = numbered(len(X), self.popsize, 1), numbered(len(X), 1, problem.m)
+        k = numbered(len(X), self.popsize, 1)
+        j = numbered(len(X), 1, problem.m)
         return state.replace(pool=np.ascontiguousarray(X), f=f, k=k, j=j)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, n, m = state, self.popsize, problem.m
-        CR, mutation = self.recombination, self.strategy[:-3]
+        s = state
+        n = self.popsize
+        m = problem.m
+        CR = self.recombination
+        mutation = self.strategy[:-3]
         F = noise.uniform(0.5, 1.0, size=1)
-        positions = s.k, kernels.argmin(s.f), *others(noise, s.k, *[n] * MUTATIONS[mutation][0])
+        count, _ = MUTATIONS[mutation]
+        pools = [n] * count  # Each of the others is drawn from the whole population.
+        positions = s.k, kernels.argmin(s.f), *others(noise, s.k, *pools)
         members = (kernels.Picked(s.pool, each) for each in positions)
-        U, first = noise.uniform(count=n), noise.uniform(0, m, count=n, size=1)
+        U = noise.uniform(count=n)
+        first = noise.uniform(0, m, count=n, size=1)
         if self.strategy.endswith("exp"):  # As a binomial crossover that is certain on the stretch.
             CR = exponential(noise.uniform(count=n, size=1), CR, s.j, first, m)
         Y = _trial(mutation)(U, CR, s.j, first, problem.low, problem.high, F, *members, out=(U,))

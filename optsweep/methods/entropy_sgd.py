@@ -51,7 +51,8 @@ class EntropySgd(Method):
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         w = x = mu = state.x
-        eta, deviation = self.inner_lr, np.sqrt(2 * self.inner_lr) * self.epsilon
+        eta = self.inner_lr
+        deviation = np.sqrt(2 * self.inner_lr) * self.epsilon
         gamma = self.gamma * (1 + self.scoping) ** state.t
         for _ in range(self.N):
             xi = noise.normal(0.0, deviation)

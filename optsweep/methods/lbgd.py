@@ -48,8 +48,10 @@ class Lbgd(FreeEnergyDescent):
         return state.replace(chain=state.x)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        w, total = state.x, np.zeros_like(state.x)
-        deviation, per_T = np.sqrt(2 * self.dt), 1 / self.T
+        w = state.x
+        total = np.zeros_like(state.x)
+        deviation = np.sqrt(2 * self.dt)
+        per_T = 1 / self.T
         x = state.chain if self.warm_start else w
         for _ in range(self.N):
             xi = noise.normal(0.0, deviation)

@@ -4,7 +4,8 @@ from optsweep.methods.parts.evolution import binomial, numbered, others, populat
 from optsweep.protocol import Array, Count, Noise, Problem, Search, State, full, fused, kernels
 
 #: The share of the population that counts as its best, and the archive's size beside it.
-P_BEST, ARCHIVE = 0.11, 2.6
+P_BEST = 0.11
+ARCHIVE = 2.6
 SMALLEST = 4
 #: In place of a mean CR, this makes every CR of that entry 0, until it is next changed.
 TERMINAL = -1.0
@@ -81,30 +82,37 @@ class Lshade(Search):
     memory = Count("Entries in the memory of rates", 6, most=1000, log=(2, 30))
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        (runs, _, m), n = state.x.shape, self.popsize
+        runs, _, m = state.x.shape
+        n = self.popsize
         X, f = populate(state.x, n, problem, noise)
         # Points stay where they are in the pool, whose first n `places` are the members'.
         pool = np.empty((runs, n + round(ARCHIVE * n), m))
-        pool[:, :n], k, j = X, numbered(runs, n, 1), numbered(runs, 1, m)
-        M, zero = full((runs, self.memory, 3), [0.5, np.arctan(-5), 0.5]), full((runs, 1, 1), 0.0)
+        pool[:, :n] = X
+        k = numbered(runs, n, 1)
+        j = numbered(runs, 1, m)
+        M = full((runs, self.memory, 3), [0.5, np.arctan(-5), 0.5])
+        zero = full((runs, 1, 1), 0.0)
         counts = {"entry": zero, "archived": zero, "spent": n}
         return state.replace(pool=pool, places=k, f=f, M=M, k=k, j=j, **counts)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        pick, pool = kernels.pick, state.pool
+        pool = state.pool
         n = round(self.popsize - (self.popsize - SMALLEST) * min(state.spent / problem.steps, 1))
-        s, room = self._best(state, n), round(ARCHIVE * n)
+        s = self._best(state, n)
+        room = round(ARCHIVE * n)
 
         def uniform(high: float) -> Array:
             return noise.uniform(0, high, count=n, size=1)
 
-        means = pick(s.M, uniform(self.memory)).transpose(2, 0, 1)[..., None]
+        means = kernels.pick(s.M, uniform(self.memory)).transpose(2, 0, 1)[..., None]
         F, CR = rates(*means, uniform(1), noise.normal(count=n, size=1))
-        chosen = uniform(max(2, round(P_BEST * n))), *others(noise, s.k, n, n + s.archived)
-        X = pick(pool, s.places[:, :n])
-        members = (kernels.Picked(pool, pick(s.places, k)) for k in chosen)
-        U, box = noise.uniform(count=n), (problem.low, problem.high)
-        Y = trial(X, F, *members, U, CR, s.j, uniform(problem.m), *box, out=(U,))
+        best = uniform(max(2, round(P_BEST * n)))
+        a, b = others(noise, s.k, n, n + s.archived)
+        X = kernels.pick(pool, s.places[:, :n])
+        members = (kernels.Picked(pool, kernels.pick(s.places, k)) for k in (best, a, b))
+        U = noise.uniform(count=n)
+        first = uniform(problem.m)
+        Y = trial(X, F, *members, U, CR, s.j, first, problem.low, problem.high, out=(U,))
         f_Y = problem.value(Y)
 
         taken, f = select(s.places[:, :n], s.f, f_Y)
@@ -119,10 +127,12 @@ class Lshade(Search):
 
     def _best(self, s: State, n: int) -> State:
         """Keep the best n members, in their order, and as much of the archive as goes with them."""
-        order, room = kernels.order(s.f)[:, :n], round(ARCHIVE * n)
+        order = kernels.order(s.f)[:, :n]
+        room = round(ARCHIVE * n)
         places = full((len(order), n + room, 1), self.popsize + np.arange(-n, room)[:, None])
         places[:, :n] = kernels.pick(s.places, order)
-        f, archived = kernels.pick(s.f, order), np.minimum(s.archived, room)
+        f = kernels.pick(s.f, order)
+        archived = np.minimum(s.archived, room)
         return s.replace(places=places, f=f, k=s.k[:, :n], archived=archived)
 
     def _remember(self, s: State, F: Array, CR: Array, gain_F: Array, gain_CR: Array) -> Array:

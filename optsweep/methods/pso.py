@@ -58,13 +58,17 @@ class Pso(Method):
     )
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
-        X, k = kernels.clip(state.x, problem.low, problem.high), numbered(len(state.x), self.N, 1)
+        X = kernels.clip(state.x, problem.low, problem.high)
+        k = numbered(len(state.x), self.N, 1)
         return state.replace(x=X, V=0 * X, P=1 * X, f=k + np.inf, k=k)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        s, f_X = state, problem.value(state.x)
-        P, f = remember(s.P, s.x, s.f, f_X, out=(s.P,)), remember(s.f, f_X, s.f, f_X)
-        L = best = kernels.pick(P, kernels.argmin(f))
+        s = state
+        f_X = problem.value(state.x)
+        P = remember(s.P, s.x, s.f, f_X, out=(s.P,))
+        f = remember(s.f, f_X, s.f, f_X)
+        best = kernels.pick(P, kernels.argmin(f))
+        L = best
         if self.topology == "ring":
             L = kernels.pick(P, on_ring(s.k, self.N, np.roll(f, 1, 1), f, np.roll(f, -1, 1)))
         U1, U2 = (noise.uniform(0.0, self.pull, count=self.N) for _ in range(2))

@@ -22,13 +22,17 @@ class Pycma(Solver):
     libraries = ("cma",)
     points_held = "m + popsize"
 
-    sigma0, popsize, growth, bounded = CmaEs.sigma0, CmaEs.popsize, CmaEs.growth, CmaEs.bounded
+    sigma0 = CmaEs.sigma0
+    popsize = CmaEs.popsize
+    growth = CmaEs.growth
+    bounded = CmaEs.bounded
 
     def solve(self, f: Objective, x0: Array, rng: Generator) -> None:
         popsize = float(self.popsize)
         while True:
             self.search(f, x0, int(popsize), rng)
-            x0, popsize = f.fresh_starts(rng, 1)[0], popsize * float(self.growth)
+            x0 = f.fresh_starts(rng, 1)[0]
+            popsize = popsize * float(self.growth)
 
     def search(self, f: Objective, x0: Array, popsize: int, rng: Generator) -> None:
         cma = _pycma()

@@ -55,9 +55,11 @@ class SaPedsIs(SaPeds):
         return super().init(state.replace(R=R, G=G, log_q=log_q), problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
-        theta, oldest = state.x, state.t * self.fresh
+        theta = state.x
+        oldest = state.t * self.fresh
         sigma = self.sigma_at(state.t)
-        precision, log_volume = 1 / sigma**2, problem.m * np.log(sigma)
+        precision = 1 / sigma**2
+        log_volume = problem.m * np.log(sigma)
 
         def log_p(R: Array, over: Array | float = 0.0) -> Array:
             return log_ratio(kernels.squared_distance(R, theta), precision, log_volume, over)
@@ -81,7 +83,8 @@ class SaPedsIs(SaPeds):
         stale = (ess < self.min_ess * self.N) & (sigma > 0) & self._can_renew(state, problem)
         if stale.any():
             draw_anew(oldest + self.fresh, self.N - self.fresh, stale)
-            w, ess = np.where(stale, 1 / self.N, w), np.where(stale, self.N, ess)
+            w = np.where(stale, 1 / self.N, w)
+            ess = np.where(stale, self.N, ess)
         return self.opt(state, kernels.weighted_sum(w, state.G)).replace(ess=ess)
 
     def _can_renew(self, state: State, problem: Problem) -> Mask | bool:
@@ -100,7 +103,8 @@ class SaPedsIs(SaPeds):
 
 def _overwrite(ring: Array, first: int, new: Array, runs: Mask | None) -> None:
     """Write over the points of the marked runs, or of all, from `first` on and around the end."""
-    fit, old = ring.shape[1] - first, ring[:, first : first + new.shape[1]]
+    fit = ring.shape[1] - first
+    old = ring[:, first : first + new.shape[1]]
     if runs is None:
         old[...] = new[:, :fit]
     else:

@@ -22,9 +22,11 @@ class Scipy(Solver):
     points_held = "popsize"
 
     solver = Choice("Which method", "differential_evolution", "basin_hopping", "lbfgs", tuned=False)
-    strategy, popsize = DifferentialEvolution.strategy, DifferentialEvolution.popsize
+    strategy = DifferentialEvolution.strategy
+    popsize = DifferentialEvolution.popsize
     recombination = DifferentialEvolution.recombination
-    temperature, stepsize = BasinHopping.temperature, BasinHopping.stepsize
+    temperature = BasinHopping.temperature
+    stepsize = BasinHopping.stepsize
 
     @classmethod
     def needs_gradient(cls, params: Known) -> bool:
@@ -37,7 +39,8 @@ class Scipy(Solver):
         from scipy.optimize import differential_evolution
 
         def converged(intermediate_result: Any) -> bool:  # SciPy goes by this name.
-            values, points = intermediate_result.population_energies, intermediate_result.population
+            values = intermediate_result.population_energies
+            points = intermediate_result.population
             return values.std() <= f.resolution or points.std(0).max() <= 1e-14 * (f.high - f.low)
 
         population = np.vstack([x0, f.fresh_starts(rng, self.popsize - 1)])
@@ -61,8 +64,9 @@ class Scipy(Solver):
     def _basin_hopping(self, f: Objective, x0: Array, rng: Generator) -> None:
         from scipy.optimize import basinhopping
 
-        while not (first := _descend(f, x0)).success:  # A chain cannot begin where f is undefined.
-            x0 = f.fresh_starts(rng, 1)[0]
+        first = _descend(f, x0)
+        while not first.success:  # A chain cannot begin where f is undefined.
+            first = _descend(f, f.fresh_starts(rng, 1)[0])
         basinhopping(
             f.value_and_gradient,
             first.x,
@@ -83,7 +87,8 @@ def _descend(f: Objective, start: Array) -> Any:
     """L-BFGS-B, in units in which its first slope is 1, and with relative tolerances."""
     from scipy.optimize import Bounds, minimize
 
-    start, length = start.clip(f.low, f.high), (f.high - f.low) / 100
+    start = start.clip(f.low, f.high)
+    length = (f.high - f.low) / 100
     first = f.value_and_gradient(start)
     height = length * np.linalg.norm(first[1])
     height = height if 0 < height < np.inf else 1.0
@@ -95,15 +100,19 @@ def _descend(f: Objective, start: Array) -> Any:
         value, gradient = f.value_and_gradient(position(u)) if u.any() else first
         return value / height, gradient * (length / height)
 
-    last: list[Any] = [np.zeros(f.m), np.inf]
+    last_u = np.zeros(f.m)
+    last_value = np.inf
 
     def settled(intermediate_result: Any) -> None:  # SciPy goes by this name.
-        (u, value), last[:] = last, (intermediate_result.x.copy(), intermediate_result.fun)
-        if value - last[1] <= 1e-15 * abs(last[1]) or np.linalg.norm(u - last[0]) <= 1e-10:
+        nonlocal last_u, last_value
+        u = intermediate_result.x.copy()
+        value = intermediate_result.fun
+        if last_value - value <= 1e-15 * abs(value) or np.linalg.norm(last_u - u) <= 1e-10:
             raise StopIteration
+        last_u, last_value = u, value
 
     box = Bounds((f.low - start) / length, (f.high - start) / length)
     options = {"ftol": 0, "gtol": 0}
-    result = minimize(scaled, last[0], jac=True, bounds=box, callback=settled, options=options)
+    result = minimize(scaled, last_u, jac=True, bounds=box, callback=settled, options=options)
     result.update(x=position(result.x), fun=result.fun * height, success=np.isfinite(result.fun))
     return result

@@ -32,16 +32,20 @@ class Tempering(Metropolis):
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         rungs = full((len(state.x), self.N, 1), np.linspace(0, 1, self.N)[:, None])
         T = self.cold * np.exp(rungs * np.log(self.hot / self.cold))
-        strides, gaps = self.stride * np.sqrt(T / self.hot), 1 / T[:, :-1] - 1 / T[:, 1:]
+        strides = self.stride * np.sqrt(T / self.hot)
+        gaps = 1 / T[:, :-1] - 1 / T[:, 1:]
         return super().init(state.replace(T=T, strides=strides, gaps=gaps), problem, noise)
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         Y = noise.normal(state.x, state.strides, count=self.N)
         state = self.move(state, Y, state.T, problem, noise)
-        if pairs := (self.N - state.t % 2) // 2:
-            k, above = np.s_[:, state.t % 2 : -1 : 2], np.s_[:, state.t % 2 + 1 :: 2]
+        parity = state.t % 2
+        pairs = (self.N - parity) // 2
+        if pairs:
+            k = np.s_[:, parity:-1:2]
+            above = np.s_[:, parity + 1 :: 2]
             U = noise.uniform(count=pairs, size=1)
-            odds = log_odds(state.gaps[:, state.t % 2 :: 2], state.f[k], state.f[above], U)
+            odds = log_odds(state.gaps[:, parity::2], state.f[k], state.f[above], U)
             for array in state.x, state.f:
                 swap(odds, array[k], array[above], out=(array[k], array[above]))
         return state

@@ -38,7 +38,8 @@ class Call(NamedTuple):
 
 def _plain_call(x: Array, gradient: bool) -> Call:
     """A call of run 0 at points (points, m), with no shift and no noise."""
-    runs, wanted = np.zeros(1, np.uint64), np.ones((1, 1, 1), bool)
+    runs = np.zeros(1, np.uint64)
+    wanted = np.ones((1, 1, 1), bool)
     return Call(x[None], full((1, 1, 1), 0.0), gradient, runs, wanted, None)
 
 
@@ -104,8 +105,11 @@ class Function:
     def curvature_in(self, landscape: Landscape) -> float:
         largest = {name: float(np.max(value)) for name, value in landscape.params.items()}
         declared = calculate(str(self.curvature), largest | {"m": landscape.m})
-        # Outside its walls it is a bowl with its spread. Four times that leaves room for its own.
-        return max(declared, 8 * stiffness(landscape, landscape.spread) * landscape.confined)
+        walls = 0.0
+        if landscape.confined:
+            # Outside, it is a bowl with its spread. Four times that leaves room for its own.
+            walls = 8 * stiffness(landscape, landscape.spread)
+        return max(declared, walls)
 
     def hessian_in(self, landscape: Landscape) -> Vector | None:
         return None if landscape.confined else landscape.params.get(self.hessian or "")

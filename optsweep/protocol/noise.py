@@ -30,13 +30,16 @@ class Noise:
     """
 
     def __init__(self, seed: int, runs: NDArray[np.uint64], m: int, purpose: Purpose) -> None:
-        self.runs, self.m = runs, m
-        self._key, self._purpose = (seed & 0xFFFFFFFF, seed >> 32), int(purpose)
+        self.runs = runs
+        self.m = m
+        self._key = (seed & 0xFFFFFFFF, seed >> 32)
+        self._purpose = int(purpose)
         self.begin(0)
 
     def begin(self, step: int) -> None:
         """Go to the first draw of a step. Step 0 is the set-up, and step t + 1 follows state t."""
-        self._step, self._stream = step, self._purpose
+        self._step = step
+        self._stream = self._purpose
 
     def normal(
         self, centre: ArrayLike = 0.0, sigma: ArrayLike = 1.0, *, count: int = 1, size: int = 0
@@ -56,6 +59,7 @@ class Noise:
     def _draw(
         self, normal: bool, offset: ArrayLike, scale: ArrayLike, count: int, size: int
     ) -> Array:
-        stream, self._stream = self._stream, self._stream + 1
-        counter, shape = (self.runs, self._step, stream), (index(count), index(size) or self.m)
+        counter = self.runs, self._step, self._stream
+        self._stream += 1
+        shape = index(count), index(size) or self.m
         return kernels.draw(normal, self._key, *counter, operand(offset), operand(scale), *shape)

@@ -32,13 +32,14 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         if self.options:
             return "any"
-        return "{:g} to {:g}".format(*self.ends) + " × default" * (self.scale == "factor")
+        text = "{:g} to {:g}".format(*self.ends)
+        return f"{text} × default" if self.scale == "factor" else text
 
 
 def _span(**ranges: Ends | None) -> Span | None:
     given = [Span((), scale, ends) for scale, ends in ranges.items() if ends is not None]
     for _, scale, (low, high) in given:
-        if given[1:] or not low < high or (scale != "linear" and low <= 0):
+        if len(given) > 1 or not low < high or (scale != "linear" and low <= 0):
             raise ValueError("give one of log, linear and factor, as (low, high)")
     return given[0] if given else None
 
@@ -164,7 +165,8 @@ class Choice(Parameter[str]):
         self, meaning: str, *options: str, default: str | None = None, tuned: bool = True
     ) -> None:
         super().__init__(meaning, default or options[0])
-        self.options, self.span = options, Span(options) if tuned else None
+        self.options = options
+        self.span = Span(options) if tuned else None
 
     def read(self, value: Any) -> str:
         name = str(value).strip().lower().replace("-", "_")

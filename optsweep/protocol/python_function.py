@@ -71,7 +71,9 @@ class PythonFunction(Function):
         else:
             values, slopes = zip(*(self._call(row, gradient, params) for row in x), strict=True)
         values = self._shaped("value", values, (len(x),))
-        return values, self._shaped("gradient", slopes, x.shape) if gradient else None
+        if not gradient:
+            return values, None
+        return values, self._shaped("gradient", slopes, x.shape)
 
     def _call(self, x: Array, gradient: bool, params: dict[str, Any]) -> tuple[Any, Any]:
         value = self.value(x.copy(), **params)

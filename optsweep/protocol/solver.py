@@ -59,7 +59,8 @@ class Objective:
         x = np.asarray(x, np.float64)
         if x.ndim > 2 or x.shape[-1:] != (self.m,) or not x.size:
             raise ValueError(f"x has shape ({self.m},) or (points, {self.m}), not {x.shape}")
-        return x.reshape(1, -1, self.m), 0 if x.ndim == 1 else slice(None)
+        which = 0 if x.ndim == 1 else slice(None)
+        return x.reshape(1, -1, self.m), which
 
 
 class Solver(Algorithm):

@@ -88,7 +88,8 @@ class Bbob(Function):
 
 def instances_of(landscape: Landscape, seed: int, runs: NDArray[Any]) -> NDArray[np.int64]:
     own = 1 + (runs.astype(np.int64) + 1000 * seed % _INSTANCES) % _INSTANCES
-    return np.where(fixed := landscape.params["instance"], fixed, own).astype(np.int64)
+    fixed = landscape.params["instance"]
+    return np.where(fixed, fixed, own).astype(np.int64)
 
 
 SUITE = [

@@ -29,14 +29,19 @@ _PENALTIES = {4: 100, 7: 1, 17: 10, 18: 10, 21: 1, 22: 1, 23: 1, 24: 1e4}
 
 def compose(d: Draws) -> Map:
     """Return the function, with its penalty for leaving the box if it has one."""
-    if not (weight := 10 / d.m if d.number == 16 else _PENALTIES.get(d.number)):
+    weight = 10 / d.m if d.number == 16 else _PENALTIES.get(d.number)
+    if weight is None:
         return chain(*_maps(d))
     return add(chain(*_maps(d)), formula("sum(w*max(abs(x) - 5, 0)^2)", d.m, w=weight))
 
 
 def _maps(d: Draws) -> list[Map]:
-    m, i, best, first = d.m, d.i, d.optimum, d.i == 0
-    centred, rastrigin = diagonal(1.0, best), formula("sum(x^2 + 10*(1 - cos(2*pi*x)))", m)
+    m = d.m
+    i = d.i
+    best = d.optimum
+    first = d.i == 0
+    centred = diagonal(1.0, best)
+    rastrigin = formula("sum(x^2 + 10*(1 - cos(2*pi*x)))", m)
 
     def squares(weights: ArrayLike) -> Map:
         return formula("sum(w*x^2)", m, w=weights)

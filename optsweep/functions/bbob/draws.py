@@ -18,7 +18,9 @@ class Draws:
     """
 
     def __init__(self, number: int, m: int, instances: NDArray[np.int64]) -> None:
-        self.number, self.m, self.i = number, m, np.arange(m) / (m - 1)
+        self.number = number
+        self.m = m
+        self.i = np.arange(m) / (m - 1)
         self.seeds = {4: 3, 18: 17}.get(number, number) + 10_000 * instances
 
     def uniform(self, count: int, offsets: ArrayLike = 0) -> Array:
@@ -60,7 +62,8 @@ class Draws:
     @cached_property
     def optimum(self) -> Array:
         """Return (instances, 1, m). Of the slope, that is the corner at which it turns level."""
-        usual = 8 * np.floor(1e4 * self.uniform(self.m, 1_000_000 * (self.number == 12))) / 1e4 - 4
+        offset = 1_000_000 if self.number == 12 else 0
+        usual = 8 * np.floor(1e4 * self.uniform(self.m, offset)) / 1e4 - 4
         usual[usual == 0] = -1e-5
         match self.number:
             case 4:

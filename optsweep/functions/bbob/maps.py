@@ -17,7 +17,9 @@ Back = Callable[[Array], Array]
 #: Takes points, and whether the way back will be needed.
 Map = Callable[[Array, bool], tuple[Array, Back]]
 
-_times, _where, _ZERO = fused(np.multiply), fused(np.where), operand(0.0)
+_times = fused(np.multiply)
+_where = fused(np.where)
+_ZERO = operand(0.0)
 
 
 def chain(*maps: Map) -> Map:
@@ -39,7 +41,8 @@ def chain(*maps: Map) -> Map:
 
 def add(first: Map, second: Map) -> Map:
     def apply(x: Array, gradient: bool) -> tuple[Array, Back]:
-        (a, back_a), (b, back_b) = first(x, gradient), second(x, gradient)
+        a, back_a = first(x, gradient)
+        b, back_b = second(x, gradient)
         return a + b, lambda g: back_a(g) + back_b(g)
 
     return apply
@@ -47,7 +50,8 @@ def add(first: Map, second: Map) -> Map:
 
 def larger(first: Map, second: Map) -> Map:
     def apply(x: Array, gradient: bool) -> tuple[Array, Back]:
-        (a, back_a), (b, back_b) = first(x, gradient), second(x, gradient)
+        a, back_a = first(x, gradient)
+        b, back_b = second(x, gradient)
         return np.maximum(a, b), lambda g: _where(a > b, back_a(g), back_b(g))
 
     return apply
@@ -55,13 +59,15 @@ def larger(first: Map, second: Map) -> Map:
 
 def linear(matrices: Array, origin: ArrayLike = 0.0) -> Map:
     """M(x − origin), for a matrix M."""
-    M, origin = operand(matrices), operand(origin)
+    M = operand(matrices)
+    origin = operand(origin)
     return lambda x, _: (kernels.transform(M, x, origin), lambda g: kernels.transform(M.mT, g))
 
 
 def diagonal(factors: ArrayLike, origin: ArrayLike = 0.0) -> Map:
     """The same for a diagonal one."""
-    factors, origin = operand(factors), operand(origin)
+    factors = operand(factors)
+    origin = operand(origin)
     return lambda x, _: (_scaled(factors, x, origin), lambda g: _times(factors, g))
 
 
@@ -72,7 +78,8 @@ def _scaled(factors: Array, x: Array, origin: Array) -> Array:
 
 def entrywise(function: Callable[..., tuple[Array, Array]]) -> Callable[..., Map]:
     """Turn a function that returns a value and its slope into one from its settings to a map."""
-    both, value = fused(function), fused(lambda *arguments: function(*arguments)[0])
+    both = fused(function)
+    value = fused(lambda *arguments: function(*arguments)[0])
 
     def with_settings(*settings: ArrayLike) -> Map:
         arrays = list(map(operand, settings))
@@ -88,7 +95,8 @@ def entrywise(function: Callable[..., tuple[Array, Array]]) -> Callable[..., Map
 
 def formula(text: str, m: int, **vectors: ArrayLike) -> Map:
     """A formula over x and some fixed vectors, which gives one number for each point."""
-    graph, table = _parsed(text, *vectors), np.empty((len(vectors), m))
+    graph = _parsed(text, *vectors)
+    table = np.empty((len(vectors), m))
     for row, vector in zip(table, vectors.values(), strict=True):
         row[:] = vector
 
@@ -106,7 +114,8 @@ def _parsed(text: str, *vectors: str) -> Node:
 
 def lowest_bowl(centres: Array, weights: Array, floors: Array) -> Map:
     """The least of some quadratics, each with its row of the centres and of the weights."""
-    centres, weights = operand(centres), operand(weights)
+    centres = operand(centres)
+    weights = operand(weights)
 
     def apply(x: Array, gradient: bool) -> tuple[Array, Back]:
         y, k = kernels.lowest_bowl(x, centres, weights, floors)
@@ -118,7 +127,9 @@ def lowest_bowl(centres: Array, weights: Array, floors: Array) -> Map:
 @entrywise
 def oscillate(x: Array) -> tuple[Array, Array]:
     """T_osz, which adds small smooth ripples at every scale."""
-    t, a, b = np.log(abs(x)), np.where(x > 0, 10, 5.5), np.where(x > 0, 7.9, 3.1)
+    t = np.log(abs(x))
+    a = np.where(x > 0, 10, 5.5)
+    b = np.where(x > 0, 7.9, 3.1)
     t = np.where(np.isfinite(t), t, 0)
     factor = np.exp(0.049 * (np.sin(a * t) + np.sin(b * t)))
     return x * factor, factor * (1 + 0.049 * (a * np.cos(a * t) + b * np.cos(b * t)))
@@ -128,7 +139,8 @@ def oscillate(x: Array) -> tuple[Array, Array]:
 def asymmetric(x: Array, beta: Array) -> tuple[Array, Array]:
     """T_asy, which raises a positive x to the power 1 + beta·√x."""
     positive = np.where(x > 0, x, 1)
-    t, rate = np.log(positive), np.where(x > 0, beta, 0) * np.sqrt(positive)
+    t = np.log(positive)
+    rate = np.where(x > 0, beta, 0) * np.sqrt(positive)
     factor = np.exp(rate * t)
     return x * factor, factor * (1 + rate * (1 + t / 2))
 

@@ -10,7 +10,8 @@ from optsweep.protocol import Array, Choice, Method, Noise, Number, Problem, Sta
 
 #: They keep 0, 1 and 2 moments of the direction.
 OPTIMIZERS = ("sgd", "momentum", "adam")
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+BETA_1, BETA_2 = 0.9, 0.999
+EPSILON = 1e-8
 
 
 def sgd(d: Array, x: Array, lr: Array) -> Array:

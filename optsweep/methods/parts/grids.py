@@ -17,7 +17,8 @@ from optsweep.kernels.weighing import weight_of
 def nodes(axes: Array) -> Array:
     """Return every combination of the positions, (runs, positions**m, m)."""
     runs, rows, m = axes.shape
-    out, columns = new((runs, rows**m, m)), rows ** (m - 1)
+    out = new((runs, rows**m, m))
+    columns = rows ** (m - 1)
     for r in range(0, runs, LANES):
         for i in range(rows):
             for k in range(columns):
@@ -28,9 +29,11 @@ def nodes(axes: Array) -> Array:
 
 @inline
 def _log_weight(near: Array, factor: Array, values: Array, r: int, i: int, k: int) -> Reals:
-    log, node = load(near, (r, i, 0)), i
+    log = load(near, (r, i, 0))
+    node = i
     if near.shape[2] > 1:
-        log, node = log + load(near, (r, k, 1)), i * near.shape[1] + k
+        log = log + load(near, (r, k, 1))
+        node = i * near.shape[1] + k
     return fma(load(factor, (r, 0, 0)), load(values, (r, node, 0)), log)
 
 
@@ -38,7 +41,8 @@ def _log_weight(near: Array, factor: Array, values: Array, r: int, i: int, k: in
 def ridges(near: Array, factor: Array, values: Array) -> Array:
     """Return the largest log-weight at each position. NaN counts as −∞."""
     runs, rows, m = near.shape
-    out, columns = new((runs, rows, 2)), rows ** (m - 1)
+    out = new((runs, rows, 2))
+    columns = rows ** (m - 1)
     for r in range(0, runs, LANES):
         for i in range(rows):
             row = reals(-math.inf)
@@ -55,14 +59,18 @@ def ridges(near: Array, factor: Array, values: Array) -> Array:
 def marginals(near: Array, factor: Array, values: Array, peak: Array) -> tuple[Array, Array]:
     """Return the sum of exp(log-weight − peak) at each position, and the sum of all squares."""
     runs, rows, m = near.shape
-    out, squares, columns = new((runs, rows, 2)), new((runs, 1, 1)), rows ** (m - 1)
+    out = new((runs, rows, 2))
+    squares = new((runs, 1, 1))
+    columns = rows ** (m - 1)
     for r in range(0, runs, LANES):
-        top, square = load(peak, (r, 0, 0)), reals(0.0)
+        top = load(peak, (r, 0, 0))
+        square = reals(0.0)
         for i in range(rows):
             row = reals(0.0)
             for k in range(columns):
                 weight = weight_of(_log_weight(near, factor, values, r, i, k) - top)
-                row, square = row + weight, fma(weight, weight, square)
+                row = row + weight
+                square = fma(weight, weight, square)
                 store(out, (r, k, 1), load(out, (r, k, 1)) + weight if i else weight)
             store(out, (r, i, 0), row)
         store(squares, (r, 0, 0), square)

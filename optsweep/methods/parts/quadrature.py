@@ -38,7 +38,8 @@ def integrate(
     from optsweep.methods.parts import grids  # Naming a method must not load Numba.
 
     # With an odd number, a grid that closes in on one node keeps it, and so keeps the peak.
-    nodes -= 1 - nodes % 2
+    if nodes % 2 == 0:
+        nodes -= 1
     pending = np.ones((len(w), 1, 1), bool)
 
     def sample(low: Array, width: Array, count: int) -> tuple[Array, tuple[Array, Array, Array]]:
@@ -76,7 +77,8 @@ def integrate(
         pending = pending & ~fits & np.isfinite(peak)
         if not pending.any():
             break
-        low, width = low + start * width, (end - start) * width
+        low = low + start * width
+        width = (end - start) * width
     return result
 
 

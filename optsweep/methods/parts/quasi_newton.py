@@ -27,8 +27,12 @@ Box = tuple[float, float]
 
 def begin(x: Array, f: Array, g: Array, reach: Array, memory: int) -> State:
     """The first move has length `reach`."""
-    S, Y, rho = (full((len(x), memory, size), 0.0) for size in (x.shape[2], x.shape[2], 1))
-    scale, share = reach / np.sqrt(kernels.dot(g, g)), np.ones_like(f)
+    runs, _, m = x.shape
+    S = full((runs, memory, m), 0.0)
+    Y = full((runs, memory, m), 0.0)
+    rho = full((runs, memory, 1), 0.0)
+    scale = reach / np.sqrt(kernels.dot(g, g))
+    share = np.ones_like(f)
     return State(x=x + 0, f=f, g=g, S=S, Y=Y, rho=rho, scale=scale, share=share, trials=0)
 
 
@@ -48,11 +52,12 @@ def _moved(x: Array, g: Array, share: Array, q: Array, low: Array, high: Array) 
 
 def propose(d: State, tolerance: Array, box: Box) -> tuple[Array, Mask, Array]:
     """Return the next trial, whether the descent goes on to make it, and its linear gain."""
-    dot, g = kernels.dot, _projected(d.g, d.x, d.g, *box)
+    g = _projected(d.g, d.x, d.g, *box)
     q = kernels.bfgs_times(g, d.S, d.Y, d.rho, d.scale, d.trials)
     trial, s = _moved(d.x, d.g, d.share, q, *box, out=(q, g))
-    gain = abs(dot(s, d.g))  # One that rounding would hide cannot be told from a loss.
-    return trial, (dot(s, s) > tolerance**2) & (gain > 1e-15 * abs(d.f)), gain
+    gain = abs(kernels.dot(s, d.g))  # One that rounding would hide cannot be told from a loss.
+    going = (kernels.dot(s, s) > tolerance**2) & (gain > 1e-15 * abs(d.f))
+    return trial, going, gain
 
 
 @fused
@@ -66,7 +71,8 @@ def _judged(
     f: Array, new_f: Array, sy: Array, yy: Array, scale: Array, share: Array, going: Mask
 ) -> tuple:
     """Return whether the trial is lower, and the new ρ, scale and share."""
-    convex, lower = going & (sy > 0) & (yy < np.inf), going & (new_f < f)
+    convex = going & (sy > 0) & (yy < np.inf)
+    lower = going & (new_f < f)
     share = np.where(lower, np.minimum(4 * share, 1), share / 4)
     return lower, np.where(convex, 1 / sy, 0), np.where(convex, sy / yy, 2 * scale), share
 
@@ -79,7 +85,8 @@ def learn(d: State, trial: Array, f: Array, g: Array, going: Mask, afresh: bool 
     products = kernels.dot(s, y), kernels.dot(y, y)
     lower, d.rho[slot], scale, share = _judged(d.f, f, *products, d.scale, d.share, going)
     taken = lower + ~going if afresh else lower
-    x, g = choose(taken, trial, d.x, out=(d.x,)), choose(taken, g, d.g, out=(g,))
+    x = choose(taken, trial, d.x, out=(d.x,))
+    g = choose(taken, g, d.g, out=(g,))
     return d.replace(
         x=x, f=choose(taken, f, d.f), g=g, scale=scale, share=share, trials=d.trials + 1
     )
@@ -116,9 +123,8 @@ class Descents(Search):
 
     def init(self, state: State, problem: Problem, noise: Noise) -> State:
         x = kernels.clip(state.x, problem.low, problem.high)
-        return state.replace(
-            **vars(begin(x, *problem.value_and_gradient(x), self.reach, self.memory))
-        )
+        descent = begin(x, *problem.value_and_gradient(x), self.reach, self.memory)
+        return state.replace(**vars(descent))
 
     def step(self, state: State, problem: Problem, noise: Noise) -> State:
         trial, going, _ = propose(state, self.tolerance, (problem.low, problem.high))

@@ -18,7 +18,8 @@ def unstalled(state: State) -> State:
 @fused
 def _still(level: Array, before: Array, resolution: Array, squared: Array, width: Array) -> tuple:
     """Return whether the level or x stood still, and whether x leapt far beyond the box."""
-    move, tolerance = np.sqrt(squared) / width, 10 * resolution + 1e-14 * abs(level)
+    move = np.sqrt(squared) / width
+    tolerance = 10 * resolution + 1e-14 * abs(level)
     return (abs(level - before) <= tolerance) | (move < 1e-12), ~(move < 1000)
 
 
@@ -35,8 +36,12 @@ def _done(calm: Array, idle: Array, lost: Mask, left: Array, patience: Array, t:
 
 def watched(before: State, state: State, level: Array, problem: Problem) -> State:
     """Set `done` where a search has long been still or idle, is lost, or has had its time."""
-    s, m, lam, t = state, problem.m, state.size, state.t + 1
-    moved, width = kernels.squared_distance(s.x, before.x), problem.high - problem.low
+    s = state
+    m = problem.m
+    lam = s.size
+    t = s.t + 1
+    moved = kernels.squared_distance(s.x, before.x)
+    width = problem.high - problem.low
     still, lost = _still(level, s.level, problem.resolution, moved, width)
     record, calm, idle = _count(level, s.record, still, s.calm, s.idle)
     if t % 10 == 0:  # A pivot this small has few true digits.
