@@ -124,7 +124,7 @@ def test_feedback_reaches_the_closed_form_controller_on_a_quadratic():
     )
     numbers = {key: np.full(8, value) for key, value in case.params.items() if key != "slices"}
     with steady_arithmetic():
-        Batch(case, Watched, quadratic, np.arange(8, dtype=np.uint64), numbers).run()
+        Batch(case, Watched, quadratic, np.arange(8, dtype=np.uint64), numbers, None).run()
     mu, A = (part.mean(axis=0)[:, 0] for part in (states[-1].mu, states[-1].A))
     b = np.diff(mu) / delta
     assert b == pytest.approx(-5, abs=0.03)
@@ -142,7 +142,8 @@ def test_the_closed_form_equals_the_quadrature_under_a_shift_and_a_rotation():
     placed = {"shift": "random", "rotate": True, "confined": False}
     named = {"name": "quadratic", "params": {"a": [1, 25]}}
     typed = {"expression": "(x[0]**2 + 25*x[1]**2)/2", "bounds": [-5, 5], "minimizer": 0}
-    settings = {"method": "exact_descent", "m": 2, "steps": 3, "grid": {"nodes": 101, "lr": 0.5}}
+    grid = {"nodes": 101, "lr": 0.5, "beta": 5}  # The default beta follows a user's units.
+    settings = {"method": "exact_descent", "m": 2, "steps": 3, "grid": grid}
     closed, summed = (runs_of(8, function=f | placed, **settings) for f in (named, typed))
     np.testing.assert_allclose(closed.final_x, summed.final_x, atol=1e-6)
 

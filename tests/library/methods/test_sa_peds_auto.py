@@ -231,7 +231,7 @@ def test_the_shape_becomes_the_inverse_of_a_quadratics_hessian():
 )
 def test_it_solves_funnels_skewed_ripples_and_scattered_minima(function, m, most):
     settings = {"m": m, "budget": 200_000, "stop": {"gap": 1e-3}}
-    metrics = runs_of(8, method="sa_peds_auto", function=function, **settings).metrics
+    metrics = runs_of(32, method="sa_peds_auto", function=function, **settings).metrics
     assert (metrics["evaluations"] + metrics["gradients"]).mean() < most
 
 
