@@ -98,9 +98,11 @@ def faithful_to(cell: Cell, sources: Sequence[Source]) -> Iterator[Visit]:
     with serving(sources) as visit:
         if landscape.probes and not visit.has_probed(landscape):
             visit.probe(function_of(landscape), landscape)
-        yield visit
-        if landscape.probes:
-            visit.probe(function_of(landscape), landscape)
+        try:
+            yield visit
+        finally:  # A file that is being rewritten may well make the code raise.
+            if landscape.probes:
+                visit.probe(function_of(landscape), landscape)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from optsweep import catalogue
 from optsweep.catalogue.evidence import PROBES, SAME
 from optsweep.catalogue.registry import needs
 from optsweep.catalogue.source import Key, Served
+from optsweep.client.schemas import SweepSummary
 from optsweep.core.apart import apart
 from optsweep.core.cell import Cell
 from optsweep.engine.preparing import prepare
@@ -30,6 +31,7 @@ from optsweep_services.code import witness_of
 _EDITIONS, _CELLS, _ENDS, _RERUNS = 4, 200, 500, 4
 #: A rerun has at most this many steps. On a built-in function it may always take these seconds.
 _STEPS, _SECONDS = 5000, 0.02
+_BY_ROUNDS = "Its rounds reuse the stored runs that they come upon"
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,15 @@ def checked(plan: Plan, store: Store, seconds: float) -> Plan:
     return CheckedPlan(plan.spec, plan.entries, plan.code, plan.trials, findings)
 
 
+def counted(notes: list[str], sweep: SweepSummary) -> list[str]:
+    """How much a search reuses is known only as it goes."""
+    count = f"{_BY_ROUNDS}, {sweep.runs_reused:,} so far"
+    return [note.replace(f"{_BY_ROUNDS}.", f"{count}.") for note in notes]
+
+
 def _reused(plan: Plan, store: Store) -> str | None:
     if plan.spec.searches:
-        return "Its rounds reuse the stored runs that they come upon"
+        return _BY_ROUNDS
     cells, runs = {entry.cell.id for entry in plan.entries}, plan.spec.most_runs
     stored = sum(min(count, runs) for count in store.stored(cells).values())
     return f"{stored:,} of {len(cells) * runs:,} runs are reused" if stored else None
@@ -114,10 +122,11 @@ class _History:
                 tally, bare = standings[cell.id].tally, _edited(cell, {})
                 on_landscape = bare.landscape.identity in self._landscapes
                 searched = alike and earlier.spec.searches and cell.method in methods
+                reusable = 0
                 if searched and (on_landscape or earlier.spec.threshold):
                     reusable = tally.runs
-                else:
-                    reusable = min(tally.runs, self._plan.spec.most_runs) * (bare.id in self._ids)
+                elif bare.id in self._ids:
+                    reusable = min(tally.runs, self._plan.spec.most_runs)
                 if tally.runs and (reusable or on_landscape):
                     yield _Earlier(cell, tally, reusable)
 
@@ -196,9 +205,7 @@ def _recheck(kind: str, cells: list[_Earlier]) -> tuple[list[str], str | None]:
             f"{landscape.name} is the same at {PROBES} fixed points{minimizer} and where "
             f"{len(ends):,} of its stored runs ended"
         )
-        # Its values do not vouch for its gradient or its noise.
-        reusable = [e for e in reusable if e.tally.gradients or e.cell.landscape.random]
-        reusable = [each for each in reusable if not each.cell.from_plugin]
+        reusable = list(filter(_needs_rerun, reusable))
     reruns = reusable[:: -(-len(reusable) // _RERUNS) or 1]
     runs_each = SHARE * sum(each.reusable for each in reusable) / max(len(reruns), 1)
     lengths = [_length(each, runs_each) for each in reruns]
@@ -209,6 +216,16 @@ def _recheck(kind: str, cells: list[_Earlier]) -> tuple[list[str], str | None]:
         names = " and ".join(sorted({each.cell.method for each in reruns}))
         passed.append(f"{names} went the same way for up to {max(lengths):,} steps of a rerun")
     return passed if any(each.reusable for each in cells) else [], None
+
+
+def _needs_rerun(earlier: _Earlier) -> bool:
+    """The ends of runs do not vouch for a function's gradient, its noise, or where it had no value.
+
+    A user's method is rerun for its own sake.
+    """
+    cell, tally = earlier.cell, earlier.tally
+    unseen = tally.gradients or tally.diverged or cell.landscape.random
+    return bool(unseen) and not cell.from_plugin
 
 
 def _length(earlier: _Earlier, runs: float) -> int:

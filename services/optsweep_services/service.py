@@ -161,7 +161,8 @@ class Service:
             **dict(summary),
             spec=json.loads(self.store.spec(id)),
             written=self.store.written(id),
-            notes=self.store.notes(id) + failed_trials(summary.trials_failed),
+            notes=reuse.counted(self.store.notes(id), summary)
+            + failed_trials(summary.trials_failed),
             origin=origin_in_words(origins, missing),
             parts_missing=missing,
         )

@@ -108,6 +108,7 @@ def test_the_rounds_of_a_tuning_reuse_only_what_still_holds(client, tmp_path):
     ]
     assert [lowest(sweep) for sweep in sweeps] == [-1, -2, -2]
     assert [sweep.runs_reused for sweep in sweeps[1:]] == [0, sweeps[2].runs_total]
+    assert f"{sweeps[2].runs_total} so far. Checked by recomputing" in sweeps[2].notes[-1]
 
 
 def test_runs_on_other_data_are_never_added_to_a_sweep(client, tmp_path):
