@@ -6,9 +6,9 @@ from benchmarks.harness import row, table
 from optsweep import catalogue, codec
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
+from optsweep.planning.plan import plan
 from optsweep.protocol.method import Method
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 RUNS = 128
 METHODS = [

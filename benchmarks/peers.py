@@ -21,8 +21,8 @@ from benchmarks.reference.functions import FUNCTIONS
 from optsweep import catalogue
 from optsweep.engine.batch import start_points
 from optsweep.engine.instances import Instances
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 
 def plain(cell):

@@ -59,7 +59,7 @@ def median_seconds(client, repeats=3, **spec):
 def engine_seconds(spec):
     from optsweep.core.cell import Job
     from optsweep.engine.run import run, warm_up
-    from optsweep.spec.plan import plan
+    from optsweep.planning.plan import plan
 
     (entry,) = plan(Spec.check(spec)).entries
     warm_up([entry.cell])

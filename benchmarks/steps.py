@@ -11,8 +11,8 @@ from benchmarks.reference.functions import FUNCTIONS
 from benchmarks.reference.recording import Recorded
 from optsweep import catalogue
 from optsweep.engine import cost
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 SHAPES = [(2, 20), (10, 20), (128, 20), (128, 128)]
 

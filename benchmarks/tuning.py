@@ -12,10 +12,10 @@ from benchmarks.tuning_problems import HELD_OUT
 from optsweep import catalogue
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
+from optsweep.planning.placing import Placer, Request
+from optsweep.planning.plan import plan
 from optsweep.protocol.parameters import Number
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import Placer, Request
-from optsweep.spec.plan import plan
 from optsweep.steering.outcome import Outcome
 from tests.library.sweeps import searched
 

@@ -19,12 +19,12 @@ from optsweep.engine import cost
 from optsweep.engine.independence import dependence
 from optsweep.engine.instances import Instances
 from optsweep.engine.run import run, steady_arithmetic
+from optsweep.planning.plan import plan
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Number
 from optsweep.runs import Runs
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 _RUNS, _POINTS = 24, 5
 

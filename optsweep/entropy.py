@@ -24,10 +24,10 @@ from optsweep.core.errors import OptsweepError
 from optsweep.engine.instances import values_at
 from optsweep.methods.exact_descent import ExactDescent
 from optsweep.methods.parts.quadrature import Integral, integrate
+from optsweep.planning.functions import resolve_functions
+from optsweep.planning.points import Combiner
 from optsweep.protocol.python_function import as_returned
-from optsweep.spec.functions import resolve_functions
 from optsweep.spec.model import Spec
-from optsweep.spec.points import Combiner
 
 Objective = str | Mapping[str, Any] | Callable[[Array], ArrayLike]
 

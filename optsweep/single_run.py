@@ -18,13 +18,13 @@ from optsweep.engine.convergence import Trail, why_unconverged
 from optsweep.engine.independence import refuse_dependence
 from optsweep.engine.instances import minimizer_of
 from optsweep.engine.run import run_alike
+from optsweep.planning.criteria import default_criterion
+from optsweep.planning.plan import plan
 from optsweep.protocol import python_function
 from optsweep.protocol.function import Function
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.runs import Runs
-from optsweep.spec.criteria import default_criterion
 from optsweep.spec.model import FunctionChoice, Spec
-from optsweep.spec.plan import plan
 from optsweep.statistics.tally import contradicts, succeeded, tally
 
 #: With a gradient and without: the leaders of the atlas.

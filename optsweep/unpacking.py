@@ -20,10 +20,10 @@ from optsweep.core.cell import Cell
 from optsweep.core.errors import OptsweepError
 from optsweep.exports import archive
 from optsweep.exports.archive import BatchHead, History, Manifest
+from optsweep.planning.plan import Plan
 from optsweep.runs import CHECKPOINT, has_history
 from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import Plan
 from optsweep.spec.table import CellTable
 
 _TEXT_BYTES = 400 * 10**6

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from optsweep.spec.plan import plan
+from optsweep.planning.plan import plan
 from optsweep.spec.reading import read_spec
 
 ROOT = Path(__file__).parents[1]

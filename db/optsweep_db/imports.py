@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from optsweep.codec import StoredBatch
-from optsweep.spec.plan import Plan
+from optsweep.planning.plan import Plan
 from optsweep_db import code
 from optsweep_db.store import CellProgress, Store, update_standings
 from optsweep_db.tables import standings, strays, sweeps

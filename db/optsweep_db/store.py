@@ -13,10 +13,10 @@ from optsweep.catalogue.registry import Sources
 from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.codec import IMPORTED, PARTS, Part, StoredBatch
 from optsweep.core.schema import Page
+from optsweep.planning.plan import Plan
 from optsweep.service_errors import NotFound
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import Plan
-from optsweep.spec.table import CellTable, encode
+from optsweep.spec.table import CellTable
 from optsweep.statistics.tally import Tally
 from optsweep_db import code
 from optsweep_db.database import Database
@@ -311,7 +311,8 @@ def update_standings(
 
 
 def _tables(plan: Plan) -> dict[str, str | None]:
-    return {"entries": encode(plan), "trials": encode(plan, plan.trials) if plan.trials else None}
+    trials = plan.table_of(plan.trials) if plan.trials else None
+    return {"entries": plan.table_of(plan.entries), "trials": trials}
 
 
 def _size(parts: Sequence[Part]) -> sa.ColumnElement[int]:

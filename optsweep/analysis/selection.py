@@ -95,7 +95,7 @@ class Selection:
         priced = replace(self, gradient_weight=weight or self.gradient_weight)
         if success is None:
             return priced
-        from optsweep.spec.criteria import criterion_for_stored
+        from optsweep.planning.criteria import criterion_for_stored
 
         places = {m.cell.landscape.identity: m for m in self.members}
         criteria = {

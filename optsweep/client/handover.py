@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from optsweep.catalogue.source import Key, Source
     from optsweep.client.settings import Settings
     from optsweep.core.cell import Cell
-    from optsweep.spec.plan import Plan
+    from optsweep.planning.plan import Plan
 
 HEADER = "Optsweep-Handover"
 _FOLDER = "handover"

@@ -21,8 +21,7 @@ from optsweep.core import limits
 from optsweep.core.schema import Schema
 from optsweep.core.values import Text
 from optsweep.exports.parts.spool import Spool
-from optsweep.spec.plan import Plan
-from optsweep.spec.table import encode
+from optsweep.planning.plan import Plan
 
 SUFFIX, MEDIA_TYPE = ".optsweep", "application/vnd.optsweep+zip"
 FORMAT = 2
@@ -108,9 +107,9 @@ def write(manifest: Manifest, plan: Plan, batches: Iterable[StoredBatch]) -> Ite
     manifest = manifest.model_copy(update={"code": list(files.values())})
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
-        archive.writestr(CELLS, encode(plan))
+        archive.writestr(CELLS, plan.table_of(plan.entries))
         if plan.trials:
-            archive.writestr(TRIALS, encode(plan, plan.trials))
+            archive.writestr(TRIALS, plan.table_of(plan.trials))
         for place, source in enumerate(files):
             archive.writestr(f"code/{place}.py", source.code)
             if source.pickled:

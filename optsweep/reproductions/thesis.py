@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from optsweep.core.arrays import Array
 from optsweep.entropy import free_energy, gibbs_mean, local_energy
+from optsweep.planning.plan import plan
 from optsweep.reproductions.figures import figure, plot, routes, shades
 from optsweep.reproductions.report import Claim, Figure, Findings
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 if TYPE_CHECKING:
     from optsweep.client.sweep import Sweep

@@ -1,1 +1,1 @@
-"""The sweep spec: its model, reading it from text, and expanding it into cells."""
+"""What describes a sweep: its spec and its list of cells, as models and as text."""

@@ -1,6 +1,6 @@
 """The one model of a sweep spec, for REST, files and the client.
 
-It checks a spec's form. What depends on the catalogue is checked by `optsweep.spec.plan`.
+It checks a spec's form. What depends on the catalogue is checked by `optsweep.planning.plan`.
 """
 
 from functools import cached_property
@@ -23,8 +23,8 @@ from optsweep.core.values import (
     whole,
 )
 from optsweep.spec.axes import ParameterAxis, Range, SizeAxis, SizeOrAxis, WholeAxis, one_or_each
-from optsweep.spec.questions import Threshold, Tune, Tuning
 from optsweep.spec.section import Section, listed, one_of
+from optsweep.spec.tune_and_threshold import Threshold, Tune, Tuning
 
 DEFAULT_N = 20
 #: Near a rate of 90%, fewer seldom pin a crossing to a tenth.

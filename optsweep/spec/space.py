@@ -12,7 +12,7 @@ from optsweep.protocol.method import Algorithm
 from optsweep.protocol.parameters import Count, Number, Parameter
 from optsweep.spec.axes import Range
 from optsweep.spec.model import Spec
-from optsweep.spec.questions import Tune
+from optsweep.spec.tune_and_threshold import Tune
 
 _N = Count("", 20, log=(2, 512))
 #: Whole numbers are tried at about this many values to a doubling, so that trials share batches.

@@ -17,7 +17,7 @@ from optsweep.core.cell import Cell, Landscape, ResolvedStart
 from optsweep.core.criterion import Criterion
 from optsweep.engine.cost import Cost
 from optsweep.spec.entry import PlannedCell, Step
-from optsweep.spec.plan import Plan
+from optsweep.spec.model import Spec
 
 Positions = NDArray[np.intp]
 
@@ -100,9 +100,9 @@ class CellTable:
         return self.entries(np.arange(self.size))
 
 
-def encode(plan: Plan, entries: Sequence[PlannedCell] = ()) -> str:
-    """Write a plan's own entries, or else its trials."""
-    cells, axes, criteria, costs, settings, steps = zip(*entries or plan.entries, strict=True)
+def encode(entries: Sequence[PlannedCell], spec: Spec, remarks: list[str]) -> str:
+    """Write some cells of a sweep, with what every caption must say of them."""
+    cells, axes, criteria, costs, settings, steps = zip(*entries, strict=True)
     columns: dict[str, Any] = dict(zip(Cell._fields, zip(*cells, strict=True), strict=True))
     params = columns["params"]
     columns |= {"params": list(map(tuple, params)), "axes": list(map(tuple, axes))}
@@ -122,8 +122,8 @@ def encode(plan: Plan, entries: Sequence[PlannedCell] = ()) -> str:
     coded = {name: _coded(items) for name, items in columns.items()}
     for name, items in ("setting", settings), ("step", steps):  # Hardly two are alike.
         coded[name] = {"values": items if any(items) else [None]}
-    whole = {"size": len(cells), "remarks": plan.remarks, "linked": plan.spec.linked}
-    whole |= {"gradient_weight": plan.spec.gradient_weight, "columns": coded}
+    whole = {"size": len(cells), "remarks": remarks, "linked": spec.linked}
+    whole |= {"gradient_weight": spec.gradient_weight, "columns": coded}
     return pydantic_core.to_json(whole).decode()
 
 

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from optsweep.core.arrays import Array, Mask
-from optsweep.spec.questions import DOUBT
+from optsweep.spec.tune_and_threshold import DOUBT
 
 Status = Literal["found", "wide", "not monotone", "never reached", "always reached", "unclear"]
 

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
+from optsweep.planning.questions import Question
 from optsweep.spec.entry import Search
-from optsweep.spec.searches import Question
 from optsweep.steering.outcome import Move, Outcome
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from optsweep.planning.plan import Plan
 from optsweep.runs import Runs
 from optsweep.spec.entry import PlannedCell
-from optsweep.spec.plan import Plan
 from optsweep.statistics.tally import Tally
 from optsweep.steering.outcome import Outcome
 

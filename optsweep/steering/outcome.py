@@ -10,9 +10,9 @@ from optsweep.core.arrays import Array, Mask
 from optsweep.core.cell import Cell
 from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError
+from optsweep.planning.placing import Request
 from optsweep.runs import Runs
 from optsweep.spec.entry import PlannedCell, Search
-from optsweep.spec.placing import Request
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
 from optsweep.statistics.targets import target_of

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from optsweep.core.arrays import Array
-from optsweep.spec.questions import Threshold
+from optsweep.spec.tune_and_threshold import Threshold
 from optsweep.statistics.crossing import Rates, is_narrow
 
 _SCAN_RUNS, _FIRST_RUNS = 16, 32

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from optsweep.core.arrays import Array, Mask
-from optsweep.spec.questions import Aim
+from optsweep.spec.tune_and_threshold import Aim
 from optsweep.statistics.quantiles import median
 from optsweep.steering.outcome import Outcome
 

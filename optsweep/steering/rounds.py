@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Callable, Mapping
 
-from optsweep.spec.entry import PlannedCell, Search
-from optsweep.spec.placing import Request
-from optsweep.spec.plan import Plan
-from optsweep.spec.searches import (
+from optsweep.planning.placing import Request
+from optsweep.planning.plan import Plan
+from optsweep.planning.questions import (
     Question,
     ThresholdQuestion,
     TunedThresholdQuestion,
     TuningQuestion,
 )
+from optsweep.spec.entry import PlannedCell, Search
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import Move, Outcome, Placed
 from optsweep.steering.thresholds import ThresholdSteering

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from optsweep.planning.placing import Request
+from optsweep.planning.questions import ThresholdQuestion
 from optsweep.spec.entry import PlannedCell, Search
-from optsweep.spec.placing import Request
-from optsweep.spec.searches import ThresholdQuestion
 from optsweep.statistics.crossing import Rates
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import Move, Outcome

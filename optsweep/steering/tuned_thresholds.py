@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from optsweep.planning.questions import TunedThresholdQuestion
 from optsweep.spec.entry import PlannedCell, Search
-from optsweep.spec.searches import TunedThresholdQuestion
 from optsweep.steering.outcome import Cells, Move, Outcome
 from optsweep.steering.thresholds import ThresholdSteering
 from optsweep.steering.tuning import TuningSteering

@@ -14,8 +14,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
 from optsweep.core.arrays import Array
-from optsweep.spec.points import sobol
-from optsweep.spec.searches import MOST_SETTINGS
+from optsweep.planning.points import sobol
+from optsweep.planning.questions import MOST_SETTINGS
 from optsweep.spec.space import Dimension
 
 #: The shares of the runs for the first round, and for the two races.

@@ -7,9 +7,9 @@ import numpy as np
 
 from optsweep.core.errors import SpecError
 from optsweep.engine.run import steady_arithmetic
+from optsweep.planning.placing import Request
 from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import Request
 from optsweep.spec.space import Point, scattered, setting_at
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome, Placed

@@ -14,8 +14,8 @@ from optsweep.analysis.scope import Scope
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Page, Schema
+from optsweep.planning.verdicts import at_range_end
 from optsweep.spec.model import DEFAULT_N
-from optsweep.spec.verdicts import at_range_end
 from optsweep.views.base import View
 from optsweep.views.cells import CellRow, Cells, cell_rows
 from optsweep.views.trials import is_tuned

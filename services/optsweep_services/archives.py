@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from optsweep.client.schemas import UNFINISHED
 from optsweep.exports import archive
-from optsweep.spec.plan import Plan, Search
+from optsweep.planning.plan import Plan, Search
 from optsweep_db.imports import Imports
 from optsweep_db.store import Store
 from optsweep_services.reading import read_batches

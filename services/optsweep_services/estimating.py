@@ -3,7 +3,7 @@
 from collections import Counter
 
 from optsweep.client.schemas import Estimate
-from optsweep.spec.plan import Plan
+from optsweep.planning.plan import Plan
 from optsweep_db.store import Store
 
 

@@ -14,9 +14,9 @@ from typing import Any
 from optsweep.client.schemas import UNFINISHED
 from optsweep.codec import IMPORTED, StoredBatch, clipped, decode
 from optsweep.core.provenance import digest
+from optsweep.planning.shards import combined
 from optsweep.runs import Runs, differences
 from optsweep.service_errors import NotFound
-from optsweep.spec.shards import combined
 from optsweep.unpacking import Archive
 from optsweep_db.imports import Imports
 from optsweep_db.store import CellProgress, Store

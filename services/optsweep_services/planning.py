@@ -15,8 +15,8 @@ from optsweep.client.handover import Offer, Question
 from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.engine.preparing import prepare
+from optsweep.planning.plan import Plan, plan
 from optsweep.spec.checking import checked, names_in
-from optsweep.spec.plan import Plan, plan
 
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600

@@ -20,8 +20,8 @@ from optsweep.client.schemas import SweepSummary
 from optsweep.core.apart import apart
 from optsweep.core.cell import Cell
 from optsweep.engine.preparing import prepare
+from optsweep.planning.plan import Plan
 from optsweep.service_errors import NotFound
-from optsweep.spec.plan import Plan
 from optsweep.statistics.tally import Tally
 from optsweep_db import code
 from optsweep_db.store import Store

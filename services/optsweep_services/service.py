@@ -17,9 +17,9 @@ from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, Sweep
 from optsweep.client.settings import Settings
 from optsweep.core.bulk import in_bulk
 from optsweep.core.schema import Page
+from optsweep.planning.plan import Plan
+from optsweep.planning.verdicts import failed_trials
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
-from optsweep.spec.plan import Plan
-from optsweep.spec.verdicts import failed_trials
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
 from optsweep_services import reuse

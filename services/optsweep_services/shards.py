@@ -15,9 +15,9 @@ from typing import Any
 from optsweep.client.schemas import UNFINISHED, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.files import write_whole
+from optsweep.planning.plan import Search
+from optsweep.planning.shards import searches_of, share, shared_id
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Search
-from optsweep.spec.shards import searches_of, share, shared_id
 from optsweep.spec.writing import as_yaml
 from optsweep.statistics.tally import Tally
 from optsweep.unpacking import Archive, Refused

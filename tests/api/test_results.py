@@ -15,8 +15,8 @@ from scipy import stats
 from optsweep import OptsweepError, SpecError, SweepError
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 from tests.library.sweeps import HOSTILE
 from tests.servers import environment
 

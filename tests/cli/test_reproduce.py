@@ -6,8 +6,8 @@ import pytest
 
 from optsweep import Method, catalogue
 from optsweep.analysis.labels import percent
+from optsweep.planning.plan import plan
 from optsweep.reproductions import experiments, report, select, spec_of
-from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec
 
 

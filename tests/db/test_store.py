@@ -14,8 +14,8 @@ from alembic.migration import MigrationContext
 
 from optsweep import OptsweepError, Spec
 from optsweep.codec import StoredBatch
+from optsweep.planning.plan import plan
 from optsweep.service_errors import Conflict, DiskFull, NotFound, Unavailable
-from optsweep.spec.plan import plan
 from optsweep.statistics.tally import Tally
 from optsweep_db import tables
 from optsweep_db.database import Database, Superseded

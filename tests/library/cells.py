@@ -4,8 +4,8 @@ import numpy as np
 
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 
 def cells(**spec):

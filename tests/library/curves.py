@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from optsweep.spec.questions import Threshold
-from optsweep.spec.searches import THRESHOLD_SPEND
+from optsweep.planning.questions import THRESHOLD_SPEND
+from optsweep.spec.tune_and_threshold import Threshold
 from optsweep.statistics.crossing import Rates
 from optsweep.steering.probing import candidates, wanted
 

@@ -11,11 +11,11 @@ from optsweep.codec import StoredRuns
 from optsweep.core.cell import Job
 from optsweep.core.history import History
 from optsweep.exports import ExportQuery, exporter
+from optsweep.planning.placing import place_all
+from optsweep.planning.plan import plan
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import place_all
-from optsweep.spec.plan import plan
-from optsweep.spec.table import CellTable, encode
+from optsweep.spec.table import CellTable
 from optsweep.statistics.tally import Tally, tally
 from optsweep.steering.outcome import NOTHING, Outcome
 from optsweep.views import views
@@ -32,7 +32,7 @@ class Held(Scope):
 def held(spec, make, errors=lambda axes: None, batch=7):
     """Return a sweep whose cells have the runs `make(entry)`, or none, stored in small batches."""
     planned = plan(Spec.check(spec))
-    table = CellTable(encode(planned))
+    table = CellTable(planned.table_of(planned.entries))
     entries = table.entries(everything := np.arange(table.size))
     stored = {entry.cell.id: make(entry) for entry in entries}
     members = with_deepest(

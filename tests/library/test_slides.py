@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact
 
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
-from optsweep.spec.plan import plan
+from optsweep.planning.plan import plan
 from optsweep.spec.reading import read_spec
 
 SPEC = Path(__file__).parents[2] / "optsweep/reproductions/specs/slides-grids.yaml"

@@ -14,8 +14,8 @@ from optsweep.client.settings import Settings
 from optsweep.codec import decode, encode
 from optsweep.core import limits
 from optsweep.exports import archive
-from optsweep.spec.plan import plan
-from optsweep.spec.shards import share
+from optsweep.planning.plan import plan
+from optsweep.planning.shards import share
 from optsweep.unpacking import Archive
 from optsweep_services.archives import written
 from optsweep_services.service import Service

@@ -3,8 +3,8 @@
 import itertools
 import json
 
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 from optsweep.statistics.crossing import Rates
 from optsweep_services.scheduling.sweep import ActiveSweep, unbegun
 from tests.library.sweeps import invented

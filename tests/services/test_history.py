@@ -11,7 +11,7 @@ import pytest
 from optsweep import Spec
 from optsweep.client.settings import Settings
 from optsweep.exports.archive import History
-from optsweep.spec.plan import plan
+from optsweep.planning.plan import plan
 from optsweep.unpacking import Archive
 from optsweep_db import stopwatch
 from optsweep_db.store import Store

@@ -9,7 +9,7 @@ from optsweep import Spec, catalogue
 from optsweep.catalogue import registry
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
-from optsweep.spec.plan import plan
+from optsweep.planning.plan import plan
 from optsweep.statistics import wilson
 from optsweep.statistics.tally import succeeded
 from optsweep_db.database import Database

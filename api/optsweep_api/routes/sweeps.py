@@ -10,9 +10,9 @@ from fastapi.sse import EventSourceResponse
 from optsweep.client.schemas import ErrorBody, Estimate, SweepInfo, SweepSummary
 from optsweep.core import limits
 from optsweep.core.schema import Page
+from optsweep.planning.winners import winners
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
-from optsweep.spec.winners import winners
 from optsweep.spec.writing import as_text
 from optsweep_api.dependencies import COMPUTES, HandedOver, Limit, Offset, TheService
 

@@ -9,8 +9,8 @@ from optsweep.analysis import labels, layout
 from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
+from optsweep.planning.winners import winners
 from optsweep.spec.reading import load_spec
-from optsweep.spec.winners import winners
 from optsweep.spec.writing import as_yaml, for_editing, lines_of
 from optsweep.views import opening, views
 from optsweep_api.dependencies import TheService

@@ -12,10 +12,10 @@ from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.core.errors import OptsweepError
 from optsweep.engine.preparing import prepare
+from optsweep.planning.placing import Request, place_all
+from optsweep.planning.plan import Plan
 from optsweep.runs import Runs
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import Request, place_all
-from optsweep.spec.plan import Plan
 from optsweep.steering.judging import Judge
 from optsweep.steering.outcome import Outcome, Placed
 from optsweep_db.store import Store

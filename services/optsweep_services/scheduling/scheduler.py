@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from optsweep.core.errors import OptsweepError, SpecError
+from optsweep.planning.plan import Plan
 from optsweep.service_errors import DiskFull, NotFound, Unavailable
-from optsweep.spec.plan import Plan
 from optsweep_db.store import Store
 from optsweep_services.scheduling.flights import Flights
 from optsweep_services.scheduling.rounds import Rounds

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from optsweep.planning.plan import Plan
 from optsweep.runs import Runs
 from optsweep.spec.entry import PlannedCell
 from optsweep.spec.model import AdaptiveRuns, Spec
-from optsweep.spec.plan import Plan
 from optsweep.statistics.adaptive import runs_wanted
 from optsweep.statistics.tally import Tally, below_minimum, tally
 from optsweep_db.store import CellProgress, Store

@@ -10,8 +10,8 @@ import optsweep
 from optsweep import SpecError, catalogue, minimize
 from optsweep.engine.instances import minimizer_of
 from optsweep.engine.replay import replay
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 from tests.library.cells import cell, runs_of
 from tests.library.sweeps import computed, exported, view
 from tests.library.sweeps import runs_of as stored

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import numpy as np
 
+from optsweep.planning.plan import plan
 from optsweep.protocol import Method, Problem
-from optsweep.spec.plan import plan
 from optsweep.spec.reading import read_spec
 
 ROOT = Path(__file__).parents[3]

@@ -8,9 +8,9 @@ from scipy.optimize import approx_fprime
 
 from optsweep import SpecError, catalogue, minimize
 from optsweep.core.arrays import LANES, full
+from optsweep.planning.plan import plan
 from optsweep.protocol.function import Call
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 
 
 def lennard_jones(x):

@@ -5,7 +5,7 @@ import pytest
 
 import optsweep
 from optsweep import catalogue
-from optsweep.spec.curvature import curvature_of
+from optsweep.survey.curvature import curvature_of
 from tests.library.cells import cell, runs_of
 
 #: SciPy's own rules have units. A bisection finds the β of `cbgd_auto` only to within 5%.

@@ -8,8 +8,8 @@ import pytest
 from optsweep.core.cell import Job
 from optsweep.core.errors import SpecError
 from optsweep.engine.run import run
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 from tests.library.sweeps import computed, exported, view
 
 BASE = {"method": "sa_peds", "function": "rastrigin", "m": 2, "steps": 5, "runs": 8}

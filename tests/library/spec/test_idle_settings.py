@@ -3,8 +3,8 @@
 import pytest
 
 from optsweep import minimize
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
 from tests.library.cells import cell
 from tests.library.sweeps import computed, view
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from optsweep.core.errors import SpecError
-from optsweep.spec.plan import plan
+from optsweep.planning.plan import plan
 from optsweep.spec.reading import read_spec
 from tests.library.cells import cell, cells
 

@@ -7,9 +7,9 @@ import pytest
 
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
+from optsweep.planning.placing import place_all
+from optsweep.planning.plan import plan
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import place_all
-from optsweep.spec.plan import plan
 from optsweep.statistics.tally import tally
 from optsweep.steering.judging import Judge
 from optsweep.steering.rounds import advanced

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from optsweep.spec.questions import Threshold
+from optsweep.spec.tune_and_threshold import Threshold
 from optsweep.statistics.crossing import power_law
 from tests.library.curves import CURVES, search, simulated
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
+from optsweep.planning.plan import plan
+from optsweep.planning.winners import winners
 from optsweep.spec.model import Spec
-from optsweep.spec.plan import plan
-from optsweep.spec.winners import winners
 from tests.library.sweeps import held, invented, searched, view
 
 BASE = {"method": "sa_peds", "function": "rastrigin", "m": 2, "steps": 5}

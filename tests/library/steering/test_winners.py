@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from optsweep import SpecError
+from optsweep.planning.placing import place_all
+from optsweep.planning.plan import plan
+from optsweep.planning.winners import winners
 from optsweep.service_errors import Conflict
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import place_all
-from optsweep.spec.plan import plan
-from optsweep.spec.winners import winners
 from optsweep.steering.outcome import Outcome
 from optsweep.steering.rounds import advanced
 

@@ -13,15 +13,15 @@ from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, un
 from optsweep.engine.cost import start_cost
 from optsweep.engine.defaults import Settling, is_users
 from optsweep.formula.parse import calculate
+from optsweep.planning.functions import ResolvedFunction
+from optsweep.planning.points import Combiner
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Choice, Count, Flag, Number, Parameter
 from optsweep.spec.axes import Range
-from optsweep.spec.curvature import curvature_of
-from optsweep.spec.functions import ResolvedFunction
 from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop
-from optsweep.spec.points import Combiner
-from optsweep.spec.questions import Tune
 from optsweep.spec.space import Dimension, space_of
+from optsweep.spec.tune_and_threshold import Tune
+from optsweep.survey.curvature import curvature_of
 
 DEFAULT_STEPS = 1000
 _NO_STOP = Stop()

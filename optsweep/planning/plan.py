@@ -10,11 +10,12 @@ from optsweep.catalogue.registry import Sources, known_sources, needs
 from optsweep.core import limits
 from optsweep.core.criterion import criteria_in_words
 from optsweep.core.errors import SpecError, unknown
+from optsweep.planning.placing import Placer, limit
+from optsweep.planning.questions import Question, question_of
+from optsweep.spec import table
 from optsweep.spec.axes import Range
 from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import AdaptiveRuns, Spec
-from optsweep.spec.placing import Placer, limit
-from optsweep.spec.searches import Question, question_of
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Plan:
         if not self.ahead:
             return []
         return [(entry, self.question.to_come(entry)) for entry in self.entries if entry.ahead]
+
+    def table_of(self, entries: list[PlannedCell]) -> str:
+        """Return its own entries or its trials as they are stored."""
+        return table.encode(entries, self.spec, self.remarks)
 
     def searches(self) -> dict[int, Search]:
         found: dict[int, Search] = defaultdict(lambda: Search([], []))

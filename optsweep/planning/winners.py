@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
+from optsweep.planning.plan import Plan
 from optsweep.service_errors import Conflict
 from optsweep.spec.entry import PlannedCell
-from optsweep.spec.plan import Plan
 
 
 def winners(plan: Plan) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 
 from optsweep.core import limits
 from optsweep.core.errors import SpecError, blame, unknown
+from optsweep.planning.placing import Origin, Placer, Request, limit
+from optsweep.planning.verdicts import how_tuned, verdicts
 from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
-from optsweep.spec.placing import Origin, Placer, Request, limit
 from optsweep.spec.space import scattered, setting_at
-from optsweep.spec.verdicts import how_tuned, verdicts
 
 #: A threshold takes at most this many times the runs of a cell, in at most this many cells.
 THRESHOLD_SPEND, THRESHOLD_CELLS = 12, 100

@@ -5,8 +5,8 @@ import itertools
 from typing import TypeVar
 
 from optsweep.core.provenance import digest
+from optsweep.planning.plan import Plan, Search
 from optsweep.spec.model import AdaptiveRuns
-from optsweep.spec.plan import Plan, Search
 
 Key = TypeVar("Key")
 

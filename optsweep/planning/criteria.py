@@ -8,7 +8,7 @@ from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError
 from optsweep.runs import WITHOUT_HISTORY, has_history
 from optsweep.spec.model import Success
-from optsweep.spec.optimum import written
+from optsweep.survey.optimum import written
 
 
 def default_criterion(landscape: Landscape) -> Criterion | None:

@@ -19,11 +19,11 @@ from optsweep.formula.graph import in_order
 from optsweep.formula.parse import calculate
 from optsweep.functions.bbob import SUITE, WHOLE_SUITE
 from optsweep.functions.formula import Formula, expression
+from optsweep.planning.points import Combiner
 from optsweep.protocol.function import Function
 from optsweep.spec.axes import Each, Range
 from optsweep.spec.model import OWN, FunctionChoice, Spec, Start
-from optsweep.spec.points import Combiner
-from optsweep.spec.survey import surveyed
+from optsweep.survey.sample import surveyed
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from optsweep.core.cell import Landscape
 from optsweep.core.errors import Place, SpecError
 from optsweep.functions.formula import Formula
 from optsweep.protocol.function import Function
-from optsweep.spec.basin import default_limits, last_digit
-from optsweep.spec.optimum import ROUNDING, checked_optimum
+from optsweep.survey.basin import default_limits, last_digit
+from optsweep.survey.optimum import ROUNDING, checked_optimum
 
 
 def surveyed(place: Place, function: Function, landscape: Landscape, identify: bool) -> Landscape:

@@ -11,12 +11,12 @@ from optsweep.core.criterion import Criterion
 from optsweep.core.errors import OptsweepError, Place, SpecError, unknown
 from optsweep.engine.cost import Cost, Sizes
 from optsweep.engine.defaults import facts
-from optsweep.spec.criteria import criterion_for, default_criterion
+from optsweep.planning.criteria import criterion_for, default_criterion
+from optsweep.planning.functions import ResolvedFunction, labels, resolve_functions, resolve_start
+from optsweep.planning.methods import Problem, resolve_methods
+from optsweep.planning.points import Combiner, Values
 from optsweep.spec.entry import PlannedCell
-from optsweep.spec.functions import ResolvedFunction, labels, resolve_functions, resolve_start
-from optsweep.spec.methods import Problem, resolve_methods
 from optsweep.spec.model import Spec
-from optsweep.spec.points import Combiner, Values
 
 #: The places of a method and a function in the resolved spec.
 Origin = tuple[int, int]

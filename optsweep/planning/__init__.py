@@ -1,0 +1,1 @@
+"""Turn a spec into its plan: the cells, each with its criterion and its cost."""
