@@ -19,7 +19,7 @@ SLIP = """class Cloud(Cloud):
 
 
 try:
-    client.submit(sweep.spec).wait(progress=False)
+    client.submit(sweep.spec, method=Cloud).wait(progress=False)
 except Exception as error:
     print(error)"""
 
