@@ -61,7 +61,10 @@ def _unpickled(source: Source) -> Declaration:
     python = header.split()[0].decode()
     if python != PYTHON:
         raise PluginError(f"{source.path} runs only in Python {python}, and this is {PYTHON}")
-    return pickle.loads(content)
+    member = pickle.loads(content)
+    if isinstance(member, type):  # A class's pickle leaves out what its base has too.
+        member.name = member.name  # type: ignore[attr-defined]
+    return member
 
 
 def any_installed() -> bool:
