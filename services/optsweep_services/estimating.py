@@ -7,7 +7,7 @@ from optsweep.planning.plan import Plan
 from optsweep_db.store import Store
 
 
-def estimate(plan: Plan, store: Store, cpus: int) -> Estimate:
+def estimate(plan: Plan, store: Store, cpus: int, plugin_changes: list[str]) -> Estimate:
     cells, most = {entry.cell.id: entry for entry in plan.entries}, plan.spec.most_runs
     known = {id: entry for id, entry in cells.items() if not entry.ahead}
     stored, costs = store.stored(known), {e.cell.shape: e.cost for e in cells.values()}
@@ -32,4 +32,5 @@ def estimate(plan: Plan, store: Store, cpus: int) -> Estimate:
         seconds=max(cpu_seconds / cpus, longest) if cpus else None,
         bytes=size,
         notes=notes,
+        plugin_changes=plugin_changes,
     )

@@ -37,6 +37,7 @@ _BY_ROUNDS = "Its rounds reuse the stored runs that they come upon"
 @dataclass(frozen=True)
 class CheckedPlan(Plan):
     findings: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
 
     @property
     def notes(self) -> list[str]:
@@ -71,7 +72,12 @@ def checked(plan: Plan, store: Store, seconds: float) -> Plan:
     findings = [f"Stored runs are not reused, since {change}" for change in changes]
     if checks and (count := _reused(plan, store)):
         findings.append(f"{count}. Checked by recomputing: {'; '.join(checks)}")
-    return CheckedPlan(plan.spec, plan.entries, plan.code, plan.trials, findings)
+    return CheckedPlan(plan.spec, plan.entries, plan.code, plan.trials, findings, changes)
+
+
+def plugin_changes(plan: Plan) -> list[str]:
+    """Return how its plug-ins were found to differ from their stored runs."""
+    return plan.changes if isinstance(plan, CheckedPlan) else []
 
 
 def counted(notes: list[str], sweep: SweepSummary) -> list[str]:

@@ -133,6 +133,14 @@ class Service:
             self.store.discard()
         log.info("Sweep %s: deleted", id)
 
+    @contextmanager
+    def holding(self, id: str, cells: set[str]) -> Iterator[None]:
+        """Let the caller write to a sweep and its cells, while nothing else does."""
+        with self._importing, self._writing() as scheduler:
+            with scheduler.holding(id, cells):
+                yield
+            self._reader.forget(id)
+
     def merge(self, file: IO[bytes], name: str, trusted: bool) -> SweepInfo:
         """Import an archive."""
         from optsweep.unpacking import Archive
@@ -149,7 +157,8 @@ class Service:
         self, spec: Any, patience: float | None = None, own: Offer | None = None
     ) -> Estimate:
         """`patience` is the seconds that the spec's plug-ins may take to be tried."""
-        return estimate(self._plan(spec, own, patience), self.store, self.cpus())
+        plan = self._plan(spec, own, patience)
+        return estimate(plan, self.store, self.cpus(), reuse.plugin_changes(plan))
 
     def summary(self, id: str) -> SweepSummary:
         return self._live(self.store.summary(id))
