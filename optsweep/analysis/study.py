@@ -15,7 +15,7 @@ from optsweep.analysis.selection import Selection
 from optsweep.core.arrays import Array
 from optsweep.core.errors import SpecError
 from optsweep.runs import Runs
-from optsweep.spec.space import factor_in
+from optsweep.spec.dimension import factor_in
 from optsweep.statistics.effects import Losses
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
@@ -63,8 +63,8 @@ def studies(selection: Selection) -> Iterator[Study]:
     apart = ["method", "function", *["m"] * all("m" not in group for group in selection.linked)]
     for member in selection.sound().members:
         if member.tally.runs:
-            trial = member.step if member.step and member.step.round else None
-            groups[trial.search if trial else tuple(map(member.axes.get, apart))].append(member)
+            place = tuple(map(member.axes.get, apart))
+            groups[member.step.search if member.step.round else place].append(member)
     if len(groups) > MOST_STUDIES:
         cause = f"there are {len(groups):,} problems; the limit is {MOST_STUDIES}, so filter them"
         raise SpecError.at(("where",), cause)
@@ -91,7 +91,7 @@ def _zipped(selection: Selection) -> list[list[str]]:
 
 def _setting(member: CellResult, axes: list[str]) -> dict[str, Any]:
     """A trial of the defaults has none."""
-    if not (member.step and member.step.round):
+    if not member.step.round:
         return {name: member.axes.get(name) for name in axes}
     chosen = (member.setting or {}).items() if member.step.point else ()
     return dict((f"{k} ÷ default", f) if (f := factor_in(v)) else (k, v) for k, v in chosen)

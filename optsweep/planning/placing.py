@@ -11,12 +11,17 @@ from optsweep.core.criterion import Criterion
 from optsweep.core.errors import OptsweepError, Place, SpecError, unknown
 from optsweep.engine.cost import Cost, Sizes
 from optsweep.engine.defaults import facts
+from optsweep.planning.combining import Combiner, Searched, Values
 from optsweep.planning.criteria import criterion_for, default_criterion
-from optsweep.planning.functions import ResolvedFunction, labels, resolve_functions, resolve_start
-from optsweep.planning.methods import Problem, resolve_methods
-from optsweep.planning.points import Combiner, Values
-from optsweep.spec.entry import PlannedCell
+from optsweep.planning.resolved_function import (
+    ResolvedFunction,
+    labels,
+    resolve_functions,
+    resolve_start,
+)
+from optsweep.planning.resolved_method import Situation, resolve_methods
 from optsweep.spec.model import Spec
+from optsweep.spec.planned_cell import PlannedCell
 
 #: The places of a method and a function in the resolved spec.
 Origin = tuple[int, int]
@@ -34,8 +39,10 @@ class Request(NamedTuple):
 class Placer:
     """Cells that are not to be stored need not `identify` their functions by probes."""
 
-    def __init__(self, spec: Spec, identify: bool = True) -> None:
-        self.spec, self.combiner, self._identify = spec, Combiner(spec), identify
+    def __init__(self, spec: Spec, identify: bool = True, searched: Searched | None = None) -> None:
+        self.spec = spec
+        self.combiner = Combiner(spec, searched)
+        self._identify = identify
         self.methods = resolve_methods(spec, self.combiner)
         taken = {name for method in self.methods for name in method.parameters}
         self.functions = resolve_functions(spec, self.combiner, taken)
@@ -43,7 +50,7 @@ class Placer:
             (k, j) for k in range(len(self.methods)) for j in range(len(self.functions))
         ]
         self._labels = labels(self.functions)
-        self._problems: dict[tuple[object, ...], tuple[Problem, Criterion]] = {}
+        self._situations: dict[tuple[object, ...], tuple[Situation, Criterion]] = {}
         self._costs: dict[str, Cost] = {}
         names = {name: None for origin in self.origins for name in self.axes(origin)}
         self.combiner.check_zip(names)
@@ -73,14 +80,15 @@ class Placer:
                     yield self._entry(origin, point, method.setting)
 
     def place(self, request: Request) -> PlannedCell:
-        like, origin = request.like, request.like.step.origin  # type: ignore[union-attr]
+        like = request.like
+        origin = like.step.origin
         function = self.functions[origin[1]]
         point = {k: v for k, v in like.axes.items() if k not in ("method", "function")}
         # Its function was surveyed then. Data that has changed since must not slip in unseen.
-        if (key := _key(origin, function, point)) not in self._problems:
+        if (key := _key(origin, function, point)) not in self._situations:
             differences = function.choice.finite_differences
             landscape = like.cell.landscape.replace(finite_differences=differences)
-            self._problems[key] = self._problem(landscape, like.cell.start, like.criterion)
+            self._situations[key] = self._situation(landscape, like.cell.start, like.criterion)
         setting = (self.methods[origin[0]].setting or {}) | (request.setting or {})
         entry = self._entry(origin, point | request.axes, setting or None, request.trial_seed)
         if (needs(entry.cell), entry.cell.version, entry.cell.engine) != (
@@ -97,42 +105,31 @@ class Placer:
         self, origin: Origin, point: dict[str, Any], setting: Any, trial_seed: int | None = None
     ) -> PlannedCell:
         method, function = self.methods[origin[0]], self.functions[origin[1]]
-        if (key := _key(origin, function, point)) not in self._problems:
-            self._problems[key] = self._survey(function, self._labels[origin[1]], point)
-        problem, criterion = self._problems[key]
-        cell = method.cell(self.spec, problem, point | setting if setting else point, trial_seed)
+        if (key := _key(origin, function, point)) not in self._situations:
+            self._situations[key] = self._survey(function, self._labels[origin[1]], point)
+        situation, criterion = self._situations[key]
+        cell = method.cell(self.spec, situation, point | setting if setting else point, trial_seed)
         if cell.shape not in self._costs:
-            self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, problem.facts))
+            self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, situation.facts))
         axes = {"method": method.label, "function": self._labels[origin[1]], **point}
         return PlannedCell(cell, axes, criterion, self._costs[cell.shape], setting)
 
     def _survey(
         self, function: ResolvedFunction, label: str, point: dict[str, Any]
-    ) -> tuple[Problem, Criterion]:
+    ) -> tuple[Situation, Criterion]:
         spec, landscape = self.spec, function.at(point).landscape(point["m"], self._identify)
         own = function.function.success if landscape.minimum is not None else None
         usual = own or default_criterion(landscape)
         criterion = criterion_for(landscape, spec.success, usual)
         if spec.stop and spec.stop.gap is not None and landscape.minimum is None:
             raise SpecError.at(("stop", "gap"), f"this needs a known minimum, which {label} lacks")
-        return self._problem(landscape, resolve_start(spec.start, landscape), criterion)
+        return self._situation(landscape, resolve_start(spec.start, landscape), criterion)
 
     @staticmethod
-    def _problem(
+    def _situation(
         landscape: Landscape, start: ResolvedStart, criterion: Criterion
-    ) -> tuple[Problem, Criterion]:
-        return Problem(landscape=landscape, start=start, facts=facts(landscape)), criterion
-
-
-def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:
-    """Return each cell, or why there can be none."""
-    placer, found = Placer(spec), list[PlannedCell | SpecError]()
-    for request in requests:
-        try:
-            found.append(placer.place(request))
-        except SpecError as error:
-            found.append(error)
-    return found
+    ) -> tuple[Situation, Criterion]:
+        return Situation(landscape=landscape, start=start, facts=facts(landscape)), criterion
 
 
 def _key(origin: Origin, function: ResolvedFunction, point: dict[str, Any]) -> tuple[object, ...]:
@@ -152,3 +149,9 @@ def _checked_cost(cell: Cell, sizes: Sizes) -> Cost:
 def limit(place: Place, count: int, most: int, what: str) -> None:
     if count > most:
         raise SpecError.at(place, f"the spec asks for {count:,} {what}; the limit is {most:,}")
+
+
+def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:
+    from optsweep.planning import plan
+
+    return plan.place_all(spec, requests)

@@ -1,21 +1,24 @@
 """Expand a spec into its cells."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from optsweep.catalogue.declarations import replaces_built_in
 from optsweep.catalogue.registry import Sources, known_sources, needs
 from optsweep.core import limits
 from optsweep.core.criterion import criteria_in_words
-from optsweep.core.errors import SpecError, unknown
-from optsweep.planning.placing import Placer, limit
-from optsweep.planning.questions import Question, question_of
+from optsweep.core.errors import SpecError
+from optsweep.planning.placing import Placer, Request, limit
+from optsweep.planning.questions import question_of
+from optsweep.planning.questions.base import Question
 from optsweep.spec import table
 from optsweep.spec.axes import Range
-from optsweep.spec.entry import PlannedCell, Search
 from optsweep.spec.model import AdaptiveRuns, Spec
+from optsweep.spec.planned_cell import NO_STEP, PlannedCell, SearchCells
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Plan:
     @cached_property
     def ahead(self) -> int:
         """The runs that its searches may yet ask for. While there are any, its cells may change."""
-        return sum(entry.ahead for entry in self.entries) if self.spec.searches else 0
+        return sum(entry.ahead for entry in self.entries)
 
     def foreseen(self) -> list[tuple[PlannedCell, int]]:
         """Return cells that stand for those to come, each with the most runs it may lead to."""
@@ -55,17 +58,36 @@ class Plan:
         """Return its own entries or its trials as they are stored."""
         return table.encode(entries, self.spec, self.remarks)
 
-    def searches(self) -> dict[int, Search]:
-        found: dict[int, Search] = defaultdict(lambda: Search([], []))
-        for kind, entries in enumerate([self.entries, self.trials]):
-            for entry in entries:
-                found[entry.search][kind].append(entry)
+    @property
+    def fixed(self) -> list[PlannedCell]:
+        """The cells that are part of no search, and so stay whatever the results."""
+        return [entry for entry in self.entries if entry.step == NO_STEP]
+
+    def distinct(self) -> list[PlannedCell]:
+        """Return each cell and trial once. Of two searches that share one, the greedier counts."""
+        by_runs = sorted(self.everything, key=lambda e: math.inf if e.runs is None else e.runs)
+        return list({entry.cell.id: entry for entry in by_runs}.values())
+
+    def searches(self) -> dict[int, SearchCells]:
+        """Return the cells of each search. A grid has none."""
+        found: dict[int, SearchCells] = defaultdict(lambda: SearchCells([], []))
+        for entry in self.entries:
+            if entry.step != NO_STEP:
+                found[entry.search].entries.append(entry)
+        for trial in self.trials:
+            found[trial.search].trials.append(trial)
         return dict(found)
+
+    def winners(self) -> dict[str, Any]:
+        """Return what tuning chose as a plain spec, or raise a `Conflict`."""
+        return self.question.winners(list(self.searches().values()))
 
     def linked_searches(self) -> list[list[int]]:
         """Group the searches that hang on each other, as they share a best value found."""
         group_of: dict[int | str, list[int | str]] = {}
         for entry in self.entries:
+            if entry.step == NO_STEP:
+                continue
             own = group_of.setdefault(entry.search, [entry.search])
             if entry.criterion.relative:
                 family = entry.cell.landscape.family
@@ -76,10 +98,11 @@ class Plan:
         groups = {id(group): group for group in group_of.values()}.values()
         return [[key for key in group if isinstance(key, int)] for group in groups]
 
-    def with_searches(self, searches: Mapping[int, Search]) -> "Plan":
+    def with_searches(self, searches: Mapping[int, SearchCells]) -> "Plan":
         """Replace some."""
         parts = (self.searches() | dict(searches)).values()
-        entries, trials = ([entry for own in parts for entry in own[kind]] for kind in (0, 1))
+        entries = self.fixed + [entry for search in parts for entry in search.entries]
+        trials = [trial for search in parts for trial in search.trials]
         return replace(self, entries=entries, trials=trials)
 
     @cached_property
@@ -161,22 +184,23 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
 
     Cells that are not to be stored need not `identify` their plug-ins' data.
     """
-    placer = Placer(spec, identify)
-    methods, functions = placer.methods, placer.functions
+    question = question_of(spec)
+    placer = question.placer(identify)
     limit((), len(placer.origins), 10 * limits.CELLS, "pairs of a method and a function")
     cells = sum(map(placer.count, placer.origins))
     limit((), cells, limits.CELLS, "cells")
     limit(("runs",), cells * spec.most_runs, limits.RUNS, "runs in all")
-    numbers = max(method.numbers for method in methods) + max(each.numbers for each in functions)
+    numbers = max(method.numbers for method in placer.methods)
+    numbers += max(function.numbers for function in placer.functions)
     numbers += sum(len(value) for _, value in spec.start or () if isinstance(value, list))
     limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
     found = {_place_of(e): (origin, e) for origin in placer.origins for e in placer.entries(origin)}
     entries = [entry for _, entry in found.values()]
-    _check_names(placer, entries)
+    _check_only(placer, entries)
     stored = spec.most_runs * sum(entry.cost.run_bytes for entry in entries)
     limit(("record",), stored // 10**9, limits.SWEEP_BYTES // 10**9, "GB of results")
-    entries = question_of(spec).begun(placer, list(found.values()))
+    entries = question.begun(placer, list(found.values()))
     if identify and any(entry.cell.from_plugin for entry in entries):
         from optsweep.engine.independence import refuse_dependence
 
@@ -187,19 +211,27 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     return Plan(_resolved(placer), entries, code)
 
 
+def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:
+    """Return each cell, or why there can be none."""
+    placer = question_of(spec).placer()
+    found: list[PlannedCell | SpecError] = []
+    for request in requests:
+        try:
+            found.append(placer.place(request))
+        except SpecError as error:
+            found.append(error)
+    return found
+
+
 def _place_of(entry: PlannedCell) -> tuple[object, ...]:
     """A cell is listed once for each label. A formula is one too: at some m, two may agree."""
     return entry.cell.id, *[value for value in entry.axes.values() if type(value) is str]
 
 
-def _check_names(placer: Placer, entries: list[PlannedCell]) -> None:
+def _check_only(placer: Placer, entries: list[PlannedCell]) -> None:
     for method in placer.methods:
         if method.choice.only and not any(e.axes["method"] == method.label for e in entries):
             raise SpecError.at((*method.place, "only"), "none of the spec's cells has these values")
-        if method.tune and method.tune.across:
-            axes = dict.fromkeys(name for e in entries for name in e.axes if name != "method")
-            for name in set(method.tune.across) - axes.keys():
-                raise SpecError.at(("tune", "across"), unknown("axis", name, axes))
 
 
 def _resolved(placer: Placer) -> Spec:
@@ -221,3 +253,6 @@ def _resolved(placer: Placer) -> Spec:
         "function": [function.choice for function in placer.functions],
     }
     return spec.model_copy(update={"grid": spec.grid | shared, **sizes, **choices})
+
+
+Search = SearchCells

@@ -16,12 +16,21 @@ from numpy.typing import NDArray
 from optsweep.core.cell import Cell, Landscape, ResolvedStart
 from optsweep.core.criterion import Criterion
 from optsweep.engine.cost import Cost
-from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
+from optsweep.spec.planned_cell import NO_STEP, PlannedCell, Step
 
 Positions = NDArray[np.intp]
 
 _FIXED_AXES = ("method", "function", "m")
+
+
+def _step(fields: list[Any] | None) -> Step:
+    if fields is None:
+        return NO_STEP
+    search, origin, *rest = fields
+    return Step(search, tuple(origin), *rest)
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "landscape": Landscape.model_validate,
     "start": ResolvedStart.model_validate,
@@ -29,7 +38,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "cost": lambda fields: Cost(*fields),
     "data": lambda files: list(map(tuple, files)),
     "defaults": tuple,
-    "step": lambda fields: fields and Step(fields[0], tuple(fields[1]), *fields[2:]),
+    "step": _step,
 }
 
 
@@ -80,24 +89,30 @@ class CellTable:
     @cached_property
     def rounds(self) -> NDArray[np.intp]:
         """For each cell, the round of a tuning in which it was tried, or else 0."""
-        steps = self.columns["step"].at(np.arange(self.size), _READERS["step"])
-        return np.array([step.round if step else 0 for step in steps])
+        steps = self.columns["step"].at(np.arange(self.size), _step)
+        return np.array([step.round for step in steps])
 
     def entries(self, positions: Positions) -> list[PlannedCell]:
-        found = {name: c.at(positions, _READERS.get(name)) for name, c in self.columns.items()}
-        for kind, mapping in ("param", "params"), ("axis", "axes"):
-            own = {n.partition(".")[2]: v for n, v in found.items() if n.startswith("param.")}
-            own |= {n.partition(".")[2]: v for n, v in found.items() if n.startswith(f"{kind}.")}
-            found[mapping] = [
-                {name: own[name][k] for name in names} for k, names in enumerate(found[mapping])
-            ]
-        usual = {name: [value] * len(positions) for name, value in Cell._field_defaults.items()}
-        cells = map(Cell, *itemgetter(*Cell._fields)(usual | found))
-        rest = (found.get(name, [None] * len(positions)) for name in PlannedCell._fields[1:])
-        return list(map(PlannedCell, cells, *rest))
+        defaults = Cell._field_defaults | PlannedCell._field_defaults  # Old tables lack some.
+        found = {name: [value] * len(positions) for name, value in defaults.items()}
+        found |= {name: c.at(positions, _READERS.get(name)) for name, c in self.columns.items()}
+        params = _prefixed(found, "param.")
+        found["params"] = _mappings(found["params"], params)
+        found["axes"] = _mappings(found["axes"], params | _prefixed(found, "axis."))
+        cells = map(Cell, *itemgetter(*Cell._fields)(found))
+        return list(map(PlannedCell, cells, *itemgetter(*PlannedCell._fields[1:])(found)))
 
     def everything(self) -> list[PlannedCell]:
         return self.entries(np.arange(self.size))
+
+
+def _prefixed(columns: dict[str, list[Any]], prefix: str) -> dict[str, list[Any]]:
+    return {k.removeprefix(prefix): items for k, items in columns.items() if k.startswith(prefix)}
+
+
+def _mappings(keys: list[list[str]], columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Return a mapping for each cell, given its keys and a column for each key."""
+    return [{name: columns[name][row] for name in names} for row, names in enumerate(keys)]
 
 
 def encode(entries: Sequence[PlannedCell], spec: Spec, remarks: list[str]) -> str:
@@ -120,6 +135,7 @@ def encode(entries: Sequence[PlannedCell], spec: Spec, remarks: list[str]) -> st
             columns[f"axis.{name}"] = own
     columns |= {"criterion": criteria, "cost": costs}
     coded = {name: _coded(items) for name, items in columns.items()}
+    steps = tuple(None if step == NO_STEP else step for step in steps)
     for name, items in ("setting", settings), ("step", steps):  # Hardly two are alike.
         coded[name] = {"values": items if any(items) else [None]}
     whole = {"size": len(cells), "remarks": remarks, "linked": spec.linked}

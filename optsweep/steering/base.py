@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from optsweep.planning.questions import Question
-from optsweep.spec.entry import Search
+from optsweep.planning.questions.base import Question
+from optsweep.spec.planned_cell import SearchCells
 from optsweep.steering.outcome import Move, Outcome
 
 
@@ -15,13 +15,13 @@ class Steering(ABC):
         self.question = question
 
     @abstractmethod
-    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+    def step(self, search: SearchCells, outcomes: Mapping[str, Outcome]) -> Move:
         """Return an open search with the runs that it wants next, or with none `ahead`."""
 
     @abstractmethod
-    def afresh(self, search: Search) -> Search:
+    def afresh(self, search: SearchCells) -> SearchCells:
         """Return a search as it was before its first round."""
 
-    def provisional(self, search: Search) -> Search:
+    def provisional(self, search: SearchCells) -> SearchCells:
         """Return a search as it stands while it, or another, may yet lower the best value found."""
         return search

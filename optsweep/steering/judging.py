@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from optsweep.planning.plan import Plan
 from optsweep.runs import Runs
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.planned_cell import PlannedCell
 from optsweep.statistics.tally import Tally
 from optsweep.steering.outcome import Outcome
 

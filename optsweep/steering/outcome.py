@@ -12,7 +12,7 @@ from optsweep.core.criterion import Criterion
 from optsweep.core.errors import SpecError
 from optsweep.planning.placing import Request
 from optsweep.runs import Runs
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
 from optsweep.statistics.targets import target_of
@@ -20,7 +20,7 @@ from optsweep.statistics.targets import target_of
 Cells = list[PlannedCell]
 Placed = list[PlannedCell | SpecError]
 #: A search's next step. It may ask for cells, and returns the search as it then is.
-Move = Generator[list[Request], Placed, Search]
+Move = Generator[list[Request], Placed, SearchCells]
 
 
 class Outcome(NamedTuple):

@@ -5,17 +5,15 @@ from collections.abc import Callable, Mapping
 
 from optsweep.planning.placing import Request
 from optsweep.planning.plan import Plan
-from optsweep.planning.questions import (
-    Question,
-    ThresholdQuestion,
-    TunedThresholdQuestion,
-    TuningQuestion,
-)
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.planning.questions.base import Question
+from optsweep.planning.questions.threshold import ThresholdQuestion
+from optsweep.planning.questions.tuned_threshold import TunedThresholdQuestion
+from optsweep.planning.questions.tuning import TuningQuestion
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import Move, Outcome, Placed
-from optsweep.steering.thresholds import ThresholdSteering
-from optsweep.steering.tuned_thresholds import TunedThresholdSteering
+from optsweep.steering.threshold import ThresholdSteering
+from optsweep.steering.tuned_threshold import TunedThresholdSteering
 from optsweep.steering.tuning import TuningSteering
 
 #: A grid needs none.
@@ -53,15 +51,15 @@ def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: Place) -> Plan:
     return plan.with_searches(searches)
 
 
-def _with_losses(search: Search, outcomes: Mapping[str, Outcome]) -> Search:
+def _with_losses(search: SearchCells, outcomes: Mapping[str, Outcome]) -> SearchCells:
     def marked(entry: PlannedCell) -> PlannedCell:
         lost = entry.runs and entry.cell.id not in outcomes
         return entry.stepped(lost=True) if lost else entry
 
-    return Search(list(map(marked, search.entries)), list(map(marked, search.trials)))
+    return SearchCells(list(map(marked, search.entries)), list(map(marked, search.trials)))
 
 
-def _completed(moves: Mapping[int, Move], place: Place) -> dict[int, Search]:
+def _completed(moves: Mapping[int, Move], place: Place) -> dict[int, SearchCells]:
     """`place` may be slow, and so serves the requests of all the moves at once."""
     searches = {}
     answers: dict[int, Placed | None] = dict.fromkeys(moves)

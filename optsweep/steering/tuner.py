@@ -14,9 +14,9 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
 from optsweep.core.arrays import Array
-from optsweep.planning.points import sobol
-from optsweep.planning.questions import MOST_SETTINGS
-from optsweep.spec.space import Dimension
+from optsweep.planning.combining import sobol
+from optsweep.planning.questions.tuning import MOST_SETTINGS
+from optsweep.spec.dimension import Dimension
 
 #: The shares of the runs for the first round, and for the two races.
 _FIRST, _RACES = 0.25, (0.08, 0.08)

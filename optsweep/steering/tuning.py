@@ -8,9 +8,9 @@ import numpy as np
 from optsweep.core.errors import SpecError
 from optsweep.engine.run import steady_arithmetic
 from optsweep.planning.placing import Request
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.planning.tuning_space import Point, scattered, setting_at
 from optsweep.spec.model import Spec
-from optsweep.spec.space import Point, scattered, setting_at
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome, Placed
 from optsweep.steering.ranking import Record, beats, best_first, losses
@@ -33,20 +33,20 @@ def trial_seed(seed: int, round: int) -> int:
 
 
 class TuningSteering(Steering):
-    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+    def step(self, search: SearchCells, outcomes: Mapping[str, Outcome]) -> Move:
         """Ask for the next round of trials, or after the last, for the winner and the defaults."""
         return _Tuning(self.question.spec, search, outcomes).step()
 
-    def afresh(self, search: Search) -> Search:
+    def afresh(self, search: SearchCells) -> SearchCells:
         tune = self.question.spec.tune_of(search.entries[0].method_place)
         if not (tune and search.entries[0].space):
             return search
         entries = [e.stepped(runs=0, ahead=tune.most_runs, lost=False) for e in search.entries]
-        return Search(entries, [])
+        return SearchCells(entries, [])
 
 
 class _Tuning:
-    def __init__(self, spec: Spec, search: Search, outcomes: Mapping[str, Outcome]) -> None:
+    def __init__(self, spec: Spec, search: SearchCells, outcomes: Mapping[str, Outcome]) -> None:
         self._problems, self._trials = search
         tune = spec.tune_of(self._problems[0].method_place)
         assert tune
@@ -66,7 +66,7 @@ class _Tuning:
             if new:
                 ahead = sum(later.settings * later.runs for later in self._rounds[number:])
                 waiting = [problem.stepped(ahead=max(ahead, 1)) for problem in self._problems]
-                return Search(waiting, self._trials + new)
+                return SearchCells(waiting, self._trials + new)
         if not self._tried:
             method = self._problems[0].axes["method"]
             raise SpecError.at(("tune",), f"{method} can run no setting within the ranges")
@@ -177,9 +177,9 @@ class _Tuning:
             for default, winner in zip(defaults, winners, strict=True)
             if default.cell.id != winner.cell.id
         ]
-        return Search(winners, self._trials + baselines)
+        return SearchCells(winners, self._trials + baselines)
 
-    def _given_up(self) -> Search:
+    def _given_up(self) -> SearchCells:
         """Every setting raised. The last one's failed cells stand for the winners, and fail too."""
         last = next(each for each in reversed(self._tried) if each.lost)
         entries = [
@@ -188,7 +188,7 @@ class _Tuning:
             else problem.stepped(ahead=0)
             for problem, trial in zip(self._problems, last.cells, strict=True)
         ]
-        return Search(entries, self._trials)
+        return SearchCells(entries, self._trials)
 
 
 def _values(cells: Cells) -> str:
@@ -201,7 +201,6 @@ def _tried(trials: Cells, problems: int, outcomes: Mapping[str, Outcome]) -> lis
     for first in range(0, len(trials), problems):
         cells = trials[first : first + problems]
         own = cells[0].step
-        assert own
         record = [outcomes.get(each.cell.id, NOTHING).first(own.runs or 0) for each in cells]
         found.append(_Tried(own.round, own.point, cells, record, any(each.lost for each in cells)))
     return found

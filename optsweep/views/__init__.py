@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from optsweep.planning.questions import question_of
 from optsweep.views.base import View
 
 
@@ -26,11 +27,7 @@ def views() -> dict[str, type[View]]:
 
 def opening(spec: Mapping[str, Any]) -> tuple[str, str]:
     """The views that answer a resolved spec's question: as text, and as a picture."""
-    if "threshold" in spec:
-        return "thresholds", "thresholds"
-    if views()["trials"].suits(spec):
-        return ("importance", "importance") if "sample" in spec else ("tuning", "grid")
-    return "grid", "grid"
+    return question_of(spec).opening
 
 
 def _is_view(value: object) -> bool:

@@ -17,6 +17,7 @@ from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Page, Schema, figures_of
+from optsweep.planning.questions import question_of
 from optsweep.statistics.crossing import Crossing, Rates, Status, power_law
 from optsweep.views.base import View
 
@@ -95,11 +96,11 @@ class Thresholds(View, Page[ThresholdRow]):
 
     @classmethod
     def suits(cls, spec: Mapping[str, Any]) -> bool:
-        return "threshold" in spec
+        return cls.command in question_of(spec).views
 
     @classmethod
     def compute(cls, selection: Selection, query: ThresholdsQuery) -> Self:
-        rule = json.loads(selection.spec).get("threshold", {})
+        rule = question_of(json.loads(selection.spec)).view_defaults
         axis, rate = query.axis or rule.get("axis", "N"), query.rate or rule.get("rate", 0.9)
         selection.check_axis("axis", axis)
         groups = defaultdict(list)
@@ -112,7 +113,7 @@ class Thresholds(View, Page[ThresholdRow]):
         if not groups:
             raise SpecError.at(("axis",), f"{axis} has no numbers")
         precision = rule.get("precision", 0.1)
-        unfinished = not rule and any(
+        unfinished = "axis" not in rule and any(
             m.tally.runs < m.runs_total for m in selection.sound().members
         )
         rows = [
@@ -237,7 +238,7 @@ def _row(
     rates = Rates([(value, *count) for value, count in counts.items()], rate)
     found = rates.crossing(precision, all(type(value) is int for value in counts))
     status: Any = found.status
-    if unfinished or any(member.step and member.step.ahead for member in members):
+    if unfinished or any(member.step.ahead for member in members):
         status = "searching"
     if any(member.error for member in members):
         status = "failed"

@@ -13,18 +13,12 @@ from optsweep.analysis import labels
 from optsweep.analysis.queries import Query, one_of
 from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.study import OUTCOMES
 from optsweep.analysis.table import Table
 from optsweep.core.errors import SpecError
-from optsweep.spec.model import Spec
+from optsweep.planning.questions import question_of
 from optsweep.views.cells import CellRow, Cells, CellsQuery, cell_rows
 
 AimName: Any = one_of({"success_rate": "Success rate", "ert": "Runtime", "final_gap": "Final gap"})
-
-
-def is_tuned(spec: Mapping[str, Any]) -> bool:
-    tunes = any("tune" in part for part in [spec, *spec["method"]])  # Old specs have none.
-    return tunes and Spec.check(spec).tuned
 
 
 class TriedQuery(Query):
@@ -42,9 +36,8 @@ class TriedQuery(Query):
         return super(Query, self).select(sweep.where(self.where))
 
     def aim(self, selection: Selection) -> str:
-        spec = Spec.check(json.loads(selection.spec))
-        tunes = filter(None, map(spec.tune_of, range(len(spec.method))))
-        return self.metric or next((tune.aim for tune in tunes), next(iter(OUTCOMES)))
+        defaults = question_of(json.loads(selection.spec)).view_defaults
+        return self.metric or defaults.get("metric", "success_rate")
 
 
 class TrialsQuery(TriedQuery, CellsQuery):
@@ -64,7 +57,7 @@ class Trials(Cells):
 
     @classmethod
     def suits(cls, spec: Mapping[str, Any]) -> bool:
-        return "sample" in spec or is_tuned(spec)
+        return cls.command in question_of(spec).views
 
     @classmethod
     def of(cls, sweep: Scope, query: TrialsQuery) -> Self:  # type: ignore[override]

@@ -14,11 +14,11 @@ from optsweep.analysis.scope import Scope
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Page, Schema
-from optsweep.planning.verdicts import at_range_end
+from optsweep.planning.questions import question_of
+from optsweep.planning.questions.tuning_notes import at_range_end
 from optsweep.spec.model import DEFAULT_N
 from optsweep.views.base import View
 from optsweep.views.cells import CellRow, Cells, cell_rows
-from optsweep.views.trials import is_tuned
 
 _FIGURES = ("success_rate", "ci_low", "ci_high", "ert", "final_gap", "final_value")
 _HEADS = ("rate", "ERT", "median gap")
@@ -51,7 +51,7 @@ class Tuning(View, Page[TuningRow]):
 
     @classmethod
     def suits(cls, spec: Mapping[str, Any]) -> bool:
-        return is_tuned(spec) and "threshold" not in spec
+        return cls.command in question_of(spec).views
 
     @classmethod
     def of(cls, sweep: Scope, query: TuningQuery) -> Self:
@@ -111,12 +111,12 @@ def _defaults(sweep: Scope, query: TuningQuery) -> dict[str, CellRow]:
 
 
 def _problem(member: CellResult) -> str:
-    return repr([member.step and member.step.search, member.axes])
+    return repr([member.step.search, member.axes])
 
 
 def _has_defaults(member: CellResult) -> bool:
     """Whether all that was tuned of it, if anything, has its default value."""
-    tuned = [fields[0] for fields in (member.step and member.step.space) or ()]
+    tuned = [fields[0] for fields in member.step.space or ()]
     chosen = [name for name in tuned if name in (member.setting or {})]
     usual = [*member.cell.defaults, *(["N"] if member.cell.N == DEFAULT_N else [])]
     return all(name in usual for name in chosen)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from optsweep.planning.questions import THRESHOLD_SPEND
+from optsweep.planning.questions.threshold import THRESHOLD_SPEND
 from optsweep.spec.tune_and_threshold import Threshold
 from optsweep.statistics.crossing import Rates
 from optsweep.steering.probing import candidates, wanted

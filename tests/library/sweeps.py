@@ -11,8 +11,7 @@ from optsweep.codec import StoredRuns
 from optsweep.core.cell import Job
 from optsweep.core.history import History
 from optsweep.exports import ExportQuery, exporter
-from optsweep.planning.placing import place_all
-from optsweep.planning.plan import plan
+from optsweep.planning.plan import place_all, plan
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
 from optsweep.spec.model import Spec
 from optsweep.spec.table import CellTable

@@ -7,8 +7,7 @@ import pytest
 
 from optsweep.core.cell import Job
 from optsweep.engine.run import run
-from optsweep.planning.placing import place_all
-from optsweep.planning.plan import plan
+from optsweep.planning.plan import place_all, plan
 from optsweep.spec.model import Spec
 from optsweep.statistics.tally import tally
 from optsweep.steering.judging import Judge

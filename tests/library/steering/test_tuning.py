@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from optsweep.planning.plan import plan
-from optsweep.planning.winners import winners
 from optsweep.spec.model import Spec
 from tests.library.sweeps import held, invented, searched, view
 
@@ -65,7 +64,7 @@ def test_the_winners_spec_has_the_same_cells(across):
     spec = {"method": ["sa_peds", {"name": "cbo", "tune": False}, "lshade"], "m": [2, 3]}
     spec |= {"function": ["ackley", "levy"], "budget": 200, "tune": {"runs": 32, "across": across}}
     tuned, _ = searched(spec, coins(lambda _: 0.5))
-    fixed = plan(Spec.check(winners(tuned)))
+    fixed = plan(Spec.check(tuned.winners()))
     assert sorted(e.cell.id for e in fixed.entries) == sorted(e.cell.id for e in tuned.entries)
     settings = {repr(e.setting) for e in tuned.entries if e.cell.method == "sa_peds"}
     assert len(settings) <= 4 // 2 ** len(across)

@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 from optsweep import SpecError
-from optsweep.planning.placing import place_all
-from optsweep.planning.plan import plan
-from optsweep.planning.winners import winners
+from optsweep.planning.plan import place_all, plan
 from optsweep.service_errors import Conflict
 from optsweep.spec.model import Spec
 from optsweep.steering.outcome import Outcome
@@ -68,7 +66,7 @@ def test_if_every_setting_raises_there_is_no_winner_and_other_methods_go_on():
         (False, True),
     ]
     with pytest.raises(Conflict, match="gd has no winner"):
-        winners(found)
+        found.winners()
 
 
 @pytest.mark.parametrize(

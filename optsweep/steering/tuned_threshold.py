@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 
-from optsweep.planning.questions import TunedThresholdQuestion
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.planning.questions.tuned_threshold import TunedThresholdQuestion
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 from optsweep.steering.outcome import Cells, Move, Outcome
-from optsweep.steering.thresholds import ThresholdSteering
+from optsweep.steering.threshold import ThresholdSteering
 from optsweep.steering.tuning import TuningSteering
 
 
 class TunedThresholdSteering(ThresholdSteering):
     question: TunedThresholdQuestion
 
-    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+    def step(self, search: SearchCells, outcomes: Mapping[str, Outcome]) -> Move:
         """While a tuning goes on, no cell gets runs. So the threshold keeps asking for the same."""
         asked = yield from super().step(search, outcomes)
         before = {self.value(entry): entry for entry in search.entries if entry.runs}
@@ -24,8 +24,8 @@ class TunedThresholdSteering(ThresholdSteering):
         for entry in wanted:
             value = self.value(entry)
             if entry.space and entry.runs and value not in before:
-                problem = Search([entry.stepped(runs=0)], trials.get(value, []))
-                tuned = yield from TuningSteering(self.question).step(problem, outcomes)
+                problem = SearchCells([entry.stepped(runs=0)], trials.get(value, []))
+                tuned = yield from TuningSteering(self.question.tuning).step(problem, outcomes)
                 trials[value] = [trial for trial in tuned.trials if trial.round]
                 waiting |= bool(tuned.ahead)
                 (winner,) = tuned.entries
@@ -35,11 +35,11 @@ class TunedThresholdSteering(ThresholdSteering):
             entries = [before.get(self.value(e), e.stepped(runs=0)) for e in wanted]
         tried = [trial for own in trials.values() for trial in own]
         ahead = self._ahead(asked, tried) // len(entries)
-        return Search([entry.stepped(ahead=ahead) for entry in entries], tried)
+        return SearchCells([entry.stepped(ahead=ahead) for entry in entries], tried)
 
-    def afresh(self, search: Search) -> Search:
+    def afresh(self, search: SearchCells) -> SearchCells:
         (entry,) = super().afresh(search).entries
-        return Search([entry.stepped(ahead=entry.ahead + self.question.allowance(entry))], [])
+        return SearchCells([entry.stepped(ahead=entry.ahead + self.question.allowance(entry))], [])
 
     def _trials_by_value(self, trials: list[PlannedCell]) -> dict[float, Cells]:
         found: dict[float, Cells] = {}
@@ -47,7 +47,7 @@ class TunedThresholdSteering(ThresholdSteering):
             found.setdefault(self.value(trial), []).append(trial)
         return found
 
-    def _ahead(self, asked: Search, trials: Cells) -> int:
+    def _ahead(self, asked: SearchCells, trials: Cells) -> int:
         if not asked.ahead:
             return 0
         spent = sum(trial.runs or 0 for trial in trials)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from optsweep.planning.placing import Request
-from optsweep.planning.questions import ThresholdQuestion
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.planning.questions.threshold import ThresholdQuestion
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 from optsweep.statistics.crossing import Rates
 from optsweep.steering.base import Steering
 from optsweep.steering.outcome import Move, Outcome
@@ -16,7 +16,7 @@ from optsweep.steering.probing import candidates, wanted
 class ThresholdSteering(Steering):
     question: ThresholdQuestion
 
-    def step(self, search: Search, outcomes: Mapping[str, Outcome]) -> Move:
+    def step(self, search: SearchCells, outcomes: Mapping[str, Outcome]) -> Move:
         """Ask for more runs, or for none once the crossing is found or a cell has raised."""
         rule = self.question.rule
         most = self.question.spec.most_runs
@@ -53,12 +53,12 @@ class ThresholdSteering(Steering):
         entries = [cells[value].stepped(runs=runs[value], ahead=ahead) for value in sorted(runs)]
         return search._replace(entries=entries)
 
-    def afresh(self, search: Search) -> Search:
+    def afresh(self, search: SearchCells) -> SearchCells:
         """Only its far end is left, with no runs."""
         ahead = self.question.most_runs
-        return Search([search.entries[-1].stepped(runs=0, ahead=ahead, lost=False)], [])
+        return SearchCells([search.entries[-1].stepped(runs=0, ahead=ahead, lost=False)], [])
 
-    def provisional(self, search: Search) -> Search:
+    def provisional(self, search: SearchCells) -> SearchCells:
         """A lower value would move the crossing, so it stays open to be judged again."""
         entries = [entry.stepped(ahead=entry.ahead or 1) for entry in search.entries]
         return search._replace(entries=entries)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,27 +13,28 @@ from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, un
 from optsweep.engine.cost import start_cost
 from optsweep.engine.defaults import Settling, is_users
 from optsweep.formula.parse import calculate
-from optsweep.planning.functions import ResolvedFunction
-from optsweep.planning.points import Combiner
+from optsweep.planning.combining import Combiner
+from optsweep.planning.resolved_function import ResolvedFunction
+from optsweep.planning.tuning_space import space_of
 from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Choice, Count, Flag, Number, Parameter
 from optsweep.spec.axes import Range
+from optsweep.spec.dimension import Dimension
 from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop
-from optsweep.spec.space import Dimension, space_of
 from optsweep.spec.tune_and_threshold import Tune
 from optsweep.survey.curvature import curvature_of
 
 DEFAULT_STEPS = 1000
 _NO_STOP = Stop()
 _SIZES = "N", "steps", "budget"
+_SIZE = Count("", 1, most=2**32 - 1)
 
 
-class Problem(NamedTuple):
+class Situation(NamedTuple):
     """What a method meets. `facts` are what its formulas may know of that."""
 
     landscape: Landscape
     start: ResolvedStart
-    goal: float | None = None
     facts: dict[str, float] = {}
 
 
@@ -42,6 +43,7 @@ class ResolvedMethod:
     """One of a spec's methods, with the axes that multiply its cells.
 
     Attributes:
+        paced: whether N and `steps` decide the length of its runs, as a budget alone does not.
         setting: the single values of a method that is `only` for some problems.
         space: what is tuned.
     """
@@ -50,6 +52,7 @@ class ResolvedMethod:
     choice: MethodChoice
     method: type[Algorithm]
     axes: dict[str, list[Any]]
+    paced: bool
     setting: dict[str, Value] | None
     tune: Tune | None
     space: list[Dimension]
@@ -99,35 +102,35 @@ class ResolvedMethod:
         defaults = [parameter.default for parameter in self.parameters.values()]
         return "curvature" in str([defaults, self.axes, self.setting, self.space])
 
-    def _facts(self, problem: Problem) -> dict[str, float]:
+    def _facts(self, situation: Situation) -> dict[str, float]:
         """Measuring the curvature takes calls, so that waits for a method which needs it."""
-        if not (self._uses_curvature and is_users(problem.landscape)):
-            return problem.facts
-        if id(problem) not in self._curvatures:
-            self._curvatures[id(problem)] = curvature_of(problem.landscape)
-        return problem.facts | {"curvature": self._curvatures[id(problem)]}
+        if not (self._uses_curvature and is_users(situation.landscape)):
+            return situation.facts
+        if id(situation) not in self._curvatures:
+            self._curvatures[id(situation)] = curvature_of(situation.landscape)
+        return situation.facts | {"curvature": self._curvatures[id(situation)]}
 
     def cell(
-        self, spec: Spec, problem: Problem, values: dict[str, Any], trial_seed: int | None
+        self, spec: Spec, situation: Situation, values: dict[str, Any], trial_seed: int | None
     ) -> Cell:
         """Return the cell with these values. A trial's runs are its own, and record nothing."""
         exact = [id(v) if type(v := values.get(name)) is list else v for name in self._exact]
-        if (key := (id(problem), trial_seed, *exact)) not in self._shapes:
+        if (key := (id(situation), trial_seed, *exact)) not in self._shapes:
             places = {name: (name,) for name in _SIZES} | {
                 "N": (*self.place * bool(self.choice.N), "N")
             }
             sizes: Any = {
                 "N": DEFAULT_N
-                if self.method.uses_N or _gets_usual_budget(self.method, spec)
+                if self.method.uses_N or (self.method.whole_run and self.paced)
                 else None,
                 "budget": spec.budget,
             } | values
             given = values | {
-                k: _sized(places[k], sizes.get(k), problem.landscape.m) for k in places
+                k: _sized(places[k], sizes.get(k), situation.landscape.m) for k in places
             }
             with blame(*self.place):
-                settling = Settling(self.method, self._facts(problem), given)
-            shape = self._shape(spec, problem, given, settling)
+                settling = Settling(self.method, self._facts(situation), given)
+            shape = self._shape(spec, situation, given, settling)
             if not self.method.uses_N and "N" not in values:
                 shape = shape._replace(N=None)
             if trial_seed is not None:
@@ -138,10 +141,10 @@ class ResolvedMethod:
             return settling.finish(shape, values)
 
     def _shape(
-        self, spec: Spec, problem: Problem, axes: dict[str, Any], settling: Settling
+        self, spec: Spec, situation: Situation, axes: dict[str, Any], settling: Settling
     ) -> Cell:
         """Return a cell that lacks only its real-valued parameters, and its ids."""
-        landscape, start, weight = problem.landscape, problem.start, 1.0
+        landscape, start, weight = situation.landscape, situation.start, 1.0
         if not self.method.needs_gradient(axes):
             landscape = (
                 landscape.replace(finite_differences=False)
@@ -219,8 +222,7 @@ def resolve_methods(spec: Spec, combiner: Combiner) -> list[ResolvedMethod]:
             raise SpecError.at(resolved.place, f"another method has the label {resolved.label!r}")
     _refuse_unknown(("grid",), spec.grid, usable)
     if spec.tune and spec.tune.over:
-        sizes = {"N": None} if any(each.method.uses_N for each in found) else {}
-        _refuse_unknown(("tune", "over"), spec.tune.over, usable | sizes)
+        _refuse_unknown(("tune", "over"), spec.tune.over, _tunable([each.method for each in found]))
     for name in spec.grid:
         if all(name in each.choice.grid for each in found if name in each.parameters):
             # It is overridden, but checked. A lone word that names nothing is no formula.
@@ -232,13 +234,16 @@ def resolve_methods(spec: Spec, combiner: Combiner) -> list[ResolvedMethod]:
 
 
 def _resolve(index: int, spec: Spec, combiner: Combiner) -> ResolvedMethod:
-    place, choice = ("method", index), spec.method[index]
+    place = ("method", index)
+    choice = spec.method[index]
     with blame(*place, "name"):
         method = catalogue.named("method", choice.name, catalogue.methods())
-    parameters, tune = method.parameters(), spec.tune_of(index)
+    parameters = method.parameters()
     _refuse_unknown((*place, "grid"), choice.grid, parameters)
 
-    axes = _size_axes(place, choice, method, spec, combiner)
+    has_budget = spec.budget or "budget" in combiner.searched
+    paced = not (method.whole_run and has_budget)
+    axes = _size_axes(place, choice, method, paced, spec, combiner)
     for name, parameter in parameters.items():
         if name in choice.grid:
             axes[name] = _axis((*place, "grid", name), parameter, choice.grid[name], combiner)
@@ -246,27 +251,53 @@ def _resolve(index: int, spec: Spec, combiner: Combiner) -> ResolvedMethod:
             axes[name] = _axis(("grid", name), parameter, spec.grid[name], combiner)
     grid = {k: v if isinstance(v, Range) else axes[k] for k, v in choice.grid.items()}
 
-    own_over = choice.tune and choice.tune.over
-    _refuse_unknown(
-        (*place, "tune", "over"), own_over or {}, parameters | dict.fromkeys(["N"] * method.uses_N)
-    )
-    given = axes.keys() - {"N"} | ({"N"} if choice.N or spec.N else set())
-    space = space_of((*place * bool(own_over), "tune"), method, tune, given, spec) if tune else []
+    given = axes.keys() - {"N"}
+    if choice.N or spec.N:
+        given.add("N")
+    space = _space(index, method, given, spec, combiner)
     if any(dimension.name == "N" for dimension in space):
         del axes["N"]
-    if spec.threshold:
-        axes |= _searched(method, spec, given)
-    own = [name for name in ("N", *grid) if (name in grid or choice.N) and len(axes[name]) == 1]
-    setting = {name: axes.pop(name)[0] for name in own} if choice.only else None
+    if spec.budget:
+        given.add("budget")
+    for name, ends in combiner.searched.items():
+        if name in (*_SIZES, *parameters):
+            axes[name] = [_far_end(name, ends, method, paced, given)]
+
+    setting = None
+    if choice.only:
+        own = ["N", *grid] if choice.N else list(grid)
+        setting = {name: axes.pop(name)[0] for name in own if len(axes[name]) == 1}
     choice = choice.model_copy(update={"name": method.name, "grid": grid})
-    return ResolvedMethod(place, choice, method, axes, setting, tune, space)
+    return ResolvedMethod(place, choice, method, axes, paced, setting, spec.tune_of(index), space)
+
+
+def _space(
+    index: int, method: type[Algorithm], given: set[str], spec: Spec, combiner: Combiner
+) -> list[Dimension]:
+    """Return what is tuned of a method."""
+    place: Place = ("tune",)
+    own = spec.method[index].tune
+    if own and own.over:
+        place = ("method", index, "tune")
+        _refuse_unknown((*place, "over"), own.over, _tunable([method]))
+    tune = spec.tune_of(index)
+    return space_of(place, method, tune, given, combiner.searched, spec) if tune else []
+
+
+def _tunable(methods: list[type[Algorithm]]) -> list[str]:
+    names = list(dict.fromkeys(name for method in methods for name in method.parameters()))
+    return [*names, "N"] if any(method.uses_N for method in methods) else names
 
 
 def _size_axes(
-    place: Place, choice: MethodChoice, method: type[Algorithm], spec: Spec, combiner: Combiner
+    place: Place,
+    choice: MethodChoice,
+    method: type[Algorithm],
+    paced: bool,
+    spec: Spec,
+    combiner: Combiner,
 ) -> dict[str, list[Any]]:
     sizes: dict[str, Any] = {}
-    paced = not (method.whole_run and _has_budget(spec))
     N = choice.N or spec.N
     if paced and (method.uses_N or (method.whole_run and N)):
         sizes["N"] = N or [DEFAULT_N]
@@ -280,35 +311,23 @@ def _size_axes(
     return {k: combiner.distinct(k, combiner.drawn(k, axis, True)) for k, axis in sizes.items()}
 
 
-def _has_budget(spec: Spec) -> bool:
-    return bool(spec.budget or (spec.threshold and spec.threshold.axis == "budget"))
-
-
-def _gets_usual_budget(method: type[Algorithm], spec: Spec) -> bool:
-    """Without a budget, a whole-run method gets what N points would cost in that many steps."""
-    return method.whole_run and not _has_budget(spec)
-
-
-def _searched(method: type[Algorithm], spec: Spec, given: set[str]) -> dict[str, list[Any]]:
-    """Return the threshold's axis with its far end, if it is one of a method's."""
-    assert spec.threshold
-    name, paced = spec.threshold.axis, not (method.whole_run and _has_budget(spec))
-    parameter = method.parameters().get(name, Count("", 1, most=2**32 - 1))
-    if name not in (*_SIZES, *method.parameters()):
-        return {}
+def _far_end(
+    name: str, ends: tuple[float, float], method: type[Algorithm], paced: bool, given: set[str]
+) -> Value:
+    """Return the value that stands for an axis whose values a search will choose."""
+    parameter = method.parameters().get(name, _SIZE)
+    used = {"steps": paced, "N": paced and (method.uses_N or method.whole_run)}
     with blame("threshold", "axis"):
-        if name in given or (name == "budget" and spec.budget):
+        if name in given:
             raise ValueError(f"the spec also gives {name} values; leave those out")
-        if name in ("N", "steps") and not (
-            paced and (name == "steps" or method.uses_N or method.whole_run)
-        ):
+        if not used.get(name, True):
             raise ValueError(f"{method.name} does not use {name}")
         if not isinstance(parameter, Number | Count):
             raise ValueError(f"{name} is no number")
     with blame("threshold", "from"):
-        parameter.read(spec.threshold.start)
+        parameter.read(ends[0])
     with blame("threshold", "to"):
-        return {name: [parameter.read(spec.threshold.to)]}
+        return parameter.read(ends[1])
 
 
 def _axis(
@@ -320,7 +339,7 @@ def _axis(
         return combiner.distinct(name, [parameter.typed(value) for value in values])
 
 
-def _refuse_unknown(place: Place, grid: dict[str, Any], valid: dict[str, Any]) -> None:
+def _refuse_unknown(place: Place, grid: dict[str, Any], valid: Collection[str]) -> None:
     def cause(name: str) -> str:
         if name in Spec.model_fields and place[-1] == "grid":
             return f"{name} is a key of the spec itself; move it out of grid"

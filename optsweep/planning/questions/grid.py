@@ -1,0 +1,17 @@
+"""How does each combination of the axes do? All the cells are known at once."""
+
+from optsweep.planning.placing import Placer
+from optsweep.planning.questions.base import Cells, Combinations, Question
+from optsweep.spec.planned_cell import PlannedCell
+
+
+class GridQuestion(Question):
+    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+        return [entry for _, entry in combinations]
+
+    def unbegun_runs(self, first: int) -> int:
+        return first
+
+    def runs_for(self, entry: PlannedCell, stored: int, first: int) -> int:
+        """A shard may want fewer than the spec does."""
+        return stored
