@@ -80,6 +80,8 @@ class Estimate(Schema):
     """Before compression."""
     notes: list[str]
     """As for a sweep."""
+    plugin_changes: list[str] = []
+    """How plug-ins differ from their stored runs, which are therefore not reused."""
 
 
 class Cluster(Schema):
