@@ -50,7 +50,8 @@ class ReplayQuery(Judging):
 class Replay(View):
     """Compute a run again with every step and point, and check it against what was stored."""
 
-    command, kind = "replay", "paths"
+    command = "replay"
+    kind = "paths"
     route, position = "cells/{cell}/runs/{index}/replay", 93
     Query, glance = ReplayQuery, {"coordinates": 2, "points": 64, "frames": 4000}
 
