@@ -30,7 +30,7 @@ PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
 #: The most that a batch holds before compression, unless it is a single run.
 BATCH_BYTES = 4 * 2**20
 
-FORMAT = 3
+BATCH_FORMAT = 3
 #: In an imported batch, this and the name of its file follow the `machine`.
 IMPORTED = ", imported from "
 
@@ -39,7 +39,12 @@ _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
 
 
 class StoredBatch(NamedTuple):
-    """The runs `first` to `stop - 1` of a cell. A part that was not read is empty."""
+    """The runs `first` to `stop - 1` of a cell. A part that was not read is empty.
+
+    Attributes:
+        machine, version: the kind of CPU and the version of optsweep that computed them.
+        imported_from: the name of the archive that they came in, if any.
+    """
 
     cell: str
     first: int
@@ -51,6 +56,7 @@ class StoredBatch(NamedTuple):
     hits: bytes = b""
     final_x: bytes = b""
     trajectory: bytes = b""
+    imported_from: str | None = None
 
     @property
     def format(self) -> int:
@@ -64,16 +70,18 @@ class StoredBatch(NamedTuple):
 
 
 class StoredRuns(NamedTuple):
-    """Decoded runs, with the kind of CPU and the version of optsweep that computed them."""
+    """Decoded runs, with what their `StoredBatch` says of where they come from."""
 
     cell: str
     runs: Runs
     machine: str
     version: str
+    imported_from: str | None = None
 
     @property
     def computed_by(self) -> str:
-        return f"optsweep {self.version} on {self.machine}"
+        text = f"optsweep {self.version} on {self.machine}"
+        return text if self.imported_from is None else f"{text}, imported from {self.imported_from}"
 
 
 class _Zstd(threading.local):
@@ -112,7 +120,8 @@ def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
 
     metrics: NDArray[Any] = _metrics(batch) if "metrics" in parts else np.empty((count, 0))
     history = None
-    if "metrics" in parts and "hits" in parts and (frame := _split(batch.hits)[0]):
+    frame, _ = _split(batch.hits)
+    if frame and "metrics" in parts and "hits" in parts:
         history = History(partial(_entries, frame, metrics["best_value"]))
     return Runs(
         batch.first,
@@ -130,13 +139,15 @@ def clipped(batch: StoredBatch, span: range) -> StoredBatch:
     if (first, stop) == (batch.first, batch.stop):
         return batch
     runs = decode(batch).part(slice(first - batch.first, stop - batch.first), first)
-    return _batch(batch.cell, runs, batch.machine, batch.version)
+    shorter = _batch(batch.cell, runs, batch.machine, batch.version)
+    return shorter._replace(imported_from=batch.imported_from)
 
 
 def frames(batch: StoredBatch, parts: tuple[Part, ...]) -> list[bytes]:
     """Return the compressed arrays. The history counts among those of the hits."""
     found = [_split(getattr(batch, part))[1] for part in parts]
-    if "hits" in parts and (history := _split(batch.hits)[0]):
+    history, _ = _split(batch.hits)
+    if history and "hits" in parts:
         found.append(history)
     return found
 
@@ -174,7 +185,7 @@ def _by_run(array: NDArray[Any], dtype: str) -> memoryview:
 
 def _pack_metrics(metrics: NDArray[Any]) -> bytes:
     columns = b"".join([metrics[name].tobytes() for name, _ in _COLUMNS])
-    return _skippable(bytes([FORMAT])) + _zstd.compress(columns)
+    return _skippable(bytes([BATCH_FORMAT])) + _zstd.compress(columns)
 
 
 def _pack_history(history: History | None) -> bytes:
@@ -196,15 +207,16 @@ def _entries(frame: bytes, base: NDArray[np.float64]) -> Entries:
 
 
 def _metrics(batch: StoredBatch) -> NDArray[Any]:
-    if batch.format > FORMAT:
+    if batch.format > BATCH_FORMAT:
         raise OptsweepError(f"these runs were stored by optsweep {batch.version}; upgrade to it")
-    first_format, count, offset = batch.format == 1, batch.stop - batch.first, 0
+    count = batch.stop - batch.first
     data = _zstd.decompress(_split(batch.metrics)[1])
     metrics = np.empty(count, METRICS)
+    offset = 0
     for name, dtype in _COLUMNS:
         metrics[name] = np.frombuffer(data, dtype, count, offset) if offset < len(data) else np.nan
         offset += count * dtype.itemsize
-    if first_format:
+    if batch.format == 1:
         metrics["lowest_value"] = metrics["final_value"]
         metrics["nearest_distance"] = metrics["final_distance"]
     return metrics

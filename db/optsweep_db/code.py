@@ -15,7 +15,8 @@ UNUSED = sources.delete().where(~sa.exists().where(uses.c.source == sources.c.id
 
 def read(database: Database, sweep: str, only_trusted: bool = False) -> Sources:
     query = sa.select(sources, uses.c.declares).join(uses).where(uses.c.sweep == sweep)
-    query = query.where(uses.c.trusted) if only_trusted else query
+    if only_trusted:
+        query = query.where(uses.c.trusted)
     found: Sources = defaultdict(tuple)
     with database.read() as connection:
         for row in connection.execute(query.order_by("imported", "path")).all():
@@ -41,7 +42,8 @@ def editions(database: Database, key: Key) -> dict[Key, list[str]]:
 def write(connection: sa.Connection, sweep: str, code: Sources, trusted: bool) -> None:
     """Replace a sweep's code, unless what it has is as trusted."""
     own = uses.c.sweep == sweep
-    if connection.scalar(sa.select(sa.exists().where(own, uses.c.trusted if trusted else own))):
+    as_trusted = own & uses.c.trusted if trusted else own
+    if connection.scalar(sa.select(sa.exists().where(as_trusted))):
         return
     connection.execute(uses.delete().where(own))
     declared: dict[Source, list[tuple[str, ...]]] = defaultdict(list)

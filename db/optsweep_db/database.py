@@ -23,8 +23,10 @@ from optsweep_db.reserve import Reserve
 from optsweep_db.tables import owner
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-_SERVER_LOCK, _MIGRATION_LOCK = 0x6F7074_01, 0x6F7074_02
+_SERVER_LOCK = 0x6F7074_01
+_MIGRATION_LOCK = 0x6F7074_02
 _TAKEN = "another optsweep server is using this database; stop it, or set OPTSWEEP_URL to use it"
+_DISK_FULL = ("53100", "SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 
 _PRAGMAS = """
     PRAGMA busy_timeout = 30000;
@@ -52,7 +54,8 @@ class Database:
         self.sqlite = self._engine.dialect.name == "sqlite"
         self._name = secrets.token_hex(8)
         self._writer: sa.Connection | None = None
-        self._door, self._turn = threading.Lock(), threading.Lock()
+        self._door = threading.Lock()
+        self._turn = threading.Lock()
         self._held = ExitStack()
         self._owned = False
         self._reserve = Reserve(self._beside("reserve")) if self.sqlite else None
@@ -114,8 +117,10 @@ class Database:
         with ExitStack() as stack:
             stack.callback(self._turn.release)
             stack.enter_context(_explained())
-            if self._reserve:
-                self._reserve.release() if freeing else self._reserve.hold()
+            if self._reserve and freeing:
+                self._reserve.release()
+            elif self._reserve:
+                self._reserve.hold()
             try:
                 with self._begin() as transaction:
                     yield transaction.connection
@@ -150,13 +155,13 @@ class Database:
             on_error.callback(connection.close)
             if self.sqlite:
                 connection.exec_driver_sql("PRAGMA cache_size = -32768")  # In KiB.
-            locked = self.sqlite or _lock_postgres(connection)
+            has_lock = self.sqlite or _lock_postgres(connection)
             if self._owned and connection.scalar(sa.select(owner.c.server)) != self._name:
                 raise Superseded("another optsweep server has taken over this database")
-            if not locked:
-                raise (
-                    Unavailable("the database is still locked") if self._owned else Conflict(_TAKEN)
-                )
+            if not has_lock and self._owned:
+                raise Unavailable("the database is still locked")
+            if not has_lock:
+                raise Conflict(_TAKEN)
             connection.commit()
             on_error.pop_all()
         return connection
@@ -249,9 +254,8 @@ def _explained() -> Iterator[None]:
         raise
     except sa.exc.DBAPIError as error:
         cause = str(error.orig).strip().splitlines()[0]
-        code = getattr(error.orig, "sqlstate", None) or getattr(
-            error.orig, "sqlite_errorname", None
-        )
-        if code in ("53100", "SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
+        of_postgres = getattr(error.orig, "sqlstate", None)
+        of_sqlite = getattr(error.orig, "sqlite_errorname", None)
+        if of_postgres in _DISK_FULL or of_sqlite in _DISK_FULL:
             raise DiskFull(f"the database's disk is full or cannot be written ({cause})") from error
         raise Unavailable(f"the database cannot be used ({cause})") from error

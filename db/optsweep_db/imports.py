@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from optsweep.archive.manifest import Timeline
 from optsweep.codec import StoredBatch
 from optsweep.planning.plan import Plan
 from optsweep_db import code
@@ -14,6 +15,8 @@ from optsweep_db.tables import standings, strays, sweeps
 
 
 class Stray(NamedTuple):
+    """An imported batch that waits for the runs before it."""
+
     cell: str
     first: int
     stop: int
@@ -24,7 +27,9 @@ class Imports:
     """Those of one sweep."""
 
     def __init__(self, store: Store, sweep: str) -> None:
-        self._store, self._database, self._sweep = store, store.database, sweep
+        self._store = store
+        self._database = store.database
+        self._sweep = sweep
 
     def strays(self) -> list[Stray]:
         query = sa.select(*strays.c[Stray._fields]).where(strays.c.sweep == self._sweep)
@@ -33,9 +38,8 @@ class Imports:
     def load(self, waiting: Sequence[Stray]) -> Iterator[StoredBatch]:
         query = sa.select(*strays.c[StoredBatch._fields])
         for stray in waiting:
-            yield from map(
-                StoredBatch._make, self._store.rows(query.where(strays.c.id == stray.id))
-            )
+            rows = self._store.rows(query.where(strays.c.id == stray.id))
+            yield from map(StoredBatch._make, rows)
 
     def keep(self, batches: Sequence[StoredBatch]) -> None:
         rows = [batch._asdict() | {"sweep": self._sweep} for batch in batches]
@@ -53,11 +57,12 @@ class Imports:
             with self._database.write() as connection:
                 self._store.enrol(connection, self._sweep, ids, 0)
 
-    def go_on_from(self, created: float, seconds_worked: float | None) -> None:
-        """Give the sweep the history of an earlier attempt."""
+    def go_on_from(self, earlier: Timeline) -> None:
+        """Give the sweep the date and the working time of an earlier attempt."""
         own = sweeps.update().where(sweeps.c.id == self._sweep)
+        values = {"created": earlier.created, "seconds_worked": earlier.seconds_worked}
         with self._database.write() as connection:
-            connection.execute(own.values(created=created, seconds_worked=seconds_worked))
+            connection.execute(own, values)
 
     def finish(
         self,
@@ -75,5 +80,6 @@ class Imports:
             code.write(connection, self._sweep, plan.code, trusted)
             update_standings(connection, changed)
             if summary:
-                values = {**summary, "origins": json.dumps(summary["origins"])}
+                origins = [origin.model_dump(mode="json") for origin in summary["origins"]]
+                values = {**summary, "origins": json.dumps(origins)}
                 connection.execute(sweeps.update().where(sweeps.c.id == self._sweep), values)

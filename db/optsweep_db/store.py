@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from optsweep.catalogue.registry import Sources
+from optsweep.archive.origins import Origin
+from optsweep.catalogue.source import Sources
 from optsweep.client.schemas import UNFINISHED, SweepSummary
-from optsweep.codec import IMPORTED, PARTS, Part, StoredBatch
+from optsweep.codec import PARTS, Part, StoredBatch
 from optsweep.core.schema import Page
 from optsweep.planning.plan import Plan
 from optsweep.service_errors import NotFound
@@ -23,8 +24,10 @@ from optsweep_db.database import Database
 from optsweep_db.stopwatch import Stopwatch
 from optsweep_db.tables import batches, cells, plans, standings, sweeps
 
-#: The most ids in one statement, and the most bytes of batches fetched or deleted at once.
-_IDS, _PAGE_BYTES = 1000, 4 * 2**20
+#: The most ids in one statement.
+_IDS = 1000
+#: The most bytes of batches that are fetched or deleted at once.
+_PAGE_BYTES = 4 * 2**20
 
 
 class CellProgress(NamedTuple):
@@ -43,7 +46,7 @@ class Store:
         self._stopwatch = Stopwatch()
 
     def summary(self, sweep: str) -> SweepSummary:
-        return _summary(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0])
+        return _summary(self._row(sweep))
 
     def summaries(self, limit: int, offset: int) -> Page[SweepSummary]:
         """Sweeps, with the last that was submitted or imported first."""
@@ -61,46 +64,44 @@ class Store:
 
     def spec(self, sweep: str) -> str:
         """The resolved spec, as JSON."""
-        return self._of(sweep, sa.select(plans.c.spec).where(plans.c.sweep == sweep))[0].spec
+        return self._planned(sweep, plans.c.spec)
 
     def written(self, sweep: str) -> str | None:
         """The spec as it was submitted, in YAML or JSON."""
-        query = sa.select(plans.c.written).where(plans.c.sweep == sweep)
-        return self._of(sweep, query)[0].written
+        return self._planned(sweep, plans.c.written)
 
     def notes(self, sweep: str) -> list[str]:
-        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].notes)
+        return json.loads(self._row(sweep).notes)
 
     def deepest(self, sweep: str) -> list[str]:
-        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].deepest)
+        return json.loads(self._row(sweep).deepest)
 
-    def origins(self, sweep: str) -> list[dict[str, Any]]:
-        return json.loads(self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0].origins)
+    def origins(self, sweep: str) -> list[Origin]:
+        return [Origin.model_validate(each) for each in json.loads(self._row(sweep).origins)]
 
     def code(self, sweep: str, only_trusted: bool = False) -> Sources:
         return code.read(self.database, sweep, only_trusted)
 
     def table(self, sweep: str) -> CellTable:
         """The cells as they were submitted, whatever has become of the code since."""
-        query = sa.select(plans.c.entries).where(plans.c.sweep == sweep)
-        return CellTable(self._of(sweep, query)[0].entries)
+        return CellTable(self._planned(sweep, plans.c.entries))
 
     def trials(self, sweep: str) -> CellTable | None:
-        text = self._of(sweep, sa.select(plans.c.trials).where(plans.c.sweep == sweep))[0].trials
-        return text and CellTable(text)
+        text = self._planned(sweep, plans.c.trials)
+        return CellTable(text) if text else None
 
     def plan(self, sweep: str) -> Plan:
         row = self._of(sweep, plans.select().where(plans.c.sweep == sweep))[0]
-        entries, trials = (
-            CellTable(t).everything() if t else [] for t in (row.entries, row.trials)
-        )
+        entries = CellTable(row.entries).everything()
+        trials = CellTable(row.trials).everything() if row.trials else []
         return Plan(Spec.check(json.loads(row.spec)), entries, trials=trials)
 
     def standings(self, sweep: str, ids: Iterable[str] | None = None) -> dict[str, CellProgress]:
         """Those of some of a sweep's cells, or of all."""
         columns = standings.c["cell", "wanted", "reused", "error", *Tally._fields]
         query = sa.select(*columns).where(standings.c.sweep == sweep)
-        query = query if ids is None else query.where(standings.c.cell.in_(self.listed(ids)))
+        if ids is not None:
+            query = query.where(standings.c.cell.in_(self.listed(ids)))
         rows = map(tuple, self._of(sweep, query))
         return {row[0]: CellProgress(*row[1:4], Tally._make(row[4:])) for row in rows}  # type: ignore[call-arg]
 
@@ -108,12 +109,6 @@ class Store:
         """The number of runs of each of these cells that has any."""
         query = sa.select(batches.c.cell, sa.func.max(batches.c.stop)).group_by("cell")
         return dict(self.rows(query.where(batches.c.cell.in_(self.listed(ids)))))
-
-    def files_behind(self, ids: Iterable[str]) -> list[str]:
-        """The archives that runs of these cells were imported from."""
-        own = batches.c.cell.in_(self.listed(ids)), batches.c.machine.contains(IMPORTED)
-        machines = self.rows(sa.select(batches.c.machine).where(*own).distinct())
-        return sorted({machine.partition(IMPORTED)[2] for (machine,) in machines})
 
     def batches(
         self, spans: Mapping[str, range], parts: Sequence[Part] = PARTS
@@ -125,7 +120,7 @@ class Store:
         """
         head = batches.c["cell", "first", "stop", "checkpoints", "machine", "version"]
         arrays = [batches.c[part] if part in parts else sa.literal(b"") for part in PARTS]
-        query = sa.select(batches.c.id, *head, *arrays)
+        query = sa.select(batches.c.id, *head, *arrays, batches.c.imported_from)
         for ids in self._pages(spans, parts):
             rows = {row[0]: row[1:] for row in self.rows(query.where(batches.c.id.in_(ids)))}
             yield from (StoredBatch._make(rows.pop(id)) for id in ids if id in rows)
@@ -159,9 +154,9 @@ class Store:
 
         One that is `imported_with` its notes is not queued, and its code is not trusted.
         """
-        distinct, own = {entry.cell.id for entry in plan.entries}, imported_with is None
-        files = self.files_behind(distinct) if own else []
-        reuse = [f"It reuses runs that were imported from {', '.join(files[:8])}"] * bool(files)
+        distinct = {entry.cell.id for entry in plan.entries}
+        own = imported_with is None
+        notes = plan.notes + self._notes_on_imports(distinct) if own else imported_with
         now = time.time()
         row = {
             "id": sweep,
@@ -176,13 +171,14 @@ class Store:
             "created": now,
             "added": now,
             "seconds_worked": 0,
-            "notes": json.dumps(plan.notes + reuse if own else imported_with),
+            "notes": json.dumps(notes),
         }
         spec = plan.spec.model_dump_json(exclude_none=True)
         texts = {"spec": spec, "written": written, **_tables(plan)}
         with self.database.write() as connection:
             twin = sa.select(sweeps.c.id).where(sweeps.c.idempotency_key == key)
-            if key is not None and (earlier := connection.scalar(twin)):
+            earlier = None if key is None else connection.scalar(twin)
+            if earlier:
                 return earlier
             connection.execute(sweeps.insert(), row)
             connection.execute(plans.insert(), {"sweep": sweep, **texts})
@@ -198,9 +194,10 @@ class Store:
 
     def enrol(self, connection: sa.Connection, sweep: str, ids: Iterable[str], wanted: int) -> None:
         """Give a sweep the standings that it lacks, which keep these cells from being discarded."""
-        listed, columns = self.listed(ids), ["cell", "sweep", "wanted"]
+        listed = self.listed(ids)
         connection.execute(self.insert_missing(cells).from_select(["id"], listed))
         owned = listed.add_columns(sa.literal(sweep), sa.literal(wanted))
+        columns = ["cell", "sweep", "wanted"]
         connection.execute(self.insert_missing(standings).from_select(columns, owned))
 
     def save(
@@ -282,12 +279,26 @@ class Store:
         with self.database.read() as connection:
             return connection.execute(query).all()
 
+    def _row(self, sweep: str) -> Any:
+        return self._of(sweep, sweeps.select().where(sweeps.c.id == sweep))[0]
+
+    def _planned(self, sweep: str, column: sa.ColumnElement[Any]) -> Any:
+        return self._of(sweep, sa.select(column).where(plans.c.sweep == sweep))[0][0]
+
+    def _notes_on_imports(self, ids: Iterable[str]) -> list[str]:
+        """Name the archives that runs of these cells were imported from, if there are any."""
+        imported = batches.c.cell.in_(self.listed(ids)), batches.c.imported_from.is_not(None)
+        query = sa.select(batches.c.imported_from).where(*imported).distinct()
+        files = sorted(row.imported_from for row in self.rows(query))
+        return [f"It reuses runs that were imported from {', '.join(files[:8])}"] if files else []
+
     def _of(self, sweep: str, query: sa.Executable) -> Sequence[Any]:
         """Rows that every sweep has."""
         # Postgres refuses even to compare with text that holds a NUL.
-        if sweep.isalnum() and (rows := self.rows(query)):
-            return rows
-        raise NotFound(f"there is no sweep {sweep[:60]!r}")
+        rows = self.rows(query) if sweep.isalnum() else []
+        if not rows:
+            raise NotFound(f"there is no sweep {sweep[:60]!r}")
+        return rows
 
 
 _UNUSED = ~sa.exists().where(standings.c.cell == cells.c.id)
@@ -330,7 +341,8 @@ def _paged(sized: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
     for id, length in sized:
         if page and (filled + length > _PAGE_BYTES or len(page) == _IDS):
             yield page
-            page, filled = [], 0
+            page = []
+            filled = 0
         page.append(id)
         filled += length
     if page:

@@ -35,7 +35,7 @@ sweeps = sa.Table(
     sa.Column("notes", sa.Text, nullable=False, server_default="[]"),
     # For each function whose runs went below its stated minimum, the cell that went lowest.
     sa.Column("deepest", sa.Text, nullable=False, server_default="[]"),
-    # As JSON, where each file that was imported into it came from.
+    # As JSON, an `optsweep.archive.origins.Origin` for each file that was imported into it.
     sa.Column("origins", sa.Text, nullable=False, server_default="[]"),
 )
 
@@ -109,8 +109,10 @@ def _batch_columns() -> list[sa.Column[Any]]:
         sa.Column("checkpoints", sa.Integer, nullable=False),
         sa.Column("machine", sa.Text, nullable=False),
         sa.Column("version", sa.Text, nullable=False),
-        # SQLite reads a row from its start, so the largest and least read array goes last.
+        # SQLite reads a row from its start, so the largest and least read array is the last.
         *(sa.Column(part, sa.LargeBinary, nullable=False) for part in PARTS),
+        # A migration can add a column only at the end. A null is read without passing the arrays.
+        sa.Column("imported_from", sa.Text),
     ]
 
 

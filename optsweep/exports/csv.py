@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import inert
+from optsweep.core.spool import Spool
 from optsweep.exports import ExportQuery
-from optsweep.exports.parts.spool import Spool
 
 SUFFIX, MEDIA_TYPE = ".csv", "text/csv; charset=utf-8"
 

@@ -9,8 +9,8 @@ from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
 from optsweep.charts.pictures import render_apart
 from optsweep.core.errors import SpecError
+from optsweep.core.versions import versions
 from optsweep.exports import ExportQuery
-from optsweep.exports.archive import versions
 from optsweep.spec.writing import as_yaml
 from optsweep.views import opening, views
 from optsweep.views.base import View

@@ -25,8 +25,8 @@ from optsweep.catalogue import built_in
 from optsweep.core.arrays import Array
 from optsweep.core.errors import OptsweepError
 from optsweep.core.history import Entries
+from optsweep.core.spool import Spool
 from optsweep.exports import ExportQuery
-from optsweep.exports.parts.spool import Spool
 from optsweep.functions.bbob import Bbob, instances_of
 from optsweep.runs import CHECKPOINT, Runs, targets_of
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from optsweep.analysis.selection import Selection
+from optsweep.core.spool import Spool
 from optsweep.exports import ExportQuery
-from optsweep.exports.parts.spool import Spool
 
 SUFFIX, MEDIA_TYPE = ".parquet", "application/vnd.apache.parquet"
 #: The writer keeps a record of every row group until the end, so there must not be too many.

@@ -7,9 +7,10 @@ import subprocess
 import pytest
 
 from optsweep import OptsweepError
+from optsweep.archive.shard import Shard
 from optsweep.client.settings import Settings
 from optsweep_cli.commands.slurm import slurm
-from optsweep_services import shards
+from optsweep_services.archives import shards
 from tests.servers import command, environment
 
 NAME = "$(touch oops) `touch oops` ' END_OF_SPEC"
@@ -129,7 +130,9 @@ def test_a_shard_stays_within_its_allocation(tmp_path, monkeypatch):
     real = shards.LocalPool
     monkeypatch.setattr(shards, "LocalPool", lambda cpus: pools.append(cpus) or real(1))
     spec = SPEC | {"function": "ackley"}
-    shards.compute_shard(Settings(cpus=32), spec, (1, 1), tmp_path / "a.optsweep", lambda _: None)
+    shards.compute_shard(
+        Settings(cpus=32), spec, Shard(1, 1), tmp_path / "a.optsweep", lambda _: None
+    )
     assert pools == [1]
 
 

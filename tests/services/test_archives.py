@@ -10,16 +10,18 @@ from dataclasses import replace
 import pytest
 
 from optsweep import Client, OptsweepError, Spec
+from optsweep.archive.dividing import share_of
+from optsweep.archive.reading import Archive
+from optsweep.archive.shard import Shard
+from optsweep.archive.writing import write
 from optsweep.client.settings import Settings
 from optsweep.codec import decode, encode
 from optsweep.core import limits
-from optsweep.exports import archive
 from optsweep.planning.plan import plan
-from optsweep.planning.shards import share
-from optsweep.unpacking import Archive
-from optsweep_services.archives import written
+from optsweep_services.archives.exporting import written
+from optsweep_services.archives.importing import import_archive
+from optsweep_services.archives.shards import compute_shard
 from optsweep_services.service import Service
-from optsweep_services.shards import compute_shard
 from tests.servers import Process, command, environment, until
 from tests.services.test_upgrade import opened
 from tests.truth import assert_undisturbed, assert_undisturbed_on
@@ -32,7 +34,7 @@ ADAPTIVE |= {"success": {"distance": 0.3}, "function": "rastrigin"}
 
 def shard(spec, number, count, folder):
     out = folder / f"part-{number}-of-{count}.optsweep"
-    compute_shard(Settings(cpus=1), spec, (number, count), out, lambda _: None)
+    compute_shard(Settings(cpus=1), spec, Shard(number, count), out, lambda _: None)
     return out.read_bytes()
 
 
@@ -55,7 +57,7 @@ def service(database_url, tmp_path):
 
 
 def take(service, content, name="a.optsweep"):
-    return service.merge(io.BytesIO(content), name, trusted=False)
+    return import_archive(service, io.BytesIO(content), name, trusted=False)
 
 
 def altered(content, from_run=0, **manifest):
@@ -70,7 +72,7 @@ def altered(content, from_run=0, **manifest):
             yield from encode(batch.cell, replace(runs, final_x=moved), "other", batch.version)
 
     changed = file.manifest.model_copy(update=manifest)
-    return b"".join(archive.write(changed, file.plan, batches()))
+    return b"".join(write(changed, file.plan, batches()))
 
 
 def positions(content):
@@ -112,7 +114,7 @@ def test_shards_cover_every_run_once_at_equal_cost(count):
     costs = {
         e.cell.id: e.cost.run_seconds + e.cost.batch_seconds / e.cost.block for e in planned.entries
     }
-    shares = [share(planned, number, count) for number in range(1, count + 1)]
+    shares = [share_of(planned, Shard(number, count)).spans for number in range(1, count + 1)]
     for cell in costs:
         assert [run for own in shares for run in own.get(cell, ())] == list(range(700))
     loads = [sum(costs[cell] * len(span) for cell, span in own.items()) for own in shares]
@@ -182,7 +184,7 @@ def test_a_damaged_or_missing_history_is_refused(whole):
 
     for change in flipped, stripped:
         batches = (batch._replace(hits=change(batch.hits)) for batch in file.batches())
-        content = b"".join(archive.write(file.manifest, file.plan, batches))
+        content = b"".join(write(file.manifest, file.plan, batches))
         with pytest.raises(OptsweepError, match="damaged"):
             Archive(io.BytesIO(content), "")
 
@@ -216,7 +218,9 @@ def test_imported_runs_are_resumed_reused_and_replayed(server, client, http, par
 def test_an_import_into_cells_that_are_being_computed(server, client, tmp_path, troubles):
     spec = {"method": "sa_peds", "function": "dawdles", "m": 2, "steps": 10, "seed": 1601}
     out = tmp_path / "a.optsweep"
-    compute_shard(Settings(plugins=[troubles]), spec | {"runs": 300}, (1, 1), out, lambda _: None)
+    compute_shard(
+        Settings(plugins=[troubles]), spec | {"runs": 300}, Shard(1, 1), out, lambda _: None
+    )
     running = client.submit(spec, runs=600)
     imported = client.import_archive(out)
     assert_undisturbed_on(server, running.wait(progress=False))
@@ -228,7 +232,7 @@ def test_imported_code_runs_only_once_it_is_trusted_at_home(server, client, tmp_
     code += "@optsweep.function(bounds=(0, 1), minimum=0)\ndef theirs(x): return x @ x\n"
     (file := tmp_path / "theirs.py").write_text(code)
     spec, out = {"method": "cbo", "function": "theirs", "m": 1, "steps": 2}, tmp_path / "a.optsweep"
-    compute_shard(Settings(plugins=[file]), spec, (1, 2), out, lambda _: None)
+    compute_shard(Settings(plugins=[file]), spec, Shard(1, 2), out, lambda _: None)
     (tmp_path / "ran").unlink()
     assert str(tmp_path) not in zipfile.ZipFile(out).read("manifest.json").decode()
 

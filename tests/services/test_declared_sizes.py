@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from optsweep.unpacking import Archive, Refused
+from optsweep.archive.reading import Archive, Refused
 from tests.services.test_upgrade import RELEASED
 
 HIDDEN = 16 * 2**20

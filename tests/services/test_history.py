@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from optsweep import Spec
+from optsweep.archive.manifest import Timeline
+from optsweep.archive.reading import Archive
 from optsweep.client.settings import Settings
-from optsweep.exports.archive import History
 from optsweep.planning.plan import plan
-from optsweep.unpacking import Archive
 from optsweep_db import stopwatch
 from optsweep_db.store import Store
 from optsweep_services.service import Service
@@ -38,7 +38,7 @@ def halves(tmp_path_factory):
 
 def dated(content, day, seconds, **manifest):
     start = LONG_AGO + day * DAY
-    history = History(created=start, finished=start + seconds, seconds_worked=seconds)
+    history = Timeline(created=start, finished=start + seconds, seconds_worked=seconds)
     return altered(content, from_run=10**6, history=history, **manifest)
 
 

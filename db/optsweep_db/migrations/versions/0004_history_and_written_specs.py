@@ -1,10 +1,15 @@
-"""Keep a sweep's working time, its failed trials, and its spec as it was written."""
+"""Keep a sweep's working time, its failed trials, and its spec as it was written.
+
+The file that a batch was imported from gets a column. It used to follow the batch's machine.
+"""
 
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0004"
 down_revision = "0003"
+
+_IMPORTED = ", imported from "
 
 
 def upgrade() -> None:
@@ -25,3 +30,18 @@ def upgrade() -> None:
         f"UPDATE sweeps SET trials_failed = ({errors}) - cells_failed "
         f"WHERE ({errors}) > cells_failed"
     )
+    for table in "batches", "strays":
+        op.add_column(table, sa.Column("imported_from", sa.Text))
+        _part_file_from_machine(table)
+
+
+def _part_file_from_machine(name: str) -> None:
+    table = sa.table(name, *map(sa.column, ("id", "machine", "imported_from")))
+    connection = op.get_bind()
+    imported = sa.select(table.c.id, table.c.machine).where(table.c.machine.contains(_IMPORTED))
+    rows = []
+    for id, both in connection.execute(imported):
+        machine, _, file = both.partition(_IMPORTED)
+        rows.append({"batch": id, "machine": machine, "imported_from": file})
+    if rows:
+        connection.execute(table.update().where(table.c.id == sa.bindparam("batch")), rows)

@@ -14,9 +14,11 @@ class Spool(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
-        self._pieces.append(piece := bytes(data))
+        piece = bytes(data)
+        self._pieces.append(piece)
         return len(piece)
 
     def drain(self) -> bytes:
-        pieces, self._pieces = self._pieces, []
-        return b"".join(pieces)
+        content = b"".join(self._pieces)
+        self._pieces.clear()
+        return content
