@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 from optsweep.archive.shard import Shard
 from optsweep.core.provenance import digest
 from optsweep.planning.plan import Plan
-from optsweep.spec.entry import Search
 from optsweep.spec.model import AdaptiveRuns
+from optsweep.spec.planned_cell import SearchCells
 
 Key = TypeVar("Key")
 
@@ -24,7 +24,7 @@ class Share(NamedTuple):
 
     shard: Shard | None
     spans: Mapping[str, range]
-    others: Mapping[int, Search]
+    others: Mapping[int, SearchCells]
 
     def first_run(self, cell: str) -> int:
         return self.spans[cell].start if cell in self.spans else 0
@@ -32,7 +32,7 @@ class Share(NamedTuple):
     def with_others_idle(self, plan: Plan) -> Plan:
         """Return the plan that the shard works on, where others' searches ask for nothing."""
         idle = {
-            key: Search([entry.stepped(runs=0, ahead=0) for entry in search.entries], [])
+            key: SearchCells([entry.stepped(runs=0, ahead=0) for entry in search.entries], [])
             for key, search in self.others.items()
         }
         return plan.with_searches(idle)
@@ -60,8 +60,7 @@ def _spans(plan: Plan, shard: Shard) -> dict[str, range]:
     runs = plan.spec.most_runs
     costs = {
         entry.cell.id: entry.cost.run_seconds + entry.cost.batch_seconds / entry.cost.block
-        for entry in plan.entries
-        if not entry.step
+        for entry in plan.fixed
     }
     if isinstance(plan.spec.runs, AdaptiveRuns):
         return dict.fromkeys(_dealt(costs, shard), range(runs))
@@ -79,16 +78,14 @@ def _spans(plan: Plan, shard: Shard) -> dict[str, range]:
     return {cell: span for cell, span in spans.items() if span}
 
 
-def _searches_of_others(plan: Plan, shard: Shard) -> dict[int, Search]:
+def _searches_of_others(plan: Plan, shard: Shard) -> dict[int, SearchCells]:
     """A search hangs on its own results and on those linked to it, so all go to one shard."""
-    searches = {key: own for key, own in plan.searches().items() if own.entries[0].step}
+    searches = plan.searches()
     seconds = {
         key: sum((e.ahead + plan.spec.most_runs) * e.cost.run_seconds for e in search.entries)
         for key, search in searches.items()
     }
-    costs = {
-        tuple(group): sum(seconds.get(key, 0) for key in group) for group in plan.linked_searches()
-    }
+    costs = {tuple(group): sum(seconds[key] for key in group) for group in plan.linked_searches()}
     own = {key for group in _dealt(costs, shard) for key in group}
     return {key: search for key, search in searches.items() if key not in own}
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from optsweep.planning.plan import Plan
 from optsweep.runs import Runs, differences
-from optsweep.spec.entry import PlannedCell, Search
+from optsweep.spec.planned_cell import PlannedCell, SearchCells
 
 #: It parts a public id, which is hexadecimal, from the suffix that makes it private.
 _PRIVATE = "x"
@@ -47,8 +47,10 @@ def renamed(plan: Plan, ids: Mapping[str, str]) -> Plan:
 
 def combined(one: Plan, other: Plan) -> Plan | None:
     """Return the first with each search as far as either took it, if they are one sweep."""
+    if one.spec != other.spec or _identities(one) != _identities(other):
+        return None
     ours, theirs = one.searches(), other.searches()
-    if one.spec != other.spec or _fixed(one) != _fixed(other) or ours.keys() != theirs.keys():
+    if ours.keys() != theirs.keys():
         return None
     furthest = {}
     for key in ours:
@@ -83,16 +85,16 @@ def _between(runs: Runs, first: int, stop: int) -> Runs:
     return runs.part(slice(first - runs.first, stop - runs.first), first)
 
 
-def _fixed(plan: Plan) -> list[tuple[object, ...]]:
+def _identities(plan: Plan) -> list[tuple[object, ...]]:
     """What identifies the cells that no search will change."""
-    return [(e.cell.id, e.axes, e.criterion) for e in plan.entries if not e.step]
+    return [(e.cell.id, e.axes, e.criterion) for e in plan.fixed]
 
 
-def _progress(search: Search) -> tuple[int, bool]:
+def _progress(search: SearchCells) -> tuple[int, bool]:
     runs = sum(entry.runs or 0 for entry in search.everything)
     ended = not search.entries[0].ahead
     return runs, ended
 
 
-def _begun(search: Search) -> set[str]:
+def _begun(search: SearchCells) -> set[str]:
     return {entry.cell.id for entry in search.everything if entry.runs != 0}

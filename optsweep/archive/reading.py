@@ -22,8 +22,8 @@ from optsweep.core.cell import Cell
 from optsweep.core.errors import OptsweepError
 from optsweep.planning.plan import Plan
 from optsweep.runs import CHECKPOINT, has_history
-from optsweep.spec.entry import PlannedCell, Step
 from optsweep.spec.model import Spec
+from optsweep.spec.planned_cell import PlannedCell, Step
 from optsweep.spec.table import CellTable
 
 _TEXT_BYTES = 400 * 10**6
@@ -127,9 +127,7 @@ class Archive:
         text = self._read(member, _TEXT_BYTES).decode()
         _insist("\0" not in text and 0 < json.loads(text)["size"] <= limits.CELLS, "the cell count")
         entries = CellTable(text).everything()
-        TypeAdapter(list[tuple[Cell, Step | None]]).validate_python(
-            [(e.cell, e.step) for e in entries]
-        )
+        TypeAdapter(list[tuple[Cell, Step]]).validate_python([(e.cell, e.step) for e in entries])
         _insist(all(re.fullmatch(layout.ID_PATTERN, e.cell.id) for e in entries), "a cell's id")
         return entries
 

@@ -79,8 +79,9 @@ class _Merge:
         differing = self._first_differences()
         if any(run < self._counted(cell) for cell, run in differing.items()):
             return False
-        if self._status:  # The file may bring cells that are new to it.
-            self._imports.reserve(list(self._ids.values()))
+        if self._status:  # A search may have gone on to cells that the sweep lacks.
+            searched = (e for search in self._plan.searches().values() for e in search.everything)
+            self._imports.reserve([self._ids[entry.cell.id] for entry in searched])
         else:
             self._create()
         self._set_apart(differing)
