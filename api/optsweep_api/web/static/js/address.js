@@ -10,6 +10,7 @@ export function here() {
   return { path, query: new URLSearchParams(search) };
 }
 
+/** @param {string | URLSearchParams | Record<string, string>} query */
 export function link(path, query = "") {
   const search = String(new URLSearchParams(query));
   return `#/${path}${search && "?"}${search}`;

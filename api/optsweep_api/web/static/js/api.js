@@ -10,7 +10,7 @@ export class ApiError extends Error {
   }
 }
 
-async function send(path, { query, headers, token = storedToken(), ...options }) {
+async function send(path, { query = null, headers = {}, token = storedToken(), ...options }) {
   const url = `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
   headers = { ...headers, Authorization: `Bearer ${token}` };
   const response = await fetch(url, { ...options, headers, cache: "no-store" });

@@ -15,7 +15,9 @@ export function watchCluster(signal) {
 }
 
 function show(cluster) {
-  if (shown === (shown = JSON.stringify(cluster))) return;
+  const state = JSON.stringify(cluster);
+  if (state === shown) return;
+  shown = state;
   const { cpus, nodes, dashboard_url: href } = cluster;
   const title = "It asks for the token that `optsweep token --ray` prints";
   fill(

@@ -2,7 +2,7 @@
 
 import { onSessionChange, storedToken } from "./session.js";
 
-SwaggerUIBundle({
+globalThis.SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#swagger",
   defaultModelsExpandDepth: 0,

@@ -23,7 +23,8 @@ const isGiven = (value) => value !== false && value !== null && value !== undefi
 
 /** Fill an element that updates by itself, and keep the focus on what has the same `data-key`. */
 export function refill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = document.activeElement;
+  const key = element.contains(focused) && focused.getAttribute("data-key");
   fill(element, ...children);
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }

@@ -15,10 +15,13 @@ export const patiently = (signal) => AbortSignal.any([signal, AbortSignal.timeou
 /**
  * Repeat some work until the signal aborts, with a banner while it fails. Slow work is repeated less
  * often and a hidden tab does none, so that watching takes little from the workers.
+ * @param {string | symbol} name
  */
 export async function every(ms, signal, work, name = Symbol()) {
   let took = 0;
-  while ((await pause(Math.max(ms, 3 * took)), !signal.aborted)) {
+  while (true) {
+    await pause(Math.max(ms, 3 * took));
+    if (signal.aborted) break;
     if (document.hidden) continue;
     const began = performance.now();
     try {
@@ -89,7 +92,8 @@ export class Region {
 
   async #load() {
     this.#loading?.abort();
-    const attempt = (this.#loading = new AbortController());
+    const attempt = new AbortController();
+    this.#loading = attempt;
     const signal = AbortSignal.any([this.signal, attempt.signal]);
     const content = await untilAnswered(signal, () => this.render(signal)).catch((error) => {
       if (signal.aborted) return null;
@@ -104,6 +108,7 @@ export class Region {
     this.element.querySelector(".scroller")?.scrollTo({ left: scrolled });
     this.element.ariaBusy = false;
     this.#shown?.abort();
-    [this.#shown, this.#loading] = [attempt, null];
+    this.#shown = attempt;
+    this.#loading = null;
   }
 }

@@ -17,6 +17,7 @@ import { heading, notice } from "./widgets.js";
 
 // A page is given {show, signal} and the ids in its path. The signal aborts when the user leaves.
 // It may return a function, which is called when only the address's query changes.
+/** @type {[RegExp, Function][]} */
 const PAGES = [
   [/^$/, listPage],
   [/^new$/, editorPage],
@@ -31,25 +32,29 @@ let current = null;
 async function open() {
   const offered = takeOfferedToken();
   current?.leaving.abort();
-  const visit = (current = {
+  const visit = {
     path: here().path,
     hash: location.hash,
     leaving: new AbortController(),
-  });
+    onQuery: null,
+  };
+  current = visit;
   const { signal } = visit.leaving;
   const refused = offered !== null && !(await signIn(offered, signal));
   if (signal.aborted) return;
   const show = (...content) => {
     signal.throwIfAborted();
     fill(main, content);
-    main.ariaBusy = false;
+    main.ariaBusy = "false";
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   };
 
-  main.ariaBusy = true;
+  main.ariaBusy = "true";
   const signedIn = storedToken() !== null;
-  for (const part of document.querySelectorAll("[data-signed-in]")) part.hidden = !signedIn;
+  for (const part of document.querySelectorAll("[data-signed-in]")) {
+    part.toggleAttribute("hidden", !signedIn);
+  }
   if (!signedIn) return signInPage({ show, signal }, refused);
   watchCluster(signal);
   try {
@@ -67,7 +72,8 @@ async function open() {
 }
 
 addEventListener("hashchange", () => {
-  if (current.hash === (current.hash = location.hash)) return;
+  if (current.hash === location.hash) return;
+  current.hash = location.hash;
   if (current.onQuery && current.path === here().path) current.onQuery();
   else open();
 });
@@ -79,7 +85,11 @@ onSessionChange(open);
 // The second click of a double one would land on whatever the first had put there.
 let acted = false;
 const once = (event) => {
-  if (event.detail > 1 && acted) return (event.preventDefault(), event.stopPropagation());
+  if (event.detail > 1 && acted) {
+    event.preventDefault();
+    event.stopPropagation();
+    return;
+  }
   acted = Boolean(event.target.closest(".actions button, .verdict button, .files button"));
 };
 addEventListener("click", once, { capture: true });

@@ -37,20 +37,24 @@ export async function define(path, query, signal) {
 /**
  * Draw a definition, and return its element and its Vega view, which ends with the signal.
  * With `cellAddress`, each mark that stands for a cell opens the address that this returns.
+ * `bind` is the element for its sliders.
  */
-export async function draw(definition, signal, { cellAddress, ...options } = {}) {
+export async function draw(definition, signal, { cellAddress = null, bind = null } = {}) {
   const holder = el("div");
   const onCanvas = isDense(definition.datasets?.rows ?? []);
-  const { view, finalize } = await vegaEmbed(holder, definition, {
+  const { view, finalize } = await globalThis.vegaEmbed(holder, definition, {
     renderer: onCanvas ? "canvas" : "svg",
     // The page's policy allows no generated code and no injected styles.
     ast: true,
     defaultStyle: false,
     tooltip: showTooltip,
     actions: false,
-    ...options,
+    bind,
   });
-  const end = () => (finalize(), hideTooltip());
+  const end = () => {
+    finalize();
+    hideTooltip();
+  };
   if (signal.aborted) end();
   signal.addEventListener("abort", end);
   if (cellAddress) openCells(view, holder, cellAddress);

@@ -8,7 +8,7 @@ import { draftKey } from "../session.js";
 import { isUnfinished } from "./progress.js";
 
 /** Return the buttons, and a function that shows those that suit the sweep's status. */
-export function actions(sweep, onChange, onError) {
+export function actions(sweep, hasWinners, onChange, onError) {
   const button = (selector, label, act) =>
     el(selector, { onclick: () => act().catch(onError) }, label);
   const post = (verb) => async () => {
@@ -19,16 +19,15 @@ export function actions(sweep, onChange, onError) {
   const resume = button("button.primary", "Resume", post("resume"));
   const onclick = () => localStorage.removeItem(draftKey(sweep.id));
   const copy = el("a.button", { href: link("new", { from: sweep.id }), onclick }, "Edit a copy");
-  const fixed = { href: link("new", { from: sweep.id, fixed: true }), onclick };
+  const fixed = { href: link("new", { from: sweep.id, fixed: "true" }), onclick };
   const fix = el("a.button", fixed, "Edit with the winners");
-  const tuned = [sweep.spec, ...sweep.spec.method].some((part) => part.tune);
   const remove = button("button.danger", "Delete", async () => {
     if (!(await confirmed(sweep))) return;
     await request(`sweeps/${sweep.id}`, { method: "DELETE" });
     location.replace(link(""));
   });
   const update = () => {
-    fix.hidden = !tuned || sweep.status !== "done";
+    fix.hidden = !hasWinners || sweep.status !== "done";
     cancel.hidden = !isUnfinished(sweep);
     resume.hidden = isUnfinished(sweep) || (sweep.status === "done" && !sweep.trials_failed);
   };

@@ -19,8 +19,8 @@ const OUTCOMES = [
 ];
 /** Each with the parameters that it takes. */
 const CHARTS = [
-  ["convergence", COSTS],
-  ["ecdf", ["gap", "value", ...COSTS]],
+  { kind: "convergence", title: "Convergence", keys: COSTS },
+  { kind: "ecdf", title: "Runtime ECDF", keys: ["gap", "value", ...COSTS] },
 ];
 
 export async function cellPage({ show, signal }, sweepId, cellId) {
@@ -36,8 +36,8 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
     if (cell.error) return traceback(cell);
     if (!cell.runs) return el("p.empty", "No runs of this cell are in yet.");
     const row = firstRow(await json(`${sweepPath}/tables/cells`, { query: ofCell(), signal }));
-    const possible = CHARTS.filter(([kind]) => kind !== "ecdf" || cell.ert_target !== null);
-    const drawn = (cell.withheld ? [] : possible).map(async ([kind, keys]) => {
+    const possible = CHARTS.filter(({ kind }) => kind !== "ecdf" || cell.ert_target !== null);
+    const drawn = (cell.withheld ? [] : possible).map(async ({ kind, keys }) => {
       const query = changed(ofCell(keys), { columns: innerWidth < 600 && 1 });
       const chart = await draw(await define(`${sweepPath}/charts/${kind}`, query, signal), signal);
       return chart.element;
@@ -68,14 +68,20 @@ export async function cellPage({ show, signal }, sweepId, cellId) {
       OUTCOMES.findIndex(([, outcome]) => outcome === here().query.get("outcome")),
     );
     runs.refresh();
-    if (judging !== (judging = String(only(JUDGING)))) overview.refresh();
+    const asked = String(only(JUDGING));
+    if (asked === judging) return;
+    judging = asked;
+    overview.refresh();
   }
 
   const trail = [
     ["Sweeps", link("")],
     [write.sweepName(sweep), within(sweepPath, { outcome: null })],
   ];
-  const files = CHARTS.map(([title, kind]) => [title, filesOf(sweepPath, { kind }, ofCell)]);
+  const files = CHARTS.map(({ kind, title, keys }) => [
+    title,
+    filesOf(sweepPath, { kind }, () => ofCell(keys)),
+  ]);
   show(
     el("div.top", heading(trail, write.cellName(cell)), !cell.error && downloads(() => files)),
     el("p.summary", settings(cell)),

@@ -85,7 +85,8 @@ function choice(name, options) {
   const sync = ({ controls, metric, query }) => {
     const tunes = name === "metric" && query.has("best_over") && !metric && "Best by";
     const own = controls.find((control) => control.name === name);
-    const [label, offered] = [own?.label ?? tunes, own?.options ?? options];
+    const label = own?.label ?? tunes;
+    const offered = own?.options ?? options;
     fill(input, [...select({}, offered).children]);
     element.hidden = !label;
     element.firstChild.textContent = label;
@@ -123,7 +124,8 @@ function checklist(label, name, options, whenNone) {
  * ECDF one, unless it is given.
  */
 function criterion(spec) {
-  let [own, ownKind] = [{}, ""];
+  let own = {};
+  let ownKind = "";
   const apply = () => {
     limit.hidden = !kind.value;
     if (!ownKind && kind.value && !limit.value) return limit.focus();
@@ -161,7 +163,7 @@ function criterion(spec) {
 }
 
 /** How the criterion is applied. The address holds only what differs from the sweep's own. */
-function manner(label, name, options, own, applies = () => true) {
+function manner(label, name, options, own, applies = (_kind) => true) {
   const usual = own[name] ?? options[0][0];
   const onchange = () => set({ [name]: input.value !== usual && input.value });
   const input = select({ name, onchange }, options);

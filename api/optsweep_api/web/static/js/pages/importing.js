@@ -10,7 +10,8 @@ import { notice } from "../widgets.js";
 /** Return the button. What became of each file is told in `news`. */
 export function importing(news) {
   const onchange = async () => {
-    const [files, outcomes] = [[...chooser.files], new Map()];
+    const files = [...chooser.files];
+    const outcomes = new Map();
     chooser.value = "";
     for (const file of files) {
       fill(news, [...outcomes.values()], notice("info", `Importing ${file.name}…`));

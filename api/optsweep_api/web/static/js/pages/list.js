@@ -24,7 +24,9 @@ export async function listPage({ show, signal }) {
   let shown = null;
   const update = async (signal) => {
     const page = await json("sweeps", { query: paging(), signal });
-    if (card.matches(":active") || shown === (shown = JSON.stringify(page))) return;
+    const state = JSON.stringify(page);
+    if (card.matches(":active") || state === shown) return;
+    shown = state;
     refill(card, page.total ? table(page, COLUMNS, ({ id }) => link(`sweeps/${id}`)) : welcome());
   };
   await update(signal);

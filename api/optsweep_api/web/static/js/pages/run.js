@@ -20,7 +20,8 @@ export async function runPage({ show, signal }, sweepId, cellId, index) {
   // Among the runs of one outcome, `nth` is this one's place.
   const outcome = here().query.has("nth") && here().query.get("outcome");
   const nth = Number(outcome ? here().query.get("nth") : index);
-  const [first, list] = [Math.max(nth - 1, 0), `${cellPath}/tables/runs`];
+  const first = Math.max(nth - 1, 0);
+  const list = `${cellPath}/tables/runs`;
   const [sweep, cell, run, around] = await Promise.all([
     json(sweepPath, { signal }),
     json(cellPath, { query, signal }),

@@ -25,20 +25,26 @@ export async function sweepPage({ show, signal }, id) {
     [path, `page/${path}/axes`, `page/${path}/views`].map((route) => json(route, { signal })),
   );
   const views = [...declared.views, SPEC];
-  const [state, trouble] = [el("div.state"), el("div")];
+  const state = el("div.state");
+  const trouble = el("div");
   const [navigation, showTabs] = tabs(
     "Views",
     views.map(({ tab }) => tab),
   );
   const [buttons, updateButtons] = actions(
     sweep,
-    () => (fill(trouble), showState()),
+    views.some(({ kind }) => kind === "tuning"),
+    () => {
+      fill(trouble);
+      showState();
+    },
     (error) => fill(trouble, failure(error)),
   );
   const [form, syncForm] = controls(declared, axes, sweep.spec);
   const results = new Region(signal, render).follow(() => `${resultsVersion(sweep)} ${innerWidth}`);
   const cellAddress = (cell) => within(`${path}/cells/${cell}`);
-  let [columns, fittedTo] = [null, null];
+  let columns = null;
+  let fittedTo = null;
 
   function showState() {
     fill(state, progress(sweep));
@@ -73,7 +79,8 @@ export async function sweepPage({ show, signal }, id) {
     const definition = await define(`${path}/charts/${kind}`, changed(query, { columns }), signal);
     if (!definition.datasets.rows.length) return [el("p.empty", nothingToDraw(kind, sweep)), table];
     const chart = await drawToFit(definition, room, signal, { cellAddress });
-    [columns, fittedTo] = [chart.columns, room];
+    columns = chart.columns;
+    fittedTo = room;
     const opens = definition.datasets.rows[0].cell;
     return [
       chart.element,

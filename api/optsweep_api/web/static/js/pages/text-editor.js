@@ -8,10 +8,15 @@ export function textEditor(initial, onChange) {
     "aria-label": "Spec",
     spellcheck: "false",
     autocapitalize: "off",
-    oninput: () => replacing || (mirror(), onChange()),
+    oninput: () => {
+      if (replacing) return;
+      mirror();
+      onChange();
+    },
   });
   const lines = () => area.value.split("\n");
-  let [faulty, replacing] = [[], false];
+  let faulty = [];
+  let replacing = false;
 
   function mirror() {
     const line = (text, k) => el("div", { class: faulty.includes(k + 1) && "faulty" }, text);
