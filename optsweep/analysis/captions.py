@@ -32,7 +32,8 @@ def targets(members: Members) -> list[str]:
 
 
 def _target(member: CellResult) -> str:
-    criterion, cell = member.criterion, member.cell
+    criterion = member.criterion
+    cell = member.cell
     target = target_of(criterion, cell)
     if has_history(cell):
         return str(target or "none, as no run has met a finite value")
@@ -46,7 +47,8 @@ def stopped_short(aims: Iterable[tuple[CellResult, Target | None]]) -> list[str]
     """Say if a stop rule kept the runs of some cells from their finest target."""
     stops = set()
     for member, target in aims:
-        stop, minimum = member.cell.stop_gap, member.cell.landscape.minimum
+        stop = member.cell.stop_gap
+        minimum = member.cell.landscape.minimum
         if target is None or stop is None or minimum is None:
             continue
         if target.limit + (target.base - minimum) < stop * (1 - 1e-9):

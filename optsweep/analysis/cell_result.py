@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from optsweep.analysis.labels import describe
 from optsweep.core.cell import Cell, Value
 from optsweep.core.criterion import Criterion
-from optsweep.spec.entry import PlannedCell, Step
+from optsweep.spec.planned_cell import NO_STEP, PlannedCell, Step
 from optsweep.statistics.tally import Tally, below_minimum, contradicts
 from optsweep.statistics.targets import Target, target_of
 
@@ -28,7 +28,7 @@ class CellResult(NamedTuple):
     error: str | None = None
     deepest: "CellResult | None" = None
     setting: dict[str, Value] | None = None
-    step: Step | None = None
+    step: Step = NO_STEP
     second_minimum: str | None = None
 
     @classmethod
@@ -47,7 +47,8 @@ class CellResult(NamedTuple):
         """The reason to withhold figures that rest on the stated minimum, if there is one."""
         if not (self.deepest and contradicts(self.deepest.tally.lowest, self.criterion, self.cell)):
             return None
-        total, minimum = self.deepest.tally, self.cell.landscape.minimum
+        total = self.deepest.tally
+        minimum = self.cell.landscape.minimum
         return (
             f"Withheld: the stated optimum, of value {minimum:.10g}, is wrong, since run "
             f"{total.lowest_run} of {describe(self.deepest.axes)} reached {total.lowest:.10g}"

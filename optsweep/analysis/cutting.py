@@ -37,7 +37,8 @@ class Cut(NamedTuple):
 def cut(runs: Runs, member: CellResult, cost: float, weight: float) -> Cut:
     """End each run at this `cost`, with gradients at this price, unless it had ended by then."""
     assert runs.history
-    prices, entries = np.array([1.0, weight]), runs.history.entries
+    prices = np.array([1.0, weight])
+    entries = runs.history.entries
     spent = runs.metrics["evaluations"] + prices[1] * runs.metrics["gradients"]
     passed = runs.trajectory[:, :, 1:3] @ prices <= cost
     early = _checkpoint(runs, passed.sum(axis=1) - 1, prices)
@@ -60,10 +61,15 @@ def cut(runs: Runs, member: CellResult, cost: float, weight: float) -> Cut:
 
     metrics = runs.metrics.copy()
     share = (cost - early["cost"]) / np.fmax(late["cost"] - early["cost"], 1)
-    for field, name in ("steps", "step"), ("evaluations",) * 2, ("gradients",) * 2:
+    for field, name in (
+        ("steps", "step"),
+        ("evaluations", "evaluations"),
+        ("gradients", "gradients"),
+    ):
         metrics[field] = np.nan_to_num(early[name] + share * (late[name] - early[name]) + 1e-9)
     metrics["cpu_seconds"] *= cost / np.maximum(spent, cost)
-    metrics["best_value"], metrics["diverged"] = best, False
+    metrics["best_value"] = best
+    metrics["diverged"] = False
 
     endings = [_ending(metrics, member, at, far) for at in (before, after) for far in (True, False)]
     outcomes = [succeeded(each, member.criterion, member.cell.landscape) for each in endings]
@@ -86,7 +92,8 @@ def cut(runs: Runs, member: CellResult, cost: float, weight: float) -> Cut:
 def _checkpoint(runs: Runs, places: NDArray[np.int64], prices: Array) -> Checkpoint:
     """Place −1 is before the first, when a run has spent nothing and has nothing to return."""
     rows = runs.trajectory[np.arange(len(runs)), places.clip(0, runs.trajectory.shape[1] - 1)]
-    rows[places < 0, :3], rows[places < 0, 3:] = 0, np.inf
+    rows[places < 0, :3] = 0
+    rows[places < 0, 3:] = np.inf
     return dict(zip(CHECKPOINT, rows.T, strict=False)) | {"cost": rows[:, 1:3] @ prices}
 
 
@@ -96,7 +103,8 @@ def _step_cost(early: Checkpoint, late: Checkpoint) -> Array:
 
 def _returns_its_best(early: Checkpoint, late: Checkpoint, entries: Entries, prices: Array) -> Mask:
     """Whether at both checkpoints a run stood on its best point, or evaluated that next."""
-    costs, step = entries.counts @ prices, _step_cost(early, late)
+    costs = entries.counts @ prices
+    step = _step_cost(early, late)
 
     def holds(at: Checkpoint) -> Mask:
         soon = THINNING * (at["cost"] + step)
@@ -115,7 +123,8 @@ def _ending(metrics: NDArray[Any], member: CellResult, at: Checkpoint, far: bool
     A checkpoint has only the Euclidean distance. The other norms are as `far` as they can be with
     that, or else as near.
     """
-    box, ended = Box(member.cell.landscape), metrics.copy()
+    box = Box(member.cell.landscape)
+    ended = metrics.copy()
     ranges = box.ranges[box.free]
     divisors = {
         "euclidean": 1,

@@ -9,7 +9,8 @@ from optsweep.analysis.endings import Endings, Found
 from optsweep.core.arrays import Array, Mask
 from optsweep.core.schema import Schema
 
-_MOST_ENDS, _MOST_MINIMA = 400, 12
+_MOST_ENDS = 400
+_MOST_MINIMA = 12
 
 
 class Picture(Schema):

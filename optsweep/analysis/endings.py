@@ -28,12 +28,15 @@ from optsweep.statistics.minima import (
 
 #: Minima are sought among so many runs of a problem. That takes the distance between every two,
 #: and all the problems of an answer share a budget of coordinates to compare.
-_LEAST_SAMPLE, _MOST_SAMPLE, _BUDGET = 200, 2000, 2e9
+_LEAST_SAMPLE = 200
+_MOST_SAMPLE = 2000
+_BUDGET = 2e9
 #: A run's course is late from this share of its steps.
 _LATE = 0.8
 #: One that still moves by this share of a range has not settled.
 _RESTLESS = 0.01
-_STEP, _VALUE = CHECKPOINT.index("step"), CHECKPOINT.index("value")
+_STEP = CHECKPOINT.index("step")
+_VALUE = CHECKPOINT.index("value")
 
 
 @dataclass
@@ -118,7 +121,8 @@ class Endings:
 
     def _ends(self, chosen: Mask) -> Ends:
         places = {cell: place for place, cell in enumerate(self.cells)}
-        parts, start = [], 0
+        parts = []
+        start = 0
         for member, indices, runs, ended in self._batches("final_x", "trajectory"):
             stop = start + int(ended.sum())
             rows = np.flatnonzero(ended)[chosen[start:stop]]
@@ -139,8 +143,10 @@ class Endings:
 
     def _course(self, metrics: NDArray, trajectory: Array) -> tuple[Array, Array, Mask, Mask]:
         """Return what their checkpoints say of how runs ended, as `Ends` has it."""
-        runs, slots = np.arange(len(metrics)), np.arange(trajectory.shape[1])
-        steps, values = trajectory[..., _STEP], trajectory[..., _VALUE]
+        runs = np.arange(len(metrics))
+        slots = np.arange(trajectory.shape[1])
+        steps = trajectory[..., _STEP]
+        values = trajectory[..., _VALUE]
         final = metrics["final_value"]
         last = np.isfinite(steps).sum(axis=1) - 1
         first_late = (steps <= _LATE * metrics["steps"][:, None]).sum(axis=1) - 1
@@ -171,18 +177,21 @@ class Endings:
         best_runs = [("", 0)] * count
         counts: list[dict[str, int]] = [defaultdict(int) for _ in statuses]
         for member, indices, runs, ended in self._batches("final_x"):
-            x, values = runs.final_x[ended], runs.metrics["final_value"][ended]
+            x = runs.final_x[ended]
+            values = runs.metrics["final_value"][ended]
             places = assigner.places(self.shares(x), values)
             order = np.lexsort((values, places))
             for rows in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
-                if not len(rows) or (place := places[rows[0]]) < 0:
+                place = places[rows[0]] if len(rows) else -1
+                if place < 0:
                     continue
                 counts[place][member.id] += len(rows)
                 worst[place] = max(worst[place], values[rows[-1]])
                 low[place] = np.minimum(low[place], x[rows].min(axis=0))
                 high[place] = np.maximum(high[place], x[rows].max(axis=0))
                 if values[rows[0]] < best[place]:
-                    best[place], points[place] = values[rows[0]], x[rows[0]]
+                    best[place] = values[rows[0]]
+                    points[place] = x[rows[0]]
                     best_runs[place] = member.id, int(indices[ended][rows[0]])
         spreads = (self.shares(high) - self.shares(low)).max(axis=1, initial=0)
         return [

@@ -68,7 +68,8 @@ def figure(number: float | None, digits: int | None = None) -> str:
     """Write some significant digits: by default about three, in about six characters."""
     if number is None or math.isnan(number):
         return BLANKS["undefined"]
-    size, kept = abs(number), digits or 3
+    size = abs(number)
+    kept = digits or 3
     if math.isinf(size):
         text = "∞"
     elif size == 0 or 0.01 <= float(f"{size:.{kept}g}") < 10**kept:
@@ -92,11 +93,12 @@ def interval(low: float, high: float, digits: int | None = None) -> str:
 def entry(value: Any, digits: int | None = None) -> str:
     """Write a count, a figure, or the first coordinates of a point."""
     if isinstance(value, list):
-        return ", ".join(entry(each, digits) for each in value[:3]) + ", …" * (len(value) > 3)
+        first = ", ".join(entry(each, digits) for each in value[:3])
+        return f"{first}, …" if len(value) > 3 else first
     return f"{value:,}" if isinstance(value, int) else figure(value, digits or 4)
 
 
 def outcome(success: bool | None, diverged: bool) -> str:
-    return (
-        "diverged" if diverged else {True: "success", False: "failure", None: "withheld"}[success]
-    )
+    if diverged:
+        return "diverged"
+    return {True: "success", False: "failure", None: "withheld"}[success]

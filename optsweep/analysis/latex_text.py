@@ -83,7 +83,8 @@ def escape(text: str, only_codes: bool = False) -> str:
 
 @lru_cache(maxsize=4096)
 def _character(char: str, only_codes: bool) -> str:
-    if spelled := _spelled(char):
+    spelled = _spelled(char)
+    if spelled:
         return spelled
     code = f"{ord(char):04X}"
     if only_codes or not char.isprintable():

@@ -68,7 +68,8 @@ def arrange(selection: Selection, inside: Sequence[str]) -> list[PanelCells]:
 
     # A group joins every group whose key extends its own.
     shapes = dict.fromkeys(frozenset(names) for names in splits.values())
-    panels, absorbed = {}, set()
+    panels = {}
+    absorbed = set()
     for key, members in groups.items():
         shape = {name for name, _ in key}
         parts = [tuple(pair for pair in key if pair[0] in less) for less in shapes if less < shape]
@@ -107,7 +108,8 @@ def _group(
     sizes = {name: fixed[name] for name in ("m", "N") if name in fixed and name not in inside}
     title = describe(named | sizes)
     # Another method may have the same parameter at a fixed value of its own.
-    if disputed := [name for name in named if name not in fixed and named[name] is not None]:
+    disputed = [name for name in named if name not in fixed and named[name] is not None]
+    if disputed:
         title += f" ({', '.join(disputed)} of {members[0].axes['method']})"
     return PanelCells(title, named, fixed, members)
 
@@ -116,7 +118,8 @@ def axis_values(
     members: Iterable[CellResult], axis: str, labels: Sequence[str]
 ) -> list[Value | None]:
     """Return an axis's values: numbers in rising order, `labels` in theirs, and None last."""
-    distinct = {hashable(value := member.at(axis)): value for member in members}
+    values = (member.at(axis) for member in members)
+    distinct = {hashable(value): value for value in values}
     return ordered(distinct.values(), labels)
 
 

@@ -67,7 +67,8 @@ class Metric:
 
     def _from_totals(self, selection: Selection) -> dict[str, Measure]:
         assert self.of_totals
-        totals, found = selection.tallies(runtimes=False), {}
+        totals = selection.tallies(runtimes=False)
+        found = {}
         for member in selection.members:
             if (total := totals[member.id]).runs:
                 figures = self.of_totals(total, selection.weight(member.cell))
@@ -77,7 +78,8 @@ class Metric:
     def _from_runs(self, selection: Selection) -> dict[str, Measure]:
         found = {}
         for member, batches in selection.batches("hits") if self.priced else selection.batches():
-            counts, numbers = np.zeros(3, int), []
+            counts = np.zeros(3, int)
+            numbers = []
             for _, runs in batches:
                 successes = succeeded(runs.metrics, member.criterion, member.cell.landscape)
                 counts += len(runs), successes.sum(), runs.metrics["diverged"].sum()
@@ -98,7 +100,8 @@ def _runtimes(member: CellResult, runs: Runs, weight: float) -> Array:
 
 
 def _expected(member: CellResult, numbers: Array) -> tuple[float, ...]:
-    costs, reached = numbers[0], numbers[1] > 0
+    costs = numbers[0]
+    reached = numbers[1] > 0
     if member.target is None:
         return ()
     return ert(float(costs.sum()), int(reached.sum())), *ert_interval(costs, reached)

@@ -1,5 +1,6 @@
 """A metric over two axes, as matrices."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -46,9 +47,8 @@ class Square(NamedTuple):
     def interval(self, metric: Metric, digits: int | None = None) -> str:
         if self.low is None or self.high is None:
             return ""
-        return (labels.rate_interval if metric.rate else labels.interval)(
-            self.low, self.high, digits
-        )
+        write = labels.rate_interval if metric.rate else labels.interval
+        return write(self.low, self.high, digits)
 
 
 class Panel(Schema):
@@ -82,17 +82,25 @@ class Panel(Schema):
 
     def squares(self) -> Iterator[Square]:
         """Yield the panel's places, row by row."""
-        for i, y in enumerate(self.y):
-            for j, x in enumerate(self.x):
-                blank, low, high = self.blank[i][j], self.ci_low[i][j], self.ci_high[i][j]
-                value = math.inf if blank == "infinite" else self.values[i][j]
-                high = math.inf if high is None and low is not None else high
-                counts = self.runs[i][j], self.successes[i][j], self.cells[i][j]
-                chosen = self.chosen[i][j] if self.chosen else {}
-                least_gap = self.least_gap[i][j] if self.least_gap else None
-                at_minimum = bool(self.at_minimum and self.at_minimum[i][j])
-                figures = value, low, high, *counts, blank
-                yield Square(i, j, x, y, *figures, chosen, least_gap, at_minimum)
+        for i, j in itertools.product(range(len(self.y)), range(len(self.x))):
+            blank = self.blank[i][j]
+            low, high = self.ci_low[i][j], self.ci_high[i][j]
+            yield Square(
+                row=i,
+                column=j,
+                x=self.x[j],
+                y=self.y[i],
+                value=math.inf if blank == "infinite" else self.values[i][j],
+                low=low,
+                high=math.inf if high is None and low is not None else high,
+                runs=self.runs[i][j],
+                successes=self.successes[i][j],
+                cell=self.cells[i][j],
+                blank=blank,
+                chosen=self.chosen[i][j] if self.chosen else {},
+                least_gap=self.least_gap[i][j] if self.least_gap else None,
+                at_minimum=bool(self.at_minimum and self.at_minimum[i][j]),
+            )
 
 
 def panels(
@@ -104,7 +112,8 @@ def panels(
         (group, axis_values(group.members, x, names[x]), axis_values(group.members, y, names[y]))
         for group in arrange(selection, (x, y))
     ]
-    if (squares := sum(len(xs) * len(ys) for _, xs, ys in frames)) > MOST_SQUARES:
+    squares = sum(len(xs) * len(ys) for _, xs, ys in frames)
+    if squares > MOST_SQUARES:
         cause = f"the grid has {squares:,} squares; the limit is {MOST_SQUARES:,}"
         raise SpecError.at(("x",), cause)
     found = []

@@ -1,5 +1,6 @@
 """The cells of a sweep that a query is about, before any of them is loaded."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -39,7 +40,8 @@ class Scope:
 
     def sample(self) -> Selection:
         """Return cells from all over the sweep, whatever this scope was narrowed to."""
-        return self.load(np.arange(0, self.table.size, -(-self.table.size // _SAMPLED_CELLS)))
+        every = math.ceil(self.table.size / _SAMPLED_CELLS)
+        return self.load(np.arange(0, self.table.size, every))
 
     def part(self, rows: slice) -> "Scope":
         return replace(self, positions=self.positions[rows])
@@ -53,25 +55,26 @@ class Scope:
 
     def where(self, filters: Sequence[str]) -> "Scope":
         """Keep the cells that match. A method that ignores an axis matches all its values."""
-        wanted, positions = defaultdict(list), self.positions
+        wanted = defaultdict(list)
+        positions = self.positions
         for condition in filters:
             axis, equals, text = condition.partition("=")
             if not equals:
                 raise SpecError.at(("where",), f"expected axis=value, not {condition[:60]!r}")
             wanted[axis.strip()].append(text.strip())
         for axis, texts in wanted.items():
-            if not (
-                column := self.table.columns["id"] if axis == "cell" else self.table.axis(axis)
-            ):
+            column = self.table.columns["id"] if axis == "cell" else self.table.axis(axis)
+            if not column:
                 axes = (name for names in self.table.columns["axes"].values for name in names)
                 raise SpecError.at(("where",), unknown("axis", axis, axes))
             kept = [code for text in texts for code in _matching(column.values, axis, text)]
-            kept += [column.values.index(None)] if None in column.values else []
+            if None in column.values:
+                kept.append(column.values.index(None))
             positions = positions[np.isin(column.codes[positions], kept)]
         if not len(positions):
             raise SpecError.at(("where",), "no cell matches all the filters at once")
         named = ", ".join(f"{a} = {' or '.join(t)}" for a, t in wanted.items() if a != "cell")
-        return replace(self, positions=positions, remarks=[f"Only {named}"] * bool(named))
+        return replace(self, positions=positions, remarks=[f"Only {named}"] if named else [])
 
 
 def _matching(values: list[Value | None], axis: str, text: str) -> list[int]:

@@ -50,7 +50,8 @@ def with_second_minima(selection: Selection, sweep: Callable[[], Selection]) -> 
 
 
 def _by_distance(member: CellResult) -> bool:
-    criterion, cell = member.criterion, member.cell
+    criterion = member.criterion
+    cell = member.cell
     surveyed = cell.landscape.near is not None and has_history(cell)
     return surveyed and criterion.distance is not None and not criterion.default
 
@@ -58,7 +59,8 @@ def _by_distance(member: CellResult) -> bool:
 def _level(member: CellResult) -> float:
     """Return the value at which a run is as low as the minimum, and not merely on flat ground."""
     landscape = member.cell.landscape
-    minimum, lowest = landscape.minimum, (member.deepest or member).tally.lowest
+    minimum = landscape.minimum
+    lowest = (member.deepest or member).tally.lowest
     assert minimum is not None
     assert lowest is not None
     if abs(lowest - minimum) <= (landscape.slack or 0):  # The stated one was rounded.

@@ -126,7 +126,8 @@ class Selection:
         return cell.budget is not None and self.weight(cell) > cell.gradient_weight
 
     def run(self) -> StoredRuns:
-        (member,), index = self.members, self.index
+        (member,) = self.members
+        index = self.index
         if not 0 <= index < member.tally.runs:
             raise NotFound(
                 f"cell {member.id} has no run {index}; it has {member.tally.runs:,}, from 0"
@@ -240,7 +241,8 @@ class Selection:
         referred = {m.id: m for m in self.members if m.criterion.reference is not None}.values()
         if not referred:
             return []
-        reached, runs = Counter[str](), Counter[str]()
+        reached = Counter[str]()
+        runs = Counter[str]()
         for member in referred:
             count = member.tally.runs
             if self.parity is not None:

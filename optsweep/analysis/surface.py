@@ -71,12 +71,15 @@ def survey(cell: Cell, index: int, paths: Array, end: Array) -> Surface:
 
 def _within_time(sample: Callable[[int], Sample], most: int, corners: Array) -> Sample:
     """Refine a plug-in's surface while that is quick. If its code raises, make do with the last."""
-    found, side, seconds = (corners, np.full(2 ** len(corners), np.nan)), 3, 0.0
+    found = (corners, np.full(2 ** len(corners), np.nan))
+    side = 3
+    seconds = 0.0
     with suppress(Exception, SystemExit):
         while found[0].shape[1] < most and seconds < _PLUGIN_SECONDS:
             began = time.monotonic()
             found = sample(min(side, most))
-            side, seconds = 2 * side - 1, 2 ** len(corners) * (time.monotonic() - began)
+            side = 2 * side - 1
+            seconds = 2 ** len(corners) * (time.monotonic() - began)
     return found
 
 

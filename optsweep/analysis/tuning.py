@@ -34,13 +34,12 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
 
     def rank(member: CellResult) -> tuple[bool, bool, float, float]:
         score = scores[member.id]
-        value = metric.sign * score.value
-        first, second = (
-            math.inf if math.isnan(v) else v for v in (value, tie_breaks[member.id].value)
-        )
+        first = _last_if_nan(metric.sign * score.value)
+        second = _last_if_nan(tie_breaks[member.id].value)
         return member.error is not None, not score.runs, first, second
 
-    groups, tuned = arrange(selection, axes), selection.with_linked(axes)
+    groups = arrange(selection, axes)
+    tuned = selection.with_linked(axes)
     winners = [min(group.members, key=rank) for group in groups]
     aim = metric.title[0].lower() + metric.title[1:]
     notes = [
@@ -50,11 +49,16 @@ def best_over(selection: Selection, axes: Sequence[str], metric: Metric) -> Sele
     return replace(selection, members=winners, tuned=tuned, parity=1, remarks=remarks)
 
 
+def _last_if_nan(figure: float) -> float:
+    return math.inf if math.isnan(figure) else figure
+
+
 def _in_words(groups: list[PanelCells], winners: list[CellResult], tuned: list[str]) -> list[str]:
     """Name each method's usual winner, and where another won."""
     methods: dict[Value, list[tuple[str, Axes]]] = defaultdict(list)
     for group, winner in zip(groups, winners, strict=True):
-        if setting := describe({axis: winner.at(axis) for axis in tuned}):
+        setting = describe({axis: winner.at(axis) for axis in tuned})
+        if setting:
             methods[winner.axes["method"]].append((setting, group.place))
     notes = []
     for method, found in methods.items():
@@ -67,5 +71,6 @@ def _in_words(groups: list[PanelCells], winners: list[CellResult], tuned: list[s
         ]
         if len(others) > _MOST_NAMED:
             others[_MOST_NAMED:] = [f"{len(others) - _MOST_NAMED:,} more in the list of cells"]
-        notes.append(f"{WINNER} {method}: {usual}" + f", but {'; '.join(others)}" * bool(others))
+        exceptions = f", but {'; '.join(others)}" if others else ""
+        notes.append(f"{WINNER} {method}: {usual}{exceptions}")
     return notes

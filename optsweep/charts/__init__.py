@@ -1,1 +1,5 @@
-"""What charts share, for the web page, notebooks and files: colours, axes, panels, pictures."""
+"""A view describes its chart once, in plain types, and two modules draw that.
+
+The types are in `drawing`, `scales` and `motion`. `to_altair` draws them for the page, notebooks
+and files, and `to_matplotlib` on a user's axes.
+"""

@@ -11,6 +11,7 @@ VIRIDIS = [
 #: Okabe and Ito's palette, without its yellow, which is faint on white.
 CATEGORIES = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 BLANK = "#e4e4e4"
+RULE = "#888888"
 
 
 def _channels(colour: str) -> bytes:
@@ -42,12 +43,18 @@ class Shading(NamedTuple):
     @classmethod
     def of(cls, values: list[float], gaps: bool) -> "Shading":
         """Fit figures of which the lowest is the best."""
-        low, high = min(values, default=0.0), max(values, default=1.0)
+        low = min(values, default=0.0)
+        high = max(values, default=1.0)
         least = min((value for value in values if value > 0), default=high)
         # A gap can be 0, or below it by rounding, without that ruling out a logarithmic scale.
         if high > 30 * least > 0 and (low > 0 or gaps):
             return cls(least, high, True, True)
         return cls(low, high if high > low else low + max(abs(low), 1.0), False, True)
+
+    @property
+    def stops(self) -> list[str]:
+        """Evenly spaced colours, from that of `low` to that of `high`."""
+        return VIRIDIS[::-1] if self.reverse else VIRIDIS
 
     def clamp(self, value: float) -> float:
         return min(max(value, self.low), self.high)

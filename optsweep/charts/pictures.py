@@ -23,7 +23,8 @@ MEDIA_TYPES = {
 def vega_lite(chart: "alt.TopLevelMixin") -> dict[str, Any]:
     """Return a chart's definition. Its named rows bypass Altair, which would visit each number."""
     bare = chart.copy(deep=False)
-    rows, bare.datasets = bare.datasets if isinstance(bare.datasets, dict) else {}, {}
+    rows = bare.datasets if isinstance(bare.datasets, dict) else {}
+    bare.datasets = {}
     definition = bare.to_dict(validate=False)
     return definition | {"datasets": definition.get("datasets", {}) | rows}
 
@@ -31,8 +32,10 @@ def vega_lite(chart: "alt.TopLevelMixin") -> dict[str, Any]:
 def format_of(path: str | Path, tables: bool = False) -> str:
     """Return the format that a file's suffix names, or refuse it."""
     formats = {f".{name}": name for name in MEDIA_TYPES}
-    formats |= {".csv": "csv", ".tex": "latex"} if tables else {}
-    if (suffix := Path(path).suffix.lower()) not in formats:
+    if tables:
+        formats |= {".csv": "csv", ".tex": "latex"}
+    suffix = Path(path).suffix.lower()
+    if suffix not in formats:
         raise OptsweepError(f"cannot save {path}: end it in one of {', '.join(formats)}")
     return formats[suffix]
 

@@ -25,7 +25,8 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjust p-values so that the chance of any false finding among them stays at the level."""
-    adjusted, floor = [1.0] * len(p_values), 0.0
+    adjusted = [1.0] * len(p_values)
+    floor = 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         floor = max(floor, (len(p_values) - rank) * p_values[index])
         adjusted[index] = min(floor, 1.0)
@@ -34,6 +35,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def paired_difference(only_first: int, only_second: int, pairs: int) -> tuple[float, float]:
     """Return Agresti and Min's 95% interval for the first success rate less the second."""
-    n, lead = pairs + 2, only_first - only_second
+    n = pairs + 2
+    lead = only_first - only_second
     half = Z * math.sqrt(only_first + only_second + 1 - lead**2 / n) / n
     return max(lead / n - half, -1.0), min(lead / n + half, 1.0)

@@ -39,7 +39,9 @@ class Rates:
         from scipy.special import bdtr
 
         self.values, runs, successes = np.array(sorted(counts), float).reshape(-1, 3).T
-        self.runs, self.successes, self.level = runs.astype(int), successes.astype(int), level
+        self.runs = runs.astype(int)
+        self.successes = successes.astype(int)
+        self.level = level
         self.below = bdtr(self.successes, self.runs, level)
         self.above = bdtr(self.runs - self.successes, self.runs, 1 - level)
         self.sides = (self.above <= DOUBT).astype(int) - (self.below <= DOUBT)
@@ -58,7 +60,8 @@ class Rates:
         They are medians of a posterior, which unlike a best fit exist when all or no runs succeed.
         """
         rows = slice(self.flips[0][0], self.flips[0][1] + 1)
-        places, slopes = np.linspace(0, 1, 201), np.geomspace(0.05, 100, 34)
+        places = np.linspace(0, 1, 201)
+        slopes = np.geomspace(0.05, 100, 34)
         offsets = self.shares(self.values[rows]) - places[:, None, None]
         odds = self.odds(offsets * slopes[:, None])
         fits = (self.successes[rows] * odds - self.runs[rows] * np.logaddexp(0, odds)).sum(axis=2)
@@ -76,7 +79,8 @@ class Rates:
         """Return the first. A `whole` value is the nearest that reaches the level."""
         if not self.flips:
             return self._without_crossing()
-        (low, high), rising = self.values[list(self.flips[0])], self.sides[self.flips[0][1]] > 0
+        low, high = self.values[list(self.flips[0])]
+        rising = self.sides[self.flips[0][1]] > 0
         place = self.fit()[0]
         value = low * (high / low) ** place if low * high > 0 else low + place * (high - low)
         if whole:

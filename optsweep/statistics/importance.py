@@ -10,7 +10,9 @@ import numpy as np
 
 from optsweep.core.arrays import Array, Mask
 
-_MOST_LEVELS, _TREES, _LEAVES = 24, 40, (1, 4, 12, 36)
+_MOST_LEVELS = 24
+_TREES = 40
+_LEAVES = (1, 4, 12, 36)
 
 
 class Effect(NamedTuple):
@@ -44,12 +46,16 @@ def analyse(settings: Array, ordered: list[bool], halves: Array, stands_out: boo
         float
     )
     leaf = min(_LEAVES, key=lambda leaf: _Forests(ranks, halves, leaf, 8).errors(ranks).mean())
-    forests, rng = _Forests(ranks, halves, leaf, _TREES), np.random.default_rng(0)
-    errors, plain = forests.errors(ranks), (halves.T[forests.known] - np.nanmean(halves)) ** 2
-    gain, both = (plain - errors).mean(), forests.predict(ranks)
+    forests = _Forests(ranks, halves, leaf, _TREES)
+    rng = np.random.default_rng(0)
+    errors = forests.errors(ranks)
+    plain = (halves.T[forests.known] - np.nanmean(halves)) ** 2
+    gain = (plain - errors).mean()
+    both = forests.predict(ranks)
     real = gain > 0 and stands_out
 
-    best, effects = np.argsort(both)[:, : max(len(ranks) // 20, 1)], []
+    best = np.argsort(both)[:, : max(len(ranks) // 20, 1)]
+    effects = []
     for k, values in enumerate(map(np.unique, settings.T)):
         shuffled = np.tile(ranks, (max(1000 // len(ranks), 1), 1, 1))
         shuffled[..., k] = rng.permutation(shuffled[..., k].ravel()).reshape(len(shuffled), -1)
@@ -62,7 +68,8 @@ def analyse(settings: Array, ordered: list[bool], halves: Array, stands_out: boo
         points[..., k] = places[:, None, None]
         # Each forest judges the other's best settings, since its own are partly luck.
         profiles = forests.predict(points).mean(axis=-1)[[1, 0], :, [0, 1]]
-        profile, doubt = profiles.mean(axis=0), np.std(profiles[0] - profiles[1]) / 2
+        profile = profiles.mean(axis=0)
+        doubt = np.std(profiles[0] - profiles[1]) / 2
         if share < 0.01:  # Whatever shape it has is noise.
             profile = np.full_like(profile, profile.mean())
         near = profile <= profile.min() + (both.mean(axis=0).max() - profile.min()) / 10 + doubt
@@ -79,7 +86,8 @@ class _Forests:
     def __init__(self, ranks: Array, halves: Array, leaf: int, trees: int) -> None:
         from sklearn.ensemble import ExtraTreesRegressor
 
-        self._halves, self.known = halves.T, ~np.isnan(halves.T)
+        self._halves = halves.T
+        self.known = ~np.isnan(halves.T)
         self._forests = [
             ExtraTreesRegressor(trees, min_samples_leaf=leaf, random_state=k).fit(
                 ranks[rows], half[rows]

@@ -16,9 +16,11 @@ Status = Literal["confirmed", "single", "approximate", "flat", "unconfirmed"]
 Places = NDArray[np.intp]
 
 #: Values are the same if they agree to this share, or if both are this near 0 in the unit of f.
-_SAME_VALUE, _ZERO = 1e-10, 1e-8
+_SAME_VALUE = 1e-10
+_ZERO = 1e-8
 #: Points that are nearer than this are the same, and those further than that are far apart.
-_SAME_POINT, _FAR = 1e-7, 0.1
+_SAME_POINT = 1e-7
+_FAR = 0.1
 #: A run ended at a minimum if it is this near it, both in place and as a share of its value.
 _NEAR = 0.01
 #: The same, if only its value can tell.
@@ -92,7 +94,8 @@ class _Survey:
     def __init__(self, ends: Ends, unit: float) -> None:
         from scipy.spatial.distance import pdist, squareform
 
-        self.ends, self.unit = ends, unit
+        self.ends = ends
+        self.unit = unit
         count, coordinates = ends.x.shape
         self.located = coordinates > 0
         self.distances = np.zeros((count, count))
@@ -111,7 +114,8 @@ class _Survey:
 
     def _repeated(self, level: Places) -> Mask:
         """Whether runs of different origins settled at this value, by more than coincidence."""
-        value, rebound = self.ends.value[level], self.ends.rebound[level]
+        value = self.ends.value[level]
+        rebound = self.ends.rebound[level]
         steady = rebound <= rounding(value, self.unit)
         distinct = np.sort(value[steady][_one_of_each(self.ends.origin[level][steady])])
         if len(distinct) < 2:
@@ -151,7 +155,8 @@ class _Survey:
         """
         from scipy.special import betainc
 
-        ends, distances = self.ends, self.distances[run]
+        ends = self.ends
+        distances = self.distances[run]
         room = self.to_better[run] if run else 2 * _FAR
         others = np.flatnonzero((distances < room) & (ends.origin != ends.origin[run]))
         others = others[np.argsort(distances[others], stable=True)]
@@ -180,7 +185,8 @@ class _Survey:
 
     def _is_bias(self, run: int) -> bool:
         """Whether it is a better minimum close by, which some cells all miss in the same way."""
-        room, cell = self.to_better[run] / 5, self.ends.cell
+        room = self.to_better[run] / 5
+        cell = self.ends.cell
         for other in self.radius:
             if self.distances[run, other] <= _NEAR:
                 here, there = (cell[self.distances[each] <= room] for each in (run, other))
@@ -214,7 +220,8 @@ class _Survey:
 
     def _minimum(self, run: int, spacing: float) -> Minimum:
         """`spacing` is the distance to the nearest other minimum."""
-        status, value = self.found[run], float(self.ends.value[run])
+        status = self.found[run]
+        value = float(self.ends.value[run])
         if status == "flat" or not self.located:
             return Minimum(run, status, np.inf, value + self._allowance(run, _NEAR_BY_VALUE))
         if status == "approximate":

@@ -98,7 +98,8 @@ def difference_interval(first: tuple[float, ...], second: tuple[float, ...]) -> 
 
     The distances to their ends add in squares, as for independent figures.
     """
-    (a, a_low, a_high), (b, b_low, b_high) = first, second
+    (a, a_low, a_high) = first
+    (b, b_low, b_high) = second
     if not math.isfinite(a - b):
         return math.nan, math.nan
     return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)

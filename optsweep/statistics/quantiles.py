@@ -23,7 +23,8 @@ def median_interval(values: NDArray[np.float64]) -> tuple[float, float, float]:
     """
     from scipy.special import bdtrik
 
-    ordered, n = np.sort(worst_if_nan(values)), len(values)
+    ordered = np.sort(worst_if_nan(values))
+    n = len(values)
     if n < 6:
         return median(ordered), math.nan, math.nan
     outside = int(bdtrik(0.025, n, 0.5))

@@ -32,7 +32,8 @@ class Restarts:
         """Return `SAMPLES` runtimes, the same each time, or none if no run reached the target."""
         if not self._successes:
             return self._hits
-        rng, shares = np.random.default_rng(0), (np.arange(SAMPLES) + 0.5) / SAMPLES
+        rng = np.random.default_rng(0)
+        shares = (np.arange(SAMPLES) + 0.5) / SAMPLES
         last = rng.permutation(np.quantile(self._hits, shares, method="inverted_cdf"))
         if self._successes == self._runs:
             return last

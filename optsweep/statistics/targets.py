@@ -58,7 +58,8 @@ def standard_targets(minimum: float, cell: Cell) -> list[Target]:
 
 def _recorded_target(criterion: Criterion, cell: Cell) -> Target | None:
     """Runs without a history have their hits alone. Take the next stricter of those."""
-    minimum, unit = cell.landscape.minimum, cell.landscape.unit
+    minimum = cell.landscape.minimum
+    unit = cell.landscape.unit
     if minimum is None:
         if cell.goal is None or cell.goal != criterion.value:
             return None

@@ -11,6 +11,8 @@ from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, inert, latex
 from optsweep.charts import pictures
+from optsweep.charts.drawing import Repeated, SideBySide
+from optsweep.charts.motion import Motion
 from optsweep.core.cell import Axes, Value
 from optsweep.core.criterion import Judge
 from optsweep.core.errors import OptsweepError
@@ -20,6 +22,7 @@ from optsweep.core.schema import Schema
 class View(Schema):
     """An answer about a sweep. The first line of a view's docstring describes its command."""
 
+    #: Set it to a literal: the command line reads it from the source, to start quickly.
     command: ClassVar[str]
     #: Below the sweep's own. With `{cell}` or `{index}`, it is about one cell or one run.
     route: ClassVar[str]
@@ -61,8 +64,8 @@ class View(Schema):
         """Return the numbers, one to a row. What is infinite is `inf`, and undefined is NaN."""
         raise NotImplementedError
 
-    def chart(self, columns: int) -> Any:
-        """Users' text enters it only as data or a title, never as a field or an expression."""
+    def drawing(self) -> Repeated | SideBySide | Motion:
+        """Describe the chart, for both Altair and Matplotlib."""
         raise NotImplementedError
 
     def caption(self) -> list[str]:
@@ -74,17 +77,23 @@ class View(Schema):
 
         With `ax`, a Matplotlib axis or an array with one for each panel, draw there and return it.
         """
-        from optsweep.charts import style
-
         if not self.drawn:
             raise OptsweepError("a list has no chart; use to_pandas()")
-        with style.unchecked():
-            chart = style.styled(self.chart(columns), narrow=columns == 1)
-        if ax is None:
-            return chart
-        from optsweep.charts.axes import draw
+        if hasattr(self, "chart"):
+            from optsweep.charts import axes, style
 
-        draw(pictures.vega_lite(chart), ax)
+            chart = style.styled(self.chart(columns), narrow=columns == 1)
+            if ax is None:
+                return chart
+            axes.draw(pictures.vega_lite(chart), ax)
+            return ax
+        if ax is None:
+            from optsweep.charts.to_altair import chart_of
+
+            return chart_of(self.drawing(), columns)
+        from optsweep.charts.to_matplotlib import draw
+
+        draw(self.drawing(), ax)
         return ax
 
     def text(self, format: str, style: TableStyle) -> str:
@@ -98,10 +107,11 @@ class View(Schema):
 
         A chart takes `columns`, and LaTeX takes `digits` and `bold`.
         """
-        if (format := pictures.format_of(path, tables=True)) in pictures.MEDIA_TYPES:
-            return pictures.save(self.plot(**options), path)
-        Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
-        return None
+        format = pictures.format_of(path, tables=True)
+        if format in pictures.MEDIA_TYPES:
+            pictures.save(self.plot(**options), path)
+        else:
+            Path(path).write_text(self.text(format, TableStyle(**options)), encoding="utf-8")
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *self.notes, self.to_pandas().to_string(max_rows=60)])
@@ -110,7 +120,8 @@ class View(Schema):
         return repr(self)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        if svg := self._repr_svg_():  # As HTML it shrinks to the width of a notebook.
+        svg = self._repr_svg_()
+        if svg:  # As HTML it shrinks to the width of a notebook.
             source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
             picture = (
                 f'<img src="{source}" alt="{html.escape(self.title)}" style="max-width: 100%">'
@@ -120,9 +131,8 @@ class View(Schema):
 
         frames = (pd.DataFrame(table.rows, columns=table.heads) for table in self.tables())
         notes = (f"<div><small>{html.escape(note)}</small></div>" for note in self.caption())
-        return {
-            "text/html": "".join([*(f.to_html(index=False, max_rows=60) for f in frames), *notes])
-        }
+        tables = (frame.to_html(index=False, max_rows=60) for frame in frames)
+        return {"text/html": "".join([*tables, *notes])}
 
     def _repr_svg_(self) -> str | None:
         return pictures.render(self.plot(), "svg").decode() if self.drawn else None

@@ -97,7 +97,9 @@ class Cells(View, Page[CellRow]):
     """List the cells, with their success rates and expected running times."""
 
     command = route = kind = "cells"
-    tab, position, drawn = "Cells", 90, False
+    tab = "Cells"
+    position = 90
+    drawn = False
     Query = CellsQuery
 
     axes: list[str]
@@ -109,10 +111,12 @@ class Cells(View, Page[CellRow]):
         rows = slice(query.offset, query.offset + query.limit)
         if query.best_over:
             winners = query.select(sweep)
-            page, total = winners.only(winners.members[rows]), len(winners.members)
+            page = winners.only(winners.members[rows])
+            total = len(winners.members)
         else:
             matching = sweep.where(query.where)
-            page, total = Judging.select(query, matching.part(rows)), len(matching.positions)
+            page = Judging.select(query, matching.part(rows))
+            total = len(matching.positions)
         return cls.page(page, total, sweep.table.varying)
 
     @classmethod
@@ -121,16 +125,18 @@ class Cells(View, Page[CellRow]):
         notes += [note for note in page.target_notes if WITHOUT_HISTORY in note]
         present = {axis for member in page.members for axis in member.axes}
         axes = dict.fromkeys(["method", "function", "m", *filter(present.__contains__, varying)])
-        items, notes = list(cell_rows(page)), list(dict.fromkeys(notes))
+        items = list(cell_rows(page))
+        notes = list(dict.fromkeys(notes))
         return cls(title="Cells", notes=notes, axes=list(axes), items=items, total=total)
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        names = [*self.axes, *["setting"] * any(cell.setting is not None for cell in self.items)]
+        names = list(self.axes)
+        if any(cell.setting is not None for cell in self.items):
+            names.append("setting")
 
         def place(cell: CellRow) -> Iterator[str]:
-            setting = labels.describe(cell.setting or {}) or "defaults" * bool(cell.runs)
-            setting = "not tuned" if cell.setting is None else setting
-            return (labels.shown((cell.axes | {"setting": setting}).get(name)) for name in names)
+            values = cell.axes | {"setting": _setting(cell)}
+            return (labels.shown(values.get(name)) for name in names)
 
         rows = [[cell.id, *place(cell), *_figures(cell, digits)] for cell in self.items]
         heads = ["successes", "rate", "95% interval", "diverged", "median gap", "ERT", "target"]
@@ -142,10 +148,19 @@ class Cells(View, Page[CellRow]):
         return frame(rows, figures_of(CellRow)).astype({"N": "Int64"} if self.items else {})
 
 
+def _setting(cell: CellRow) -> str:
+    if cell.setting is None:
+        return "not tuned"
+    if not cell.setting and cell.runs:
+        return "defaults"
+    return labels.describe(cell.setting)
+
+
 def _figures(cell: CellRow, digits: int | None) -> list[str]:
     if cell.error or not cell.runs:
         return [labels.BLANKS["error" if cell.error else "missing"], *[""] * 7]
-    verdicts, target = [labels.BLANKS["withheld"], "", ""], ""
+    verdicts = [labels.BLANKS["withheld"], "", ""]
+    target = ""
     if cell.successes is not None:
         verdicts = [
             f"{cell.successes:,} of {cell.runs:,}",
@@ -155,7 +170,8 @@ def _figures(cell: CellRow, digits: int | None) -> list[str]:
     if cell.ert_target is not None:
         precision = 6 if cell.ert_target_kind == "gap" else 10
         target = f"{cell.ert_target_kind} ≤ {cell.ert_target:.{precision}g}"
-    runtime, gap = (labels.figure(n, digits) for n in (cell.expected_running_time, cell.final_gap))
+    runtime = labels.figure(cell.expected_running_time, digits)
+    gap = labels.figure(cell.final_gap, digits)
     if cell.withheld and cell.ert_target is None:
         runtime = gap = labels.BLANKS["withheld"]
     if cell.final_value is None and 2 * cell.diverged >= cell.runs:
@@ -164,7 +180,8 @@ def _figures(cell: CellRow, digits: int | None) -> list[str]:
 
 
 def cell_rows(selection: Selection) -> Iterator[CellRow]:
-    totals, ends = selection.resting_on("outcomes").tallies(), _median_ends(selection)
+    totals = selection.resting_on("outcomes").tallies()
+    ends = _median_ends(selection)
     return (_row(selection, m, totals[m.id], ends.get(m.id, math.nan)) for m in selection.members)
 
 
@@ -182,11 +199,16 @@ def _median_ends(selection: Selection) -> dict[str, float]:
 
 
 def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> CellRow:
-    cell, runs = member.cell, total.runs
-    weight, target, judged = selection.weight(cell), member.target, member.judgeable
+    cell = member.cell
+    runs = total.runs
+    weight = selection.weight(cell)
+    target = member.target
+    judged = member.judgeable
     low, high = wilson(total.successes, runs) if runs and judged else (None, None)
     runtime = total.runtime_evaluations + weight * total.runtime_gradients
-    parity, minimum = selection.parity, member.minimum
+    parity = selection.parity
+    minimum = member.minimum
+    step = member.step
     return CellRow(
         id=member.id,
         method=cell.method,
@@ -198,10 +220,8 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
         steps=cell.steps,
         params=cell.params,
         axes=member.axes,
-        setting=member.chosen
-        if member.setting or (member.step and (member.step.space or member.step.round))
-        else None,
-        round=(member.step and member.step.round) or None,
+        setting=member.chosen if member.setting or step.space or step.round else None,
+        round=step.round or None,
         runs=runs,
         runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
         criterion=member.criterion.text,

@@ -21,7 +21,8 @@ class Coco(Ecdf):
     """Runtime distributions as COCO draws them: with simulated restarts, for its five groups."""
 
     command = route = kind = "coco"
-    tab, position = "COCO", 6
+    tab = "COCO"
+    position = 6
     cost_title = "Cost / m"
 
     simulated_restarts: bool = True
@@ -36,7 +37,9 @@ class Coco(Ecdf):
         member: CellResult, batches: Iterator[IndexedRuns], targets: list[Target], weight: float
     ) -> Measured:
         """Every function and target counts alike, however many runs it has."""
-        restarts, lengths, solved = [Restarts() for _ in targets], [], True
+        restarts = [Restarts() for _ in targets]
+        lengths = []
+        solved = True
         price = np.array([1, weight]) / member.cell.landscape.m
         for _, runs in batches:
             totals = price[0] * runs.metrics["evaluations"] + price[1] * runs.metrics["gradients"]
@@ -45,7 +48,8 @@ class Coco(Ecdf):
                 each.add(runtimes, totals)
             lengths.append(totals)
             solved = solved and bool(costs[:, -1].all())
-        runtimes, spent = Runtimes(), np.concatenate(lengths)
+        runtimes = Runtimes()
+        spent = np.concatenate(lengths)
         runtimes.count(np.hstack([each.sample() for each in restarts]), SAMPLES * len(restarts))
         long_run = float(np.percentile(spent, 90, method="hazen"))  # As cocopp takes it.
         return Measured(runtimes, len(spent), None if solved else long_run)
@@ -59,12 +63,9 @@ class Coco(Ecdf):
             name = "" if landscape.from_plugin else landscape.name
             groups[_GROUP_OF.get(name, "Not BBOB")].append(member)
         found = [group for group in groups.items() if group[1]]
-        found += [("All", members)] * (len(found) > 1 and by != "function")
-        counts = (len({member.axes["function"] for member in pool}) for _, pool in found)
-        return [
-            (f"{name} ({count} function{'s' * (count > 1)})", pool)
-            for (name, pool), count in zip(found, counts, strict=True)
-        ]
+        if len(found) > 1 and by != "function":
+            found.append(("All", members))
+        return [(f"{name} ({_functions(pool)})", pool) for name, pool in found]
 
     @staticmethod
     def remarks(selection: Selection, by: str) -> list[str]:
@@ -75,3 +76,8 @@ class Coco(Ecdf):
             "Restarts are simulated, so figures beyond a cross are extrapolated. It marks how long "
             "the runs were on functions that some of them did not solve",
         ]
+
+
+def _functions(members: list[CellResult]) -> str:
+    count = len({member.axes["function"] for member in members})
+    return "1 function" if count == 1 else f"{count} functions"

@@ -17,6 +17,8 @@ from optsweep.analysis.queries import MetricName, SeriesQuery, one_of
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.charts.colours import CATEGORIES
+from optsweep.charts.drawing import Bars, Plot, Points, Repeated, Rows
+from optsweep.charts.scales import Differences, Legend, Names
 from optsweep.core.cell import Axes, Value
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Schema, figures_of, finite
@@ -93,7 +95,8 @@ class Comparison(SweepView):
 
     command = "compare"
     route = kind = "comparison"
-    tab, position = "Comparison", 6
+    tab = "Comparison"
+    position = 6
     Query = ComparisonQuery
     controls = {"metric": "Metric", "by": "Compare", "correct": "Correction"}
 
@@ -107,7 +110,8 @@ class Comparison(SweepView):
         """Test every two cells that differ along `by` alone."""
         by = default_series(selection, query.by)
         groups = arrange(selection, (by,))
-        if (count := sum(math.comb(len(group.members), 2) for group in groups)) > MOST_PAIRS:
+        count = sum(math.comb(len(group.members), 2) for group in groups)
+        if count > MOST_PAIRS:
             cause = f"{count:,} pairs are over the limit of {MOST_PAIRS:,}; filter the cells"
             raise SpecError.at(("where",), cause)
         tester = _Tester(selection, query.metric)
@@ -120,18 +124,20 @@ class Comparison(SweepView):
                 # Two methods that both ignore an axis meet in each of its panels, for one test.
                 if (id(first), id(second)) in found:
                     continue
-                pair = found[id(first), id(second)] = Pair(
+                pair = Pair(
                     panel=group.title,
                     axes=group.fixed,
                     first=first.at(by),
                     second=second.at(by),
                     **tester.test(first, second),
                 )
+                found[id(first), id(second)] = pair
                 families[problem if query.correct == "problem" else None].append(pair)
         for family in families.values():
             _adjust(family)
 
-        metric, pairing = METRICS[query.metric], PAIRINGS[query.metric]
+        metric = METRICS[query.metric]
+        pairing = PAIRINGS[query.metric]
         method = f"{pairing.test} at {LEVEL:.0%}{_correction([*families.values()])}"
         notes = [*_too_few([*families.values()]), *metric.notes(selection), method, *pairing.ties]
         if query.metric == "final_gap" and any(m.minimum is None for m in selection.members):
@@ -165,49 +171,26 @@ class Comparison(SweepView):
 
         return frame(map(row, self.pairs), figures_of(Pair))
 
-    def chart(self, columns: int) -> Any:
+    def drawing(self) -> Repeated:
         """Draw each pair's difference with its interval, filled if it is significant."""
-        import altair as alt
-
-        from optsweep.charts import style
-
         rate = METRICS[self.metric].rate
-        rows = self._marks()
-
-        def x(field: str) -> alt.X:
-            signed = (
-                f"datum.value ? format(datum.value, '{'+.1~%' if rate else '+.3~g'}') : 'equal'"
-            )
-            axis = alt.Axis(labelExpr=signed, tickCount=4, labelOverlap=True, labelSeparation=6)
-            return alt.X(f"{field}:Q", title="First less second, with 95% interval", axis=axis)
-
-        base = alt.Chart().encode(y=alt.Y("pair:N", title=None, sort=style.in_order("order")))
         fills = {"significant": CATEGORIES[0], "not significant": "white"}
         if any(pair.too_few for pair in self.pairs):
             fills["too few runs"] = "#bbbbbb"
-        findings = {"domain": list(fills), "range": list(fills.values())}
-        layers = [
-            alt.Chart().mark_rule(color="#888888").encode(x=alt.XDatum(0)),
-            base.mark_rule(color=CATEGORIES[0], strokeWidth=2).encode(
-                x=x("ci_low"), x2="ci_high:Q"
-            ),
-            base.mark_point(stroke=CATEGORIES[0], size=70, opacity=1).encode(
-                x=x("difference"),
-                fill=alt.Fill("finding:N", title=None, scale=findings),
-                tooltip=[
-                    alt.Tooltip("Figures:N", title="Rates" if rate else "Figures"),
-                    *(f"{title}:N" for title in _TEXTS[1:]),
-                ],
-            ),
-        ]
-        notes = self.notes
+        tooltip = {title: title for title in _TEXTS} | {"Figures": "Rates" if rate else "Figures"}
+        plot = Plot(
+            Differences("First less second, with 95% interval", rate),
+            Names("", step=24),
+            [Bars(2, colour=CATEGORIES[0]), Points(70, outline=CATEGORIES[0], tooltip=tooltip)],
+            Legend("", fills, list(fills.values())),
+        )
+        notes = list(self.notes)
         if any(None in (pair.difference, pair.ci_low, pair.ci_high) for pair in self.pairs):
-            notes = [*notes, "What is infinite is drawn at the edge"]
-        chart = style.panelled(layers, rows, self.title, notes, columns, height=alt.Step(24))
+            notes.append("What is infinite is drawn at the edge")
         # Only rates have one scale on all problems.
-        return chart if rate else chart.resolve_scale(x="independent", y="independent")
+        return Repeated(self.title, notes, plot, self._marks(), own_scales=not rate)
 
-    def _marks(self) -> list[dict[str, Any]]:
+    def _marks(self) -> Rows:
         named = "" if self.by in ("method", "function") else f"{self.by} = "
         widest: dict[str, float] = defaultdict(float)
         for pair in self.pairs:
@@ -224,10 +207,19 @@ class Comparison(SweepView):
             edge = 1.2 * widest[pair.panel] or 1
             places = np.clip([first - second, *(pair.ends or [math.nan] * 2)], -edge, edge)
             difference, low, high = map(finite, places)
-            mark: dict[str, Any] = {"difference": difference or 0.0, "ci_low": low, "ci_high": high}
             finding = "too few runs" if pair.too_few else "not significant"
-            mark |= {"finding": "significant" if pair.significant else finding}
-            marks.append(mark | texts | {"panel": pair.panel, "pair": name, "order": order})
+            marks.append(
+                {
+                    "panel": pair.panel,
+                    "series": "significant" if pair.significant else finding,
+                    "x": difference or 0.0,
+                    "low": low,
+                    "high": high,
+                    "y": name,
+                    "row": order,
+                    **texts,
+                }
+            )
         return marks
 
 
@@ -235,7 +227,8 @@ class _Tester:
     """Reads each cell's runs once, for all the pairs that it is in."""
 
     def __init__(self, selection: Selection, name: str) -> None:
-        self._metric, self._pairing = METRICS[name], PAIRINGS[name]
+        self._metric = METRICS[name]
+        self._pairing = PAIRINGS[name]
         self._figures: dict[tuple[str, int], tuple[float, ...]] = {}
         self._numbers = {}
         sound = selection.sound().resting_on(self._metric.basis)
@@ -255,7 +248,8 @@ class _Tester:
         runs = min(self._numbers[member.id].shape[-1] for member in (first, second))
         samples = [Sample(each, self._numbers[each.id][..., :runs]) for each in (first, second)]
         scores = self._pairing.scores(*samples)
-        only_first, only_second = int((scores > 0).sum()), int((scores < 0).sum())
+        only_first = int((scores > 0).sum())
+        only_second = int((scores < 0).sum())
         ours, theirs = map(self._figure, samples)
         if self._metric.rate:
             difference = (only_first - only_second) / runs

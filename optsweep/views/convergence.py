@@ -11,6 +11,8 @@ from optsweep.analysis.layout import arrange, axis_values, default_series, hasha
 from optsweep.analysis.queries import SeriesQuery, one_of
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.analysis.table import Frame, Table, frame
+from optsweep.charts.drawing import Band, Line, Plot, Repeated, Rows
+from optsweep.charts.scales import Legend, Numbers, is_wide, raise_to_floor
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, finite
 from optsweep.runs import CHECKPOINT
@@ -54,7 +56,8 @@ class Convergence(SweepView):
     """Quantiles over runs against cost. The table has where they end."""
 
     command = route = kind = "convergence"
-    tab, position = "Convergence", 3
+    tab = "Convergence"
+    position = 3
     Query = ConvergenceQuery
     controls = {"quantity": "Quantity", "by": "A line for each"}
 
@@ -83,7 +86,8 @@ class Convergence(SweepView):
         }
         empty = {"runs": 0, "cost": []} | {name: [] for name in LEVELS}
 
-        series, names = [], labels_of(selection, by)
+        series = []
+        names = labels_of(selection, by)
         for group in arrange(selection, (by,)):
             members = {hashable(member.at(by)): member for member in group.members}
             for value in axis_values(group.members, by, names):
@@ -127,38 +131,26 @@ class Convergence(SweepView):
     def to_pandas(self) -> Frame:
         return frame((row for one in self.series for row in one.rows()), LEVELS)
 
-    def chart(self, columns: int) -> Any:
-        import altair as alt
-
-        from optsweep.charts import style
-
-        legend = style.Legend(self.by, (series.label for series in self.series))
-        rows: style.Rows = [
-            {"panel": series.panel, "series": legend.name(series.label), "cell": series.cells[0]}
-            | point
-            for series in self.series
-            for point in series.points()
-        ]
+    def drawing(self) -> Repeated:
+        legend = Legend(self.by, (series.label for series in self.series))
+        rows: Rows = []
+        for series in self.series:
+            own = {"panel": series.panel, "series": legend.name(series.label)}
+            own["cell"] = series.cells[0]
+            for point in series.points():
+                cost = point.pop("cost")
+                rows.append(own | {"x": cost} | point)
         # Rounding can leave a gap just below zero. Values of an unknown minimum can be far below.
         lowest = min((row["q10"] for row in rows if row["q10"] is not None), default=-1.0)
         log = self.quantity != "ess" and lowest > -1e-9
         if log:
-            style.raise_to_floor(rows, LEVELS)
-        ends = [series.cost[-1] for series in self.series if series.cost]
-        if log_cost := style.is_wide(ends, ratio=8):
-            rows = [row for row in rows if row["cost"] > 0]
-        x = style.number_axis(alt.X, "cost", "Cost", log_cost, nice=False)
-        base = alt.Chart().encode(x=x, color=legend.colour)
-
-        def y(field: str) -> alt.Y:
-            return style.number_axis(alt.Y, field, self.title, log)
-
-        layers = [
-            base.mark_area(opacity=0.12).encode(y=y("q10"), y2="q90:Q"),
-            base.mark_area(opacity=0.2).encode(y=y("q25"), y2="q75:Q"),
-            base.mark_line(strokeWidth=2).encode(y=y("median")),
-        ]
-        return style.panelled(layers, rows, self.title, self.notes, columns)
+            raise_to_floor(rows, LEVELS)
+        log_cost = is_wide((series.cost[-1] for series in self.series if series.cost), ratio=8)
+        if log_cost:
+            rows = [row for row in rows if row["x"] > 0]
+        marks = [Band("q10", "q90", opacity=0.12), Band("q25", "q75", opacity=0.2), Line("median")]
+        plot = Plot(Numbers("Cost", log_cost, padding=0), Numbers(self.title, log), marks, legend)
+        return Repeated(self.title, self.notes, plot, rows)
 
 
 def _bands(

@@ -1,5 +1,6 @@
 """The figures of a grid, as curves against one axis."""
 
+import math
 from typing import Any
 
 from optsweep.analysis import labels
@@ -7,6 +8,17 @@ from optsweep.analysis.layout import default_axes, default_series
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.queries import GridQuery
 from optsweep.analysis.selection import Selection
+from optsweep.charts.drawing import Bars, Line, OpenBars, Plot, Points, Repeated, Rows
+from optsweep.charts.scales import (
+    Legend,
+    Names,
+    Numbers,
+    Rates,
+    are_numbers,
+    is_wide,
+    parameter_axis,
+    raise_to_floor,
+)
 from optsweep.core.schema import finite
 from optsweep.views.grid import Grid
 
@@ -15,7 +27,8 @@ class Curves(Grid):
     """A metric against `x`, with a curve for each `y`: by default, each method."""
 
     command = route = kind = "curves"
-    tab, position = "Curves", 2
+    tab = "Curves"
+    position = 2
     controls = {"metric": "Metric", "x": "Against", "y": "A line for each"}
 
     @classmethod
@@ -23,23 +36,47 @@ class Curves(Grid):
         x = query.x or default_axes(selection, None, query.y or "method")[0]
         return x, default_series(selection, query.y, x)
 
-    def chart(self, columns: int) -> Any:
+    def drawing(self) -> Repeated:
         """Draw the metric against `x`, with a bar for each 95% interval."""
-        import altair as alt
-
-        from optsweep.charts import style
-
-        metric = METRICS[self.metric]
-        legend = style.Legend(self.y, (value for panel in self.panels for value in panel.y))
+        legend = Legend(self.y, (value for panel in self.panels for value in panel.y))
         xs: list[Any] = [x for panel in self.panels for x in panel.x if x is not None]
-        if numeric := bool(xs) and all(type(x) in (int, float) for x in xs):
-            xs = sorted(set(xs))
-        rows: style.Rows = []
+        numbers = sorted(set(xs)) if are_numbers(xs) else []
+        rows = self._points(legend, numbers)
+        if self.metric == "final_gap":
+            raise_to_floor(rows, ("y", "low", "high"))
+        log = is_wide((row[name] for row in rows for name in ("y", "low")), ratio=10)
+
+        tooltip = {"series": self.y, "text": self.title, "interval": "95% interval"}
+        plot = Plot(
+            parameter_axis(self.x, numbers) if numbers else Names(self.x, slant=30),
+            Rates(self.title) if METRICS[self.metric].rate else Numbers(self.title, log),
+            [
+                Bars(opacity=0.7),
+                OpenBars(opacity=0.7, only="unbounded"),
+                Line(),
+                Points(55, "by series", tooltip=tooltip),
+            ],
+            legend,
+        )
+        notes = list(self.notes)
+        if any(row["low"] is not None for row in rows):
+            notes.append("Bars: 95% intervals")
+        if any(row["text"] == labels.BLANKS["infinite"] for row in rows):
+            notes.append("Infinite figures are left out")
+        return Repeated(self.title, notes, plot, rows)
+
+    def _points(self, legend: Legend, numbers: list[float]) -> Rows:
+        """`numbers` are the values of `x`, unless it has names."""
+        metric = METRICS[self.metric]
+        rows: Rows = []
         for panel in self.panels:
-            places: list[Any] = panel.x if numeric else labels.ticks(panel.x)
-            for square in (square for square in panel.squares() if square.cell):
-                figures = {"value": square.value, "low": square.low, "high": square.high}
+            places: list[Any] = panel.x if numbers else labels.ticks(panel.x)
+            for square in panel.squares():
+                if not square.cell:
+                    continue
+                figures = {"y": square.value, "low": square.low, "high": square.high}
                 point = {name: None if v is None else finite(v) for name, v in figures.items()} | {
+                    "unbounded": square.high == math.inf,
                     "panel": panel.title,
                     "series": legend.name(square.y),
                     "column": square.column,
@@ -47,35 +84,8 @@ class Curves(Grid):
                     "text": square.text(metric),
                     "interval": square.interval(metric),
                 }
-                # A method that ignores the axis is a level line.
-                level = numeric and square.x is None
-                rows += [point | {"x": x} for x in (xs if level else [places[square.column]])]
-
-        if self.metric == "final_gap":
-            style.raise_to_floor(rows, ("value", "low", "high"))
-        log = style.is_wide((row[name] for row in rows for name in ("value", "low")), ratio=10)
-
-        def y(field: str) -> alt.Y:
-            if metric.rate:
-                return style.rate_axis(field, self.title)
-            return style.number_axis(alt.Y, field, self.title, log)
-
-        x = style.parameter_axis(self.x, xs) if numeric else style.label_axis(self.x)
-        base = alt.Chart().encode(x=x, color=legend.colour)
-        unbounded = base.transform_filter("datum.high === null")
-        tooltip = [
-            alt.Tooltip("series:N", title=self.y),
-            alt.Tooltip("text:N", title=self.title),
-            alt.Tooltip("interval:N", title="95% interval"),
-        ]
-        layers = [
-            base.mark_rule(opacity=0.7).encode(y=y("low"), y2="high:Q"),
-            unbounded.mark_rule(opacity=0.7, strokeDash=[2, 2]).encode(y=y("low"), y2=alt.value(0)),
-            base.mark_line(strokeWidth=2).encode(y=y("value")),
-            base.mark_point(filled=True, size=55, opacity=1).encode(
-                y=y("value"), shape=legend.shape, tooltip=tooltip
-            ),
-        ]
-        notes = ["Bars: 95% intervals"] * any(row["low"] is not None for row in rows)
-        notes += ["Infinite figures are left out"] * any(row["text"] == "∞" for row in rows)
-        return style.panelled(layers, rows, self.title, self.notes + notes, columns)
+                if numbers and square.x is None:  # A method that ignores the axis is a level line.
+                    rows += [point | {"x": x} for x in numbers]
+                else:
+                    rows.append(point | {"x": places[square.column]})
+        return rows

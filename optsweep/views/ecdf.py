@@ -15,6 +15,8 @@ from optsweep.analysis.layout import arrange, axis_values, default_series, hasha
 from optsweep.analysis.queries import SeriesQuery
 from optsweep.analysis.selection import IndexedRuns, Selection
 from optsweep.analysis.table import Frame, Table, frame
+from optsweep.charts.drawing import Line, Mark, Plot, Points, Repeated, Rows
+from optsweep.charts.scales import Legend, Numbers, Rates
 from optsweep.core.criterion import in_words
 from optsweep.core.errors import SpecError
 from optsweep.core.values import Real
@@ -42,7 +44,9 @@ class EcdfQuery(SeriesQuery):
 
     def targets_of(self, member: CellResult) -> list[Target]:
         """Return them with the easiest first."""
-        own, cell, minimum = member.target, member.cell, member.minimum
+        own = member.target
+        cell = member.cell
+        minimum = member.minimum
         assert own
         limits = sorted(set(self.targets), reverse=True)
         if not limits:
@@ -77,7 +81,8 @@ class Ecdf(SweepView):
     """The cost of reaching a share of the targets: the runtime distribution."""
 
     command = route = kind = "ecdf"
-    tab, position = "Runtime ECDF", 4
+    tab = "Runtime ECDF"
+    position = 4
     Query = EcdfQuery
     controls = {"by": "A line for each"}
     cost_title: ClassVar[str] = "Cost"
@@ -107,7 +112,8 @@ class Ecdf(SweepView):
             member.id: cls.measure(member, batches, targets[member.id], timed.weight(member.cell))
             for member, batches in timed.batches("hits")
         }
-        series, names = [], labels_of(selection, by)
+        series = []
+        names = labels_of(selection, by)
         for group in arrange(selection, (by, "function")):
             order = list(map(hashable, axis_values(group.members, by, names)))
             for title, pool in cls.pools(group.members, by):
@@ -118,16 +124,15 @@ class Ecdf(SweepView):
                     own = {} if by == "m" or "m" in group.fixed else {"m": m}
                     parts = [measured[member.id] for member in members if member.id in measured]
                     costs, shares = Runtimes.pool(part.runtimes for part in parts).ecdf()
+                    titles = [title, group.title, labels.describe(own)]
+                    axes = group.fixed | own | {by: members[0].at(by)}
+                    if title:
+                        axes["group"] = title
                     series.append(
                         EcdfSeries(
-                            panel=", ".join(
-                                filter(None, [title, group.title, labels.describe(own)])
-                            ),
+                            panel=", ".join(filter(None, titles)),
                             label=members[0].at(by),
-                            axes=group.fixed
-                            | own
-                            | {by: members[0].at(by)}
-                            | ({"group": title} if title else {}),
+                            axes=axes,
                             cells=[member.id for member in members],
                             runs=sum(part.runs for part in parts),
                             longest=_median([p.longest for p in parts if p.longest]),
@@ -158,7 +163,8 @@ class Ecdf(SweepView):
     def measure(
         member: CellResult, batches: Iterator[IndexedRuns], targets: list[Target], weight: float
     ) -> Measured:
-        runtimes, count = Runtimes(), 0
+        runtimes = Runtimes()
+        count = 0
         for _, runs in batches:
             runtimes.add(first_hits(runs, *targets), weight)
             count += len(runs)
@@ -196,44 +202,29 @@ class Ecdf(SweepView):
     def to_pandas(self) -> Frame:
         return frame((row for one in self.series for row in one.rows()), ())
 
-    def chart(self, columns: int) -> Any:
-        import altair as alt
-
-        from optsweep.charts import style
-
-        legend = style.Legend(self.by, (series.label for series in self.series))
+    def drawing(self) -> Repeated:
+        legend = Legend(self.by, (series.label for series in self.series))
         costs = [cost for series in self.series for cost in series.cost] or [1.0]
         costs += filter(None, (series.longest for series in self.series))
-        first, last = min(costs) / 1.5, max(costs) * 1.5
-        rows: style.Rows = [
-            {
-                "panel": series.panel,
-                "series": legend.name(series.label),
-                "cost": cost,
-                "share": share,
-            }
-            for series in self.series
-            for cost, share in zip(
-                [first, *series.cost, last],
-                [0.0, *series.share, max(series.share, default=0.0)]
-                if series.runs
-                else [None, None],
-                strict=True,
-            )
-        ]
-        rows += [
-            {"panel": s.panel, "series": legend.name(s.label), "cost": s.longest, "end": True}
-            | {"share": [0.0, *s.share][bisect_right(s.cost, s.longest)]}
-            for s in self.series
-            if s.longest
-        ]
-        x = style.number_axis(alt.X, "cost", self.cost_title, log=True, nice=False)
-        base = alt.Chart().encode(x, style.rate_axis("share", "Targets reached"), legend.colour)
-        layers = [base.mark_line(interpolate="step-after", strokeWidth=2)]
+        first = min(costs) / 1.5
+        last = max(costs) * 1.5
+        rows: Rows = []
+        for series in self.series:
+            own = {"panel": series.panel, "series": legend.name(series.label)}
+            shares: list[Any] = [None, None]
+            if series.runs:
+                shares = [0.0, *series.share, max(series.share, default=0.0)]
+            points = zip([first, *series.cost, last], shares, strict=True)
+            rows += [own | {"x": cost, "y": share} for cost, share in points]
+            if series.longest:
+                reached = shares[bisect_right(series.cost, series.longest)]
+                rows.append(own | {"x": series.longest, "y": reached, "end": True})
+        marks: list[Mark] = [Line(steps=True)]
         if self.simulated_restarts:
-            cross = base.mark_point(shape="cross", angle=45, size=110, filled=True, opacity=1)
-            layers.append(cross.transform_filter("datum.end"))
-        return style.panelled(layers, rows, self.title, self.notes, columns)
+            marks.append(Points(110, "cross", only="end"))
+        x = Numbers(self.cost_title, log=True, padding=0)
+        plot = Plot(x, Rates("Targets reached"), marks, legend)
+        return Repeated(self.title, self.notes, plot, rows)
 
 
 def _span(targets: list[Target]) -> str:

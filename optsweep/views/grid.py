@@ -15,7 +15,9 @@ from optsweep.analysis.queries import GridQuery, MetricName
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, Tile, beside, frame
 from optsweep.analysis.tuning import WINNER
-from optsweep.charts.colours import BLANK, VIRIDIS, Shading, ink
+from optsweep.charts.colours import Shading, ink
+from optsweep.charts.drawing import Mark, Plot, Repeated, Rows, Texts, Tiles
+from optsweep.charts.scales import Names
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure
 from optsweep.views.base import SweepView
@@ -37,7 +39,9 @@ class Grid(SweepView):
     """A metric over two axes, with a panel for each combination of the others."""
 
     command = route = "grid"
-    kind, tab, position = "heatmap", "Heatmap", 1
+    kind = "heatmap"
+    tab = "Heatmap"
+    position = 1
     Query = GridQuery
     controls = {"metric": "Metric", "x": "Columns", "y": "Rows"}
 
@@ -59,7 +63,9 @@ class Grid(SweepView):
                 selection.check_axis(place, axis)
             if axis in selection.tuned:
                 raise SpecError.at((place,), f"{axis} cannot be both shown and tuned by best_over")
-        (x, y), metric, sound = cls.axes(selection, query), METRICS[query.metric], selection.sound()
+        x, y = cls.axes(selection, query)
+        metric = METRICS[query.metric]
+        sound = selection.sound()
         measured = metric.measure(sound)
         timed = selection.members if query.metric == "ert" else []
         targets = {target and target[:2] for target in (member.target for member in timed)}
@@ -77,7 +83,8 @@ class Grid(SweepView):
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
-        metric, shading, found = METRICS[self.metric], self._shading(), []
+        metric = METRICS[self.metric]
+        shading = self._shading()
 
         def tile(square: Square, best: bool) -> Tile:
             lines = [square.text(metric, digits), square.interval(metric, digits)]
@@ -87,8 +94,10 @@ class Grid(SweepView):
                 lines.append(labels.describe(square.chosen))
             return Tile(lines, None if square.blank else shading.colour(square.value), best)
 
+        found = []
         for panel in self.panels:
-            rows, by_row = [], itertools.groupby(panel.squares(), key=lambda square: square.row)
+            rows = []
+            by_row = itertools.groupby(panel.squares(), key=lambda square: square.row)
             for name, (_, row) in zip(labels.ticks(panel.y), by_row, strict=True):
                 squares = list(row)
                 rows.append([name, *map(tile, squares, _best(squares, metric, digits))])
@@ -98,7 +107,7 @@ class Grid(SweepView):
     def caption(self) -> list[str]:
         squares = [square for panel in self.panels for square in panel.squares()]
         widths = [s.high - s.low for s in squares if s.low is not None and s.high is not None]
-        precision = "; with 95% intervals" * bool(widths)
+        precision = "; with 95% intervals" if widths else ""
         if widths and METRICS[self.metric].rate:
             precision = f"; 95% intervals are at most {100 * max(widths):.1f} points wide"
         blanks = {square.blank for square in squares}
@@ -155,76 +164,47 @@ class Grid(SweepView):
             attrs={"long_name": self.title, "notes": "; ".join(self.notes)},
         )
 
-    def chart(self, columns: int) -> Any:
-        import altair as alt
-
-        from optsweep.charts import style
-
+    def drawing(self) -> Repeated:
         shading = self._shading()
         rows = self._marks(shading)
         across = max(len(panel.x) for panel in self.panels)
         down = max(len(panel.y) for panel in self.panels)
         labelled = max(across, down) <= _MOST_LABELLED
         longest = max(len(row["x"]) for row in rows)
-        width = (42 if METRICS[self.metric].rate else 54) if labelled else max(600 / across, 1)
-        if labelled and any(row["text"] == labels.BLANKS["withheld"] for row in rows):
-            width = 56
+
+        width = self._width_of_figures(rows) if labelled else max(600 / across, 1)
         if across <= 4:
             width = min(max(width, 8 * longest + 8, 150 / across), 150)
-
-        bare: dict[str, Any] = {
-            "domain": False,
-            "ticks": False,
-            "labelPadding": 5,
-            "labelOverlap": not labelled,
-        }
-        slanted = 7 * longest > width
-        x_axis = alt.Axis(**bare, labelAngle=-45 if slanted else 0, labelSeparation=4)
-        squares = alt.Chart().encode(
-            x=alt.X("x:O", title=self.x, sort=style.in_order("column"), axis=x_axis),
-            y=alt.Y("y:O", title=self.y, sort=style.in_order("row"), axis=alt.Axis(**bare)),
-            tooltip=[
-                alt.Tooltip("where:N", title="Cell"),
-                alt.Tooltip("text:N", title=self.title),
-                alt.Tooltip("interval:N", title="95% interval"),
-                alt.Tooltip("count:N", title="Successes"),
-            ],
-        )
-        scale = alt.Scale(
-            type="log" if shading.log else "linear",
-            domain=[shading.low, shading.high],
-            range=VIRIDIS[::-1] if shading.reverse else VIRIDIS,
-            interpolate="rgb",
-            nice=False,
-        )
-        legend = alt.Legend(
-            title=None, format=".0%" if METRICS[self.metric].rate else ".3~g", gradientLength=140
-        )
-        blank = {"test": "datum.shade === null", "value": BLANK}
-        fill = alt.Fill("shade:Q", scale=scale, legend=legend, condition=blank)
-        tiles = squares.mark_rect(stroke="white", strokeWidth=int(labelled), invalid="show")
-        layers = [tiles.encode(fill=fill)]
-        if labelled:
-            inked = squares.encode(color=alt.Color("ink:N", scale=None))
-            numbers = inked.mark_text(fontSize=12, dy=-6 if self._nearness_notes else 0)
-            layers.append(numbers.encode(text="text:N"))
-            if self._nearness_notes:
-                layers.append(inked.mark_text(fontSize=9, dy=8).encode(text="nearness:N"))
-                width = max(width, 62)
+        slant = 45 if 7 * longest > width else 0
         height = 30 if down <= _MOST_LABELLED else max(500 / down, 1)
-        chart = style.panelled(
-            layers,
-            rows,
-            self.title,
-            [*self.notes, *self._nearness_notes, self._runs_behind()],
-            columns,
-            width=alt.Step(width),
-            height=alt.Step(height),
-        )
-        return chart.resolve_scale(x="independent", y="independent")
 
-    def _marks(self, shading: Shading) -> list[dict[str, Any]]:
-        rows, metric = [], METRICS[self.metric]
+        tooltip = {
+            "where": "Cell",
+            "text": self.title,
+            "interval": "95% interval",
+            "count": "Successes",
+        }
+        rate = METRICS[self.metric].rate
+        marks: list[Mark] = [Tiles(self.title, shading, rate, outlined=labelled, tooltip=tooltip)]
+        if labelled and self._nearness_notes:
+            marks.append(Texts("text", size=12, above=6, tooltip=tooltip))
+            marks.append(Texts("nearness", size=9, above=-8, tooltip=tooltip))
+            width = max(width, 62)
+        elif labelled:
+            marks.append(Texts("text", size=12, tooltip=tooltip))
+        x = Names(self.x, slant, step=width, bare=True, crowded=not labelled)
+        y = Names(self.y, step=height, bare=True, crowded=not labelled)
+        notes = [*self.notes, *self._nearness_notes, self._runs_behind()]
+        return Repeated(self.title, notes, Plot(x, y, marks), rows, own_scales=True)
+
+    def _width_of_figures(self, rows: Rows) -> float:
+        if any(row["text"] == labels.BLANKS["withheld"] for row in rows):
+            return 56
+        return 42 if METRICS[self.metric].rate else 54
+
+    def _marks(self, shading: Shading) -> Rows:
+        metric = METRICS[self.metric]
+        rows = []
         for panel in self.panels:
             xs, ys = labels.ticks(panel.x), labels.ticks(panel.y)
             rows += [
@@ -240,9 +220,7 @@ class Grid(SweepView):
                     "text": square.text(metric),
                     "interval": square.interval(metric),
                     "nearness": _nearness(square),
-                    "count": "withheld"
-                    if square.successes is None
-                    else f"{square.successes:,} of {square.runs:,}",
+                    "count": _successes(square),
                     "where": labels.describe({self.y: square.y, self.x: square.x} | square.chosen),
                 }
                 for square in panel.squares()
@@ -271,6 +249,10 @@ class Grid(SweepView):
         return f"{span} {'run' if counts == {1} else 'runs'} a cell"
 
 
+def _successes(square: Square) -> str:
+    return "withheld" if square.successes is None else f"{square.successes:,} of {square.runs:,}"
+
+
 def _nearness(square: Square) -> str:
     return "" if square.least_gap is None else f"gap {labels.figure(square.least_gap)}"
 
@@ -287,9 +269,8 @@ def _best(squares: list[Square], metric: Metric, digits: int | None) -> list[boo
 
 
 def _divergence_note(selection: Selection, measured: dict[str, Measure]) -> str:
-    runs, diverged = (
-        sum(getattr(m, name) for m in measured.values()) for name in ("runs", "diverged")
-    )
+    runs = sum(measure.runs for measure in measured.values())
+    diverged = sum(measure.diverged for measure in measured.values())
     if diverged in (0, runs):
         return "Every run diverged" if diverged else "No run diverged"
     lost = [m for m in selection.members if 0 < measured[m.id].diverged == measured[m.id].runs]

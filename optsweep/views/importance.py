@@ -1,6 +1,5 @@
 """Which parameters matter, and where each may lie."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -11,6 +10,9 @@ from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.study import OUTCOMES, Column, Study, halves, losses_of, outcome_of, studies
 from optsweep.analysis.table import Frame, Table, beside, frame
+from optsweep.charts.colours import CATEGORIES
+from optsweep.charts.drawing import Line, Panel, Plot, Points, SideBySide
+from optsweep.charts.scales import Numbers, Rates, setting_axis
 from optsweep.core.arrays import Array
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
@@ -71,7 +73,9 @@ class Importance(View):
     """How much each parameter matters, and the range over which the result stays near the best."""
 
     command = route = kind = "importance"
-    tab, position, listed = "Importance", 81, True
+    tab = "Importance"
+    position = 81
+    listed = True
     Query = TriedQuery
     controls = {"metric": "Outcome"}
 
@@ -88,7 +92,10 @@ class Importance(View):
 
     @classmethod
     def compute(cls, selection: Selection, query: TriedQuery) -> Self:
-        aim, items, tried, notes = query.aim(selection), [], [], []
+        aim = query.aim(selection)
+        items = []
+        tried = []
+        notes = []
         metrics = [aim] if query.metric or aim == "final_gap" else [aim, "final_gap"]
         for study in studies(selection):
             settings = np.column_stack([column.values for column in study.columns])
@@ -131,61 +138,51 @@ class Importance(View):
         ]
 
     def to_pandas(self) -> Frame:
-        own = (row.model_dump(exclude={"axes", "levels", "profile"}) for row in self.items)
-        others = (
-            {k: v for k, v in r.axes.items() if k not in type(r).model_fields} for r in self.items
-        )
-        return frame(
-            itertools.starmap(beside, zip(own, others, strict=True)), ["near_low", "near_high"]
-        )
+        def row(item: ParameterRow) -> dict[str, Any]:
+            own = item.model_dump(exclude={"axes", "levels", "profile"})
+            others = {k: v for k, v in item.axes.items() if k not in ParameterRow.model_fields}
+            return beside(own, others)
 
-    def chart(self, columns: int) -> Any:
-        import altair as alt
+        return frame(map(row, self.items), ["near_low", "near_high"])
 
-        from optsweep.charts import style
-        from optsweep.charts.colours import CATEGORIES
-
-        panels, tried = [], {each.title: each for each in self.tried}
-        for row in self.items:
-            own = tried[title := labels.describe(row.axes)]
-            values, places = own.values[row.parameter], {v: k for k, v in enumerate(row.levels)}
-            dots = zip(values, own.outcomes, strict=True)
-            marks = [
-                {**style.at(x=x), "y": y, "column": places.get(x, 0), "dot": True} for x, y in dots
-            ]
-            marks += [
-                {**style.at(x=x), "y": y, "column": k, "dot": False, "near": row.is_near(x)}
-                for k, (x, y) in enumerate(zip(row.levels, row.profile, strict=True))
-            ]
-            name = OUTCOMES[row.metric].partition(",")[0]
-            y = (
-                style.rate_axis("y", name)
-                if row.metric == "success_rate"
-                else style.number_axis(alt.Y, "y", name, True)
-            )
-            base = alt.Chart().encode(x=style.setting_axis(alt.X, "x", row.parameter, values), y=y)
-            layers = [
-                base.transform_filter("datum.dot").mark_circle(
-                    size=16, opacity=0.3, color="#777777"
-                ),
-                base.transform_filter("datum.dot === false").mark_line(color=CATEGORIES[0]),
-                base.transform_filter("datum.near").mark_circle(
-                    size=45, opacity=1, color=CATEGORIES[1]
-                ),
-            ]
-            panels.append(
-                (f"{title}\n{row.parameter}: importance {row.importance:.0%}", layers, marks)
-            )
+    def drawing(self) -> SideBySide:
+        tried = {each.title: each for each in self.tried}
+        panels = [_panel(row, tried[labels.describe(row.axes)]) for row in self.items]
         key = (
             "Grey: settings. Line: the model, with the rest near their best. Orange: near the best"
         )
-        return style.unlike(panels, self.title, [*self.notes, key], columns)
+        return SideBySide(self.title, [*self.notes, key], panels)
 
 
 _METHOD = [
     "Importance: its part in the variation that is explained, over the values tried",
     "Near the best: within a tenth of the way from the best setting to the worst",
 ]
+
+
+def _panel(row: ParameterRow, tried: Tried) -> Panel:
+    values = tried.values[row.parameter]
+    columns = {level: k for k, level in enumerate(row.levels)}
+    settings = [
+        {"x": x, "y": y, "column": columns.get(x, 0), "dot": True}
+        for x, y in zip(values, tried.outcomes, strict=True)
+    ]
+    model = [
+        {"x": x, "y": y, "column": columns[x], "model": True, "near": row.is_near(x)}
+        for x, y in zip(row.levels, row.profile, strict=True)
+    ]
+    name = OUTCOMES[row.metric].partition(",")[0]
+    plot = Plot(
+        setting_axis(row.parameter, values),
+        Rates(name) if row.metric == "success_rate" else Numbers(name, log=True),
+        [
+            Points(16, only="dot", colour="#777777", opacity=0.3),
+            Line(only="model", colour=CATEGORIES[0]),
+            Points(45, only="near", colour=CATEGORIES[1]),
+        ],
+    )
+    title = f"{tried.title}\n{row.parameter}: importance {row.importance:.0%}"
+    return Panel(title, plot, settings + model)
 
 
 def _shown(column: Column, values: Any) -> list[float | str]:

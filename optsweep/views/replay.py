@@ -13,6 +13,7 @@ from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.surface import Surface, survey
 from optsweep.analysis.table import Frame, Table
+from optsweep.charts.motion import MOST_POINTS, SIZE, Motion, moves_of
 from optsweep.codec import StoredRuns
 from optsweep.core import limits
 from optsweep.core.apart import apart
@@ -27,7 +28,8 @@ from optsweep.views.base import View
 from optsweep.views.runs import run_names
 
 #: A replay runs beside the server's other work, so the run must be a short one.
-MOST_SECONDS, MOST_STEPS = 10, 500_000
+MOST_SECONDS = 10
+MOST_STEPS = 500_000
 _PLUGIN_SECONDS = 120
 _COUNTS = ("steps", "evaluations", "gradients", "diverged", "hits", "checkpoint_counts", "history")
 
@@ -43,7 +45,7 @@ class ReplayQuery(Judging):
     """Keep at most this many steps, evenly spaced, and the last."""
     step: int | None = Field(None, ge=0)
     """The step that the chart shows. By default, the last."""
-    size: int = Field(420, ge=160, le=1200)
+    size: int = Field(SIZE, ge=160, le=1200)
     """The side of the chart's plot, in pixels."""
 
 
@@ -52,8 +54,10 @@ class Replay(View):
 
     command = "replay"
     kind = "paths"
-    route, position = "cells/{cell}/runs/{index}/replay", 93
-    Query, glance = ReplayQuery, {"coordinates": 2, "points": 64, "frames": 4000}
+    route = "cells/{cell}/runs/{index}/replay"
+    position = 93
+    Query = ReplayQuery
+    glance = {"coordinates": 2, "points": 64, "frames": 4000}
 
     settings: str
     index: int
@@ -74,7 +78,7 @@ class Replay(View):
     values: list[list[Figure]]
     """By step and point."""
     surface: Surface
-    shown: tuple[int | None, int] = (None, 420)
+    shown: tuple[int | None, int] = (None, SIZE)
     """The step and the size of the chart."""
 
     def __repr_args__(self) -> Any:
@@ -82,7 +86,8 @@ class Replay(View):
 
     @classmethod
     def compute(cls, selection: Selection, query: ReplayQuery) -> Self:
-        (member,), stored = selection.members, selection.run()
+        (member,) = selection.members
+        stored = selection.run()
         seconds, steps = stored.runs.metrics[["cpu_seconds", "steps"]][0].tolist()
         if seconds > MOST_SECONDS or steps > MOST_STEPS:
             raise OptsweepError(
@@ -100,16 +105,19 @@ class Replay(View):
     def _replayed(cls, member: CellResult, stored: StoredRuns, query: ReplayQuery) -> Any:
         from optsweep.engine.replay import replay
 
-        cell, index = member.cell, stored.runs.first
+        cell = member.cell
+        index = stored.runs.first
         again = replay(cell, index, query.coordinates, query.points, query.frames)
         differences = differences_between(stored.runs, _as_stored(again.runs, cell))
         real = finite(max((v for k, v in differences.items() if k not in _COUNTS), default=0.0))
-        names, changed = run_names(member, index), _changed(cell) if differences else []
-        size = f", by up to {real:.3g}" if real else ""
-        notes = [f"It differs from the stored run in {', '.join(differences)}{size}"] * bool(
-            differences
-        )
-        notes += [f"Changed since it was stored: {', '.join(changed)}"] * bool(changed)
+        names = run_names(member, index)
+        changed = _changed(cell) if differences else []
+        notes = []
+        if differences:
+            size = f", by up to {real:.3g}" if real else ""
+            notes.append(f"It differs from the stored run in {', '.join(differences)}{size}")
+        if changed:
+            notes.append(f"Changed since it was stored: {', '.join(changed)}")
         if query.points == again.x.shape[1] < (cell.N or 1):
             notes.append(f"The first {query.points} of {cell.N:,} points")
         # Checking millions of numbers that came from arrays would take longer than computing them.
@@ -138,19 +146,28 @@ class Replay(View):
     def to_pandas(self) -> Frame:
         import pandas as pd
 
-        x, values = np.array(self.x, float), np.array(self.values, float).ravel()
+        x = np.array(self.x, float)
+        values = np.array(self.values, float).ravel()
         step, point = np.indices(x.shape[:2]).reshape(2, -1)
         coordinates = {f"x{k}": x[..., k].ravel() for k in range(x.shape[2])}
         return pd.DataFrame(
             {"step": np.take(self.steps, step), "point": point, "value": values, **coordinates}
         )
 
-    def chart(self, columns: int) -> Any:
-        from optsweep.charts.paths import motion
-
-        return motion(
-            self.steps, self.x, self.values, self.surface, self.title, self.notes, *self.shown
-        )
+    def drawing(self) -> Motion:
+        asked, size = self.shown
+        last = self.steps[-1]
+        step = last if asked is None else min(asked, last)
+        notes = list(self.notes)
+        if self.surface.sliced:
+            through = "the run's end" if self.surface.minimizer is None else "the minimizer"
+            notes.append(f"The first two coordinates, over the slice through {through}")
+        if len(self.x[0]) > MOST_POINTS:
+            notes.append(f"The first {MOST_POINTS} of {len(self.x[0]):,} points")
+        if step < last:
+            notes.append(f"At step {step:,} of {last:,}")
+        moves = moves_of(self.steps, self.x, self.values, self.surface)
+        return Motion(self.title, notes, self.surface, moves, step, size)
 
 
 def _with_plugins(cell: Cell, sources: Sequence[catalogue.Source], work: Callable[[], Any]) -> Any:

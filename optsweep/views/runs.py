@@ -45,8 +45,11 @@ class RunList(View, Page[RunRow]):
     """List the runs of a cell, in the order of their indices."""
 
     command = kind = "runs"
-    route, position, drawn = "cells/{cell}/runs", 91, False
-    Query, glance = RunsQuery, {"limit": 20}
+    route = "cells/{cell}/runs"
+    position = 91
+    drawn = False
+    Query = RunsQuery
+    glance = {"limit": 20}
 
     @classmethod
     def compute(cls, selection: Selection, query: RunsQuery) -> Self:
@@ -54,7 +57,8 @@ class RunList(View, Page[RunRow]):
         matching = (
             _with_outcome(selection, query.outcome) if query.outcome else range(member.tally.runs)
         )
-        page, items = np.array(matching[query.offset : query.offset + query.limit], int), []
+        page = np.array(matching[query.offset : query.offset + query.limit], int)
+        items = []
         span = range(page[0], page[-1] + 1) if len(page) else range(0)
         for _, batches in selection.batches("hits", "final_x", span=span):
             for indices, stored in batches:
@@ -90,7 +94,8 @@ def _with_outcome(selection: Selection, outcome: str) -> np.ndarray:
 
 def run_columns(selection: Selection, member: CellResult, runs: Runs) -> dict[str, np.ndarray]:
     """Return the figures of runs by name. One that is undefined is NaN."""
-    metrics, landscape = runs.metrics, member.cell.landscape
+    metrics = runs.metrics
+    landscape = member.cell.landscape
     reached, evaluations, gradients = spent(runs, member.target)
     cost = evaluations + float(selection.weight(member.cell)) * gradients
     success = succeeded(metrics, member.criterion, landscape)

@@ -17,7 +17,8 @@ class Scaling(Curves):
     """The expected running time against m."""
 
     command = route = kind = "scaling"
-    tab, position = "Scaling", 5
+    tab = "Scaling"
+    position = 5
     Query = ScalingQuery  # type: ignore[assignment]
     controls = {"by": "A line for each"}
 

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from optsweep.analysis import labels
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.end_picture import Picture, picture_of
@@ -11,6 +13,8 @@ from optsweep.analysis.endings import Endings, Found
 from optsweep.analysis.queries import Judging, Paging, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
+from optsweep.charts.drawing import Panel, Plot, Points, Rows, SideBySide, Texts
+from optsweep.charts.scales import Legend, Numbers
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Page, Schema
@@ -19,6 +23,13 @@ from optsweep.views.base import View
 
 MOST_PROBLEMS = 1000
 _MOST_DRAWN = 12
+#: Runs of several methods may end at one point, so each method's dots are smaller than the last's.
+_LARGEST_DOT = 130
+_SMALLEST_DOT = 18
+_INK = "#222222"
+_TOOLTIP = {"solution": "Solution"}
+#: About the share of an axis that a ring covers.
+_RING_SHARE = 0.06
 
 _MEANINGS: dict[Status, str] = {
     "confirmed": "runs from different starts converged to this value",
@@ -75,8 +86,11 @@ class Solutions(View, Page[Solution]):
     """List the distinct minima at which runs ended, with the best of each problem first."""
 
     command = route = kind = "solutions"
-    tab, position, listed = "Solutions", 7, True
-    Query, glance = SolutionsQuery, {"limit": 20}
+    tab = "Solutions"
+    position = 7
+    listed = True
+    Query = SolutionsQuery
+    glance = {"limit": 20}
 
     title: str = "Solutions"
     problems: list[Searched]
@@ -132,27 +146,32 @@ class Solutions(View, Page[Solution]):
 
         return frame(map(row, self.items), ["spread"])
 
-    def chart(self, columns: int) -> Any:
-        from optsweep.charts.solutions import Map, Ring, draw
-
-        items = {(item.problem, item.rank): item for item in self.items}
-        maps = []
+    def drawing(self) -> SideBySide:
+        """Draw where runs ended, by method, with a numbered ring at each minimum."""
+        legend = Legend("method", self._methods())
+        marks = [
+            Points(only="series", opacity=0.8),
+            Points(260, only="label", colour="transparent", outline=_INK, tooltip=_TOOLTIP),
+            Texts("label", above=17, bold=True, only="label"),
+        ]
+        panels = []
         for problem in self.problems:
             picture = problem.picture
             if picture is None:
                 continue
-            rings = [
-                Ring(rank, x, y, _in_words(items[problem.title, rank]))
-                for rank, x, y in picture.minima
-            ]
-            maps.append(Map(problem.title, picture.across, picture.up, picture.ends, rings))
+            items = {item.rank: item for item in self.items if item.problem == problem.title}
+            rings = [_ring(group, items) for group in _overlapping(picture)]
+            x = Numbers(picture.across, padding=28)
+            y = Numbers(picture.up, padding=28)
+            rows = _dots(picture, self._methods()) + rings
+            panels.append(Panel(problem.title, Plot(x, y, marks, legend), rows))
         notes = [
             *self.notes,
             "Dots: where runs ended, but for far strays. Rings: solutions, by rank",
         ]
-        if len(maps) < len({item.problem for item in self.items}):
-            notes.append(f"Only the first {len(maps)} problems are drawn")
-        return draw(maps, self._methods(), self.title, notes, columns)
+        if len(panels) < len({item.problem for item in self.items}):
+            notes.append(f"Only the first {len(panels)} problems are drawn")
+        return SideBySide(self.title, notes, panels, width=300, height=260, one_legend=True)
 
     def _methods(self) -> list[str]:
         return list(dict.fromkeys(name for problem in self.problems for name in problem.runs))
@@ -164,7 +183,8 @@ def _problems(selection: Selection) -> list[tuple[Axes, list[CellResult]]]:
     for member in selection.members:
         place = member.axes["function"], member.axes["m"]
         forms[place][member.cell.landscape.identity].append(member)
-    if (count := sum(map(len, forms.values()))) > MOST_PROBLEMS:
+    count = sum(map(len, forms.values()))
+    if count > MOST_PROBLEMS:
         cause = f"there are {count:,} problems; the limit is {MOST_PROBLEMS:,}, so filter them"
         raise SpecError.at(("where",), cause)
     problems = []
@@ -258,6 +278,42 @@ def _notes(problems: Sequence[Searched]) -> Iterator[str]:
             f"Minima were sought among {min(sampled):,} runs of a problem, the lowest and others "
             "at random, so a rare one may be missing. All runs are counted"
         )
+
+
+def _dots(picture: Picture, methods: Sequence[str]) -> Rows:
+    shrink = (_LARGEST_DOT - _SMALLEST_DOT) / max(len(methods) - 1, 2)
+    sizes = {name: _SMALLEST_DOT + shrink * k for k, name in enumerate(reversed(methods))}
+    ends = sorted(picture.ends, key=lambda end: -sizes[end[0]])
+    return [{"series": method, "x": x, "y": y, "size": sizes[method]} for method, x, y in ends]
+
+
+def _overlapping(picture: Picture) -> list[list[tuple[int, float, float]]]:
+    """Group the minima whose rings would hide each other's numbers."""
+    places = [(x, y) for _, x, y in [*picture.ends, *picture.minima]]
+    width, height = _RING_SHARE * np.ptp(places, axis=0)
+    groups: list[list[tuple[int, float, float]]] = []
+    for rank, x, y in picture.minima:
+        for group in groups:
+            _, first_x, first_y = group[0]
+            if abs(x - first_x) <= width and abs(y - first_y) <= height:
+                group.append((rank, x, y))
+                break
+        else:
+            groups.append([(rank, x, y)])
+    return groups
+
+
+def _ring(group: Sequence[tuple[int, float, float]], items: dict[int, Solution]) -> dict[str, Any]:
+    _, x, y = group[0]
+    ranks = [rank for rank, _, _ in group]
+    consecutive = len(ranks) > 2 and ranks[-1] - ranks[0] == len(ranks) - 1
+    return {
+        "x": x,
+        "y": y,
+        "label": f"{ranks[0]}–{ranks[-1]}" if consecutive else ", ".join(map(str, ranks)),
+        "solution": "; ".join(_in_words(items[rank]) for rank in ranks),
+        "ink": _INK,
+    }
 
 
 def _in_words(item: Solution) -> str:

@@ -8,6 +8,8 @@ from optsweep.analysis import labels
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
+from optsweep.charts.drawing import HEIGHT, WIDTH, Line, Panel, Plot, SideBySide
+from optsweep.charts.scales import Legend, Numbers, is_wide
 from optsweep.codec import IMPORTED
 from optsweep.core.schema import Figure, Schema, listed
 from optsweep.runs import CHECKPOINT
@@ -30,7 +32,8 @@ class Run(RunRow, View):
     """A run with its stored checkpoints."""
 
     command = kind = "trajectory"
-    route, position = "cells/{cell}/runs/{index}", 92
+    route = "cells/{cell}/runs/{index}"
+    position = 92
     Query = Judging
 
     settings: str
@@ -40,7 +43,9 @@ class Run(RunRow, View):
 
     @classmethod
     def compute(cls, selection: Selection, query: Judging) -> Self:
-        (member,), runs = selection.members, (stored := selection.run()).runs
+        (member,) = selection.members
+        stored = selection.run()
+        runs = stored.runs
         (row,) = run_rows(selection, member, runs, np.array([True]))
         checkpoints = [
             Checkpoint(**dict(zip(CHECKPOINT, numbers, strict=False)), x=numbers[len(CHECKPOINT) :])
@@ -50,7 +55,8 @@ class Run(RunRow, View):
         names = run_names(member, runs.first)
         outcome = f"Outcome: {labels.outcome(row.success, row.diverged)}"
         notes = [names["settings"], outcome, *selection.criterion_notes, *selection.cutting_notes]
-        notes += [f"Computed by {stored.computed_by}"] * (IMPORTED in stored.machine)
+        if IMPORTED in stored.machine:
+            notes.append(f"Computed by {stored.computed_by}")
         return cls(
             **dict(row),
             **names,
@@ -73,28 +79,19 @@ class Run(RunRow, View):
         )
         return frame(rows, ["value", "best_value", "distance", "ess"])
 
-    def chart(self, columns: int) -> Any:
+    def drawing(self) -> SideBySide:
         """Draw the value and the best value, and the distance."""
-        import altair as alt
+        panels = [self._panel("Value", {"current": "value", "best so far": "best_value"})]
+        if any(point.distance is not None for point in self.trajectory):
+            panels.append(self._panel("Distance", {"current": "distance"}))
+        return SideBySide(self.title, self.notes, panels, WIDTH, HEIGHT, one_legend=True)
 
-        from optsweep.charts import style
-
-        legend = style.Legend("", ["current", "best so far"])
-        charts = []
-        for title, fields in (("Value", ("value", "best_value")), ("Distance", ("distance",))):
-            rows = [
-                {"step": point.step, "series": series, "number": getattr(point, field)}
-                for series, field in zip(("current", "best so far"), fields, strict=False)
-                for point in self.trajectory
-            ]
-            if title == "Value" or any(row["number"] is not None for row in rows):
-                y = style.number_axis(
-                    alt.Y, "number", title, style.is_wide(row["number"] for row in rows)
-                )
-                line = alt.Chart(
-                    {"values": rows}, width=style.WIDTH, height=style.HEIGHT
-                ).mark_line(strokeWidth=2)
-                charts.append(
-                    line.encode(style.number_axis(alt.X, "step", "Step", False), y, legend.colour)
-                )
-        return alt.concat(*charts, columns=columns, title=style.heading(self.title, self.notes, 40))
+    def _panel(self, title: str, fields: dict[str, str]) -> Panel:
+        rows: list[dict[str, Any]] = [
+            {"x": point.step, "y": getattr(point, field), "series": series}
+            for series, field in fields.items()
+            for point in self.trajectory
+        ]
+        y = Numbers(title, log=is_wide(row["y"] for row in rows))
+        legend = Legend("", ["current", "best so far"])
+        return Panel("", Plot(Numbers("Step"), y, [Line()], legend), rows)

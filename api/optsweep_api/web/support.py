@@ -9,7 +9,6 @@ from optsweep.analysis import labels, layout
 from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
-from optsweep.planning.winners import winners
 from optsweep.spec.reading import load_spec
 from optsweep.spec.writing import as_yaml, for_editing, lines_of
 from optsweep.views import opening, views
@@ -49,16 +48,24 @@ def tabs(sweep: str, service: TheService) -> dict[str, Any]:
 def tabs_for(spec: dict[str, Any]) -> dict[str, Any]:
     found = []
     offered = [view for view in views().values() if view.tab and view.suits(spec)]
-    for view in sorted(offered, key=lambda view: view.command != opening(spec)[1]):
+    _, first = opening(spec)
+    for view in sorted(offered, key=lambda view: view.command != first):
         keys = view.Query.model_json_schema()["properties"]
         controls = [
             {"name": name, "label": label, "options": _options(keys[name])}
             for name, label in view.controls.items()
         ]
         found.append(
-            {"kind": view.kind, "tab": view.tab, "drawn": view.drawn, "controls": controls}
-            | {"listed": view.listed, "metric": keys["metric"].get("const")}
-            | {"keys": list(keys), "idle": view.Query.idle}
+            {
+                "kind": view.kind,
+                "tab": view.tab,
+                "drawn": view.drawn,
+                "controls": controls,
+                "listed": view.listed,
+                "metric": keys["metric"].get("const"),
+                "keys": list(keys),
+                "idle": view.Query.idle,
+            }
         )
     return {"views": found}
 
@@ -87,7 +94,7 @@ def _sendable(fault: object) -> str:
 def spec(sweep: str, service: TheService, fixed: bool = False, resolved: bool = False) -> Response:
     """The spec as text. Read as JSON, a 64-bit seed would be rounded by JavaScript."""
     if fixed:
-        return PlainTextResponse(as_yaml(winners(service.store.plan(sweep))))
+        return PlainTextResponse(as_yaml(service.store.plan(sweep).winners()))
     info = service.sweep(sweep)
     if resolved or info.written is None:
         return PlainTextResponse(as_yaml(info.spec))
@@ -97,7 +104,8 @@ def spec(sweep: str, service: TheService, fixed: bool = False, resolved: bool = 
 @router.get("/sweeps/{sweep}/axes")
 def axes(sweep: str, service: TheService) -> list[Axis]:
     """The axes that vary, to choose from and to filter by."""
-    table, found = service.scope(sweep).table, []
+    table = service.scope(sweep).table
+    found = []
     for name in dict.fromkeys(["method", *table.varying]):
         column = table.axis(name)
         values = layout.ordered(column.values if column else [])[:MOST_VALUES]

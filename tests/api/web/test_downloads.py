@@ -13,12 +13,12 @@ from tests.browsers import button, link
 #: For each view, the columns of its CSV that hold its figures, and their names in the chart's data.
 FIGURES = {
     "heatmap": ("ert", "shade"),
-    "curves": ("ert", "value"),
-    "scaling": ("ert", "value"),
+    "curves": ("ert", "y"),
+    "scaling": ("ert", "y"),
     "convergence": ("q75", "q75"),
-    "ecdf": ("share", "share"),
-    "coco": ("share", "share"),
-    "comparison": ("ci_low", "ci_low"),
+    "ecdf": ("share", "y"),
+    "coco": ("share", "y"),
+    "comparison": ("ci_low", "low"),
 }
 
 

@@ -52,8 +52,8 @@ def test_a_diverged_run_is_the_worst():
     by_gap = compared(diverged, invented([0] * 12), metric="final_gap")
     assert by_gap.to_pandas().loc[0, ["first_value", "difference"]].tolist() == [np.inf] * 2
     (mark,) = json.loads(render(by_gap.plot(), "json"))["datasets"]["rows"]
-    assert mark["difference"] > 0
-    assert "∞" in mark["pair"]
+    assert mark["x"] > 0
+    assert "∞" in mark["y"]
 
 
 @pytest.mark.parametrize(("stop", "low", "high"), [({}, 1e-14, 1e-9), ({"gap": 0.01}, 1e-3, 9e-3)])

@@ -1,5 +1,9 @@
+import io
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from optsweep import OptsweepError
@@ -49,3 +53,25 @@ def test_every_chart_draws(sweep, name):
 def test_too_few_axes_are_explained(sweep):
     with pytest.raises(OptsweepError, match="3 panels"):
         drawn(view("ecdf", sweep))
+
+
+def test_a_users_text_is_no_formula():
+    methods = [{"name": "restart", "label": label} for label in ["_$x^$", r"$\alpha$"]]
+    sweep = computed(method=methods, function="ripple", N=2, steps=9, runs=8)
+    for name in "grid", "curves", "compare":
+        figure = drawn(view(name, sweep))[0].figure
+        with rc_context({"svg.fonttype": "none"}):
+            figure.savefig(svg := io.StringIO(), format="svg")
+        written = "".join(ElementTree.fromstring(svg.getvalue()).itertext())
+        assert "_$x^$" in written
+        assert r"$\alpha$" in written
+
+
+def test_a_replay_is_drawn_in_its_own_coordinates_up_to_the_step_shown():
+    sweep = computed(method="gd", function="styblinski_tang", m=2, steps=20, runs=1)
+    replay = view("replay", sweep.cell(sweep.members[0].id), step=5)
+    (ax,) = drawn(replay)
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), np.array(replay.x)[:6, 0], rtol=1e-5)
+    assert ax.get_xlim() == (replay.surface.x[0], replay.surface.x[-1])
+    lowest = ax.collections[0].get_paths()[0]
+    assert lowest.contains_point(replay.surface.minimizer)
