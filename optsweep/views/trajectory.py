@@ -10,7 +10,6 @@ from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.charts.drawing import HEIGHT, WIDTH, Line, Panel, Plot, SideBySide
 from optsweep.charts.scales import Legend, Numbers, is_wide
-from optsweep.codec import IMPORTED
 from optsweep.core.schema import Figure, Schema, listed
 from optsweep.runs import CHECKPOINT
 from optsweep.views.base import View
@@ -55,7 +54,7 @@ class Run(RunRow, View):
         names = run_names(member, runs.first)
         outcome = f"Outcome: {labels.outcome(row.success, row.diverged)}"
         notes = [names["settings"], outcome, *selection.criterion_notes, *selection.cutting_notes]
-        if IMPORTED in stored.machine:
+        if stored.imported_from is not None:
             notes.append(f"Computed by {stored.computed_by}")
         return cls(
             **dict(row),
