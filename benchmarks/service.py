@@ -195,9 +195,12 @@ def start_up():
 
         python, run = (sys.executable, "-c"), (*COMMAND, "run", "-")
         tiny = "method: gd\nfunction: ackley\nm: 2"
+        libraries = (*python, "import typer, httpx, pydantic")
+        pairs = [(once(*libraries), once(*COMMAND, "--help")) for _ in range(15)]
+        base, seconds = map(statistics.median, zip(*pairs, strict=True))
+        row("`optsweep --help`", "importing typer, httpx and pydantic", *compared(base, seconds))
         base = median(7, *python, "import pydantic, httpx")
         for name, seconds in {
-            "`optsweep --help`": median(7, *COMMAND, "--help"),
             "a spec with an unknown key": median(7, *run, spec=f"{tiny}\nstep: 1", status=1),
             "a spec with an unknown method": median(7, *run, spec=tiny.replace("g", ""), status=1),
             "`from optsweep import Client`": median(7, *python, "from optsweep import Client"),

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The names are listed in __init__.pyi and imported on first use, so that a client pays for
 # neither Numba nor the charts.

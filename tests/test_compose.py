@@ -29,6 +29,6 @@ def test_a_service_is_watched_and_has_no_default_secret(service):
 @pytest.mark.parametrize("name", ["api", "ray-head", "worker"])
 def test_commands_and_settings_exist(name):
     command, *arguments = SERVICES[name]["command"]
-    typer.main.get_command(application()).commands[command].make_context(command, arguments)
+    typer.main.get_command(application(command)).commands[command].make_context(command, arguments)
     own = {key for key in SERVICES[name]["environment"] if key.startswith("OPTSWEEP_")}
     assert own <= {f"OPTSWEEP_{field.upper()}" for field in Settings.model_fields}

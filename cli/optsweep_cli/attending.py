@@ -13,11 +13,15 @@ from optsweep.client.schemas import UNFINISHED
 from optsweep.core.errors import OptsweepError
 from optsweep_cli.terminal import say
 
+#: By name, since not every system has all of them.
+_LEAVING = ("SIGINT", "SIGTERM", "SIGHUP")
+
 
 @contextmanager
 def attended(start: Callable[[], Sweep]) -> Iterator[Sweep]:
     """Start a sweep. Only its id can cancel it, so a first interruption waits for that."""
-    sweep, interruptions = None, 0
+    sweep = None
+    interruptions = 0
 
     def interrupt(*_: object) -> None:
         nonlocal interruptions
@@ -27,10 +31,10 @@ def attended(start: Callable[[], Sweep]) -> Iterator[Sweep]:
         if not sweep:
             _say_if_heard("Cancelling as soon as the server has the spec. Ctrl-C again to leave.")
 
-    leaving = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-    usual = {
-        s: signal.signal(s, interrupt) for s in leaving if signal.getsignal(s) != signal.SIG_IGN
-    }
+    usual = {}
+    for number in signal.Signals:
+        if number.name in _LEAVING and signal.getsignal(number) != signal.SIG_IGN:
+            usual[number] = signal.signal(number, interrupt)
     try:
         sweep = start()
         if interruptions:
@@ -60,7 +64,8 @@ def follow(client: Client, sweep: Sweep) -> None:
     start = time.monotonic()
     say(f"Sweep {sweep.id}" + (f": {sweep.name}" if sweep.name else ""))
     say("\n".join(sweep.notes))
-    if others := [s.id for s in client.sweeps(100) if s.status in UNFINISHED and s.id != sweep.id]:
+    others = [s.id for s in client.sweeps(100) if s.status in UNFINISHED and s.id != sweep.id]
+    if others:
         say(f"It shares the workers with {', '.join(others)}; `optsweep cancel ID` stops a sweep.")
     with _announcing_dashboard(client):
         sweep.wait()

@@ -9,13 +9,12 @@ import typer
 
 import optsweep
 from optsweep.core.errors import OptsweepError
-from optsweep_cli.commands import catalogue, check, reproduce, run, serve, sharing, slurm, sweeps
-from optsweep_cli.options import with_options
+from optsweep_cli import index
 from optsweep_cli.terminal import complain
 
 
 def application(asked: str | None = None) -> typer.Typer:
-    """The commands on results come from the views, which are too slow to load for any other."""
+    """Load only the command that is `asked` for. If there is no such, list them all by name."""
     app = typer.Typer(
         help=optsweep.__doc__,
         callback=_options,
@@ -25,15 +24,14 @@ def application(asked: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    modules = run, sweeps, sharing, slurm, reproduce, catalogue, check, serve
-    commands = {each.__name__.rstrip("_"): each for module in modules for each in module.COMMANDS}
-    if asked not in (*commands, "--version"):
-        from optsweep_cli.commands import results
-
-        for name, (command, models) in results.commands().items():
-            commands[name] = with_options(command, *models * (name == asked))
-    for name, command in commands.items():
-        app.command(name)(command)
+    others = []
+    for command in index.commands():
+        if command.name == asked:
+            app.command(command.name)(command.load())
+            return app
+        others.append(command)
+    for command in others:
+        app.command(command.name, help=command.help)(lambda: None)
     return app
 
 
@@ -54,8 +52,9 @@ def _options(
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last search for cycles is a tenth of a short command.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    asked = next((word for word in sys.argv[1:] if word != "--"), None)
     try:
-        application(*sys.argv[1:2])(prog_name="optsweep")
+        application(asked)(prog_name="optsweep")
     except OptsweepError as error:
         complain(str(error))
         sys.exit(1)

@@ -11,30 +11,45 @@ _SHORT = {"x": "-x", "y": "-y", "where": "-w", "index": "-i"}
 _TYPES = {"array": list[str], "boolean": bool, "integer": int, "number": float}
 
 
-def with_options(command: Callable[..., None], *models: type[BaseModel]) -> Callable[..., None]:
+Command = Callable[..., None]
+
+
+def with_options(*models: type[BaseModel]) -> Callable[[Command], Command]:
     """Give a command an option for each key of these models. It takes those given as keywords."""
-    *own, _ = inspect.signature(command).parameters.values()
-    keys = {k: v for model in models for k, v in model.model_json_schema()["properties"].items()}
+    keys: dict[str, Any] = {}
+    for model in models:
+        keys |= model.model_json_schema()["properties"]
     options = [_option(name, key) for name, key in reversed(keys.items())]
 
-    def call(**values: Any) -> None:
-        given = {name: value for name in keys if (value := values.pop(name)) not in (None, [], ())}
-        command(**values, **given)
+    def extend(command: Command) -> Command:
+        def call(**values: Any) -> None:
+            asked = {name: values.pop(name) for name in keys}
+            given = {name: value for name, value in asked.items() if value not in (None, [], ())}
+            command(**values, **given)
 
-    call.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
-    call.__doc__ = command.__doc__
-    return call
+        *own, _keywords = inspect.signature(command).parameters.values()
+        call.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
+        call.__doc__ = command.__doc__
+        return call
+
+    return extend
 
 
 def _option(name: str, key: dict[str, Any]) -> inspect.Parameter:
-    (form, *others) = [each for each in key.get("anyOf", [key]) if each.get("type") != "null"]
-    kind: Any = str if others else _TYPES.get(form.get("type"), str)
-    kind = Literal[*form["enum"]] if "enum" in form else kind
-    flags = [f"--{name.replace('_', '-')}", *filter(None, [_SHORT.get(name)])]
-    default = f" [default: {key['default']}]" * (key.get("default") not in (None, [], False))
+    form, *others = [each for each in key.get("anyOf", [key]) if each.get("type") != "null"]
+    kind: Any
+    if "enum" in form:
+        kind = Literal[*form["enum"]]
+    else:
+        kind = str if others else _TYPES.get(form.get("type"), str)
+    flags = [f"--{name.replace('_', '-')}"]
+    if name in _SHORT:
+        flags.append(_SHORT[name])
+    meaning = key.get("description", "")
+    if key.get("default") not in (None, [], False):
+        meaning += f" [default: {key['default']}]"
     limits = {"min": form.get("minimum"), "max": form.get("maximum")} if kind is int else {}
-    option = typer.Option(*flags, **limits, help=key.get("description", "") + default)
-    annotation: Any = Annotated[kind | None, option]
+    annotation: Any = Annotated[kind | None, typer.Option(*flags, **limits, help=meaning)]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

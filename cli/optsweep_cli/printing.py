@@ -17,22 +17,24 @@ out = console()
 
 
 def print_answer(answer: View, digits: int | None = None, intervals: bool = False) -> None:
-    tables, notes = answer.tables(digits), answer.caption()
+    tables = answer.tables(digits)
+    notes = list(answer.caption())
     out.print(Text(answer.title, style="bold"), end="\n\n")
     if tables[0].over:
         sizes = itertools.accumulate((len(t.rows) * len(t.heads) for t in tables), initial=0)
         shown = [table for table, before in zip(tables, sizes, strict=False) if before < MOST_TILES]
         intervals = intervals or all(len(table.heads) <= 4 for table in tables)
-        out.print(
-            Columns([b for table in shown for b in _blocks(table, intervals)], padding=(1, 4))
-        )
-        if more := len(tables) - len(shown):
-            notes = [*notes, f"{more:,} more panels are left out; choose with --where"]
+        blocks = [block for table in shown for block in _blocks(table, intervals)]
+        out.print(Columns(blocks, padding=(1, 4)))
+        more = len(tables) - len(shown)
+        if more:
+            notes.append(f"{more:,} more panels are left out; choose with --where")
     else:
         for table in tables:
             _print_lines(table)
-    if (total := getattr(answer, "total", 0)) > len(tables[0].rows):
-        notes = [*notes, f"{len(tables[0].rows):,} of {total:,}; see --limit and --offset"]
+    total = getattr(answer, "total", 0)
+    if total > len(tables[0].rows):
+        notes.append(f"{len(tables[0].rows):,} of {total:,}; see --limit and --offset")
     out.print(Text("\n" + ". ".join(notes) + ".", style="dim"))
 
 
@@ -41,9 +43,11 @@ def _print_lines(table: Table) -> None:
     widths = [max(map(cell_len, column)) for column in zip(table.heads, *table.rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
-        gaps = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True))
-        pairs = enumerate(zip(row, gaps, strict=True))
-        return "  ".join(t + g if k < table.names else g + t for k, (t, g) in pairs).rstrip()
+        padded = (
+            _left(text, width) if column < table.names else _right(text, width)
+            for column, (text, width) in enumerate(zip(row, widths, strict=True))
+        )
+        return "  ".join(padded).rstrip()
 
     heading = "\n".join(filter(None, [table.title, line(table.heads)]))
     out.print(Text(heading, style="bold"), soft_wrap=True)
@@ -55,20 +59,27 @@ def _blocks(table: Table, intervals: bool) -> Iterator[Text]:
     tiles = [tile for row in table.rows for tile in row[1:]]
     used = (k for k in range(len(tiles[0].lines)) if any(tile.lines[k] for tile in tiles))
     depths = [k for k in used if intervals or k != 1] or [0]
-    corner, *xs = [f"{table.heads[0]} \\ {table.over}", *table.heads[1:]]
+    corner = f"{table.heads[0]} \\ {table.over}"
+    xs = table.heads[1:]
     side = max(cell_len(name) for name in [corner, *(row[0] for row in table.rows)])
     width = 1 + max(map(cell_len, [*xs, *(tile.lines[k] for tile in tiles for k in depths)]))
     fitting = max((out.width - side - 1) // (width + 1), 1)
-    for columns in (slice(start, start + fitting) for start in range(0, len(xs), fitting)):
+    for start in range(0, len(xs), fitting):
+        columns = slice(start, start + fitting)
         lines = [Text(table.title, style="bold")] if table.title else []
         heads = [_right(corner, side), *(_right(x, width) for x in xs[columns])]
         lines.append(Text(" ".join(heads), style="dim"))
         for (name, *row), depth in itertools.product(table.rows, depths):
-            lines.append(Text().append(_right(name * (depth == 0), side) + " ", style="dim"))
+            label = name if depth == 0 else ""
+            lines.append(Text().append(_right(label, side) + " ", style="dim"))
             for tile in row[columns]:
                 style = tile.colour and f"{ink(tile.colour)} on {tile.colour}"
                 lines[-1].append(_right(tile.lines[depth], width) + " ", style=style)
         yield Text("\n").join(lines)
+
+
+def _left(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
 
 
 def _right(text: str, width: int) -> str:

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from optsweep.client.expectations import Expectations
 from optsweep.client.handover import Handover, Offer, scratch_file
-from optsweep.client.own_code import OwnCode, checked, origins_of
+from optsweep.client.own_code import OwnCode, origins_of
 from optsweep.client.schemas import Cluster, Estimate, SweepInfo, SweepSummary
+from optsweep.client.spec_body import body_of, content_of
 from optsweep.client.sweep import Sweep, sweep_path
 from optsweep.client.transport import Transport
 from optsweep.core import limits
-from optsweep.core.errors import OptsweepError, SpecError
+from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import NotFound, TooLarge, Unavailable
 
 if TYPE_CHECKING:
@@ -59,13 +60,14 @@ class Client:
 
         if settings.get("url"):
             raise OptsweepError("`Client.local` takes no url; use `Client(url, token)`")
-        given = plugins.split(os.pathsep) if isinstance(plugins, str) else plugins
-        given = [given] if callable(given) or isinstance(given, os.PathLike) else list(given or ())
+        given = _listed(plugins)
         files = [each for each in given if not callable(each)]
+        members = [each for each in given if callable(each)]
         loaded = Settings.load(**settings, plugins=None if plugins is None else files)
-        code, client = OwnCode(loaded.plugins), cls.__new__(cls)
-        if members := list(filter(callable, given)):
+        code = OwnCode(loaded.plugins)
+        if members:
             code.add(members)
+        client = cls.__new__(cls)
         server = LocalServer(loaded)
         client._connect(server.url, loaded, at_home=True)
         client._transport.expect(Expectations.of(loaded, at_home=True))
@@ -75,7 +77,8 @@ class Client:
 
     def _connect(self, locate: Callable[[], str], settings: "Settings", at_home: bool) -> None:
         self._transport = Transport(locate, settings.api_token())
-        self._home, self._code = settings if at_home else None, OwnCode()
+        self._home = settings if at_home else None
+        self._code = OwnCode()
         self._exits = ExitStack()
         self._exits.callback(self._transport.close)
 
@@ -121,9 +124,13 @@ class Client:
         for file in files:
             TooLarge.unless(file.size, limits.ARCHIVE_BYTES, file.name)
             with self._offering(Handover(trust=trust)) as headers:
-                options = {"content": file, "headers": headers | {"Content-Length": str(file.size)}}
                 answer = self._transport.request(
-                    "POST", "/v1/sweeps/import", {"name": file.name}, **options, timeout=None
+                    "POST",
+                    "/v1/sweeps/import",
+                    {"name": file.name},
+                    content=file,
+                    headers=headers | {"Content-Length": str(file.size)},
+                    timeout=None,
                 )
         return Sweep(self._transport, SweepInfo.model_validate_json(answer.content))
 
@@ -134,7 +141,8 @@ class Client:
         if not isinstance(id, str):
             raise OptsweepError(f"name a sweep by its id, which is text, and not by {id!r:.60}")
         if id == "last":
-            if not (newest := self.sweeps(limit=1)):
+            newest = self.sweeps(limit=1)
+            if not newest:
                 raise NotFound("there are no sweeps yet")
             id = newest[0].id
         return Sweep(self._transport, SweepInfo(**self._transport.get(sweep_path(id))))
@@ -167,9 +175,8 @@ class Client:
         With code of this client's own, the server first plans the spec, and what that code
         computes there is compared with what it computes here.
         """
-        held: list[Any] = []
-        content = _content(spec, keys)
-        body = _body(content, held)
+        content = content_of(spec, keys)
+        body, held = body_of(content)
         sources, compare = self._code.sources(json.loads(body), held)
         offer = Offer(sources, origins_of(content) if self._home else {})
         if not (sources and self._home):
@@ -183,9 +190,8 @@ class Client:
 
     def _post(self, path: str, body: bytes, offer: Offer, headers: dict[str, str]) -> bytes:
         with self._offering(Handover(offer)) as own:
-            return self._transport.request(
-                "POST", path, content=body, headers=headers | own
-            ).content
+            answer = self._transport.request("POST", path, content=body, headers=headers | own)
+        return answer.content
 
     def _offering(self, handover: Handover) -> AbstractContextManager[dict[str, str]]:
         if self._home:
@@ -202,7 +208,8 @@ class _Upload:
     """A file's content, which can be sent again if a request has to be."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self.size = path, path.stat().st_size
+        self._path = path
+        self.size = path.stat().st_size
         self.name = "".join(char if char.isprintable() else "?" for char in path.name[:200])
 
     def __iter__(self) -> Iterator[bytes]:
@@ -223,35 +230,10 @@ def _locate(settings: "Settings") -> str:
     )
 
 
-def _content(spec: "Source", keys: dict[str, Any]) -> Any:
-    if isinstance(spec, str | os.PathLike):
-        from optsweep.spec.reading import load_spec
-
-        spec = load_spec(Path(spec).expanduser().read_bytes())
-    fields: Any = _plain(spec) if hasattr(spec, "model_dump") else {} if spec is None else spec
-    return {**fields, **keys} if isinstance(fields, Mapping) else fields
-
-
-def _body(content: Any, held: list[Any]) -> bytes:
-    """Methods and functions are written by their names, and added to those `held`."""
-
-    def plain(value: Any) -> Any:
-        if not callable(value):
-            return _plain(value)
-        held.append(checked(value))
-        return value.name
-
-    return json.dumps(content, default=plain, separators=(",", ":")).encode()
-
-
-def _plain(value: Any) -> Any:
-    """Give JSON what it does not know: arrays, NumPy's scalars, ranges and parts of a spec."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", exclude_none=True)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, range) and len(value) <= 10**6:
-        return list(value)
-    raise SpecError.at((), f"a spec holds names, numbers, lists and mappings, not {value!r:.60}")
+def _listed(plugins: Any) -> list[Any]:
+    """Take one plug-in, several, or paths joined as in `OPTSWEEP_PLUGINS`."""
+    if isinstance(plugins, str):
+        return plugins.split(os.pathsep)
+    if callable(plugins) or isinstance(plugins, os.PathLike):
+        return [plugins]
+    return list(plugins or ())

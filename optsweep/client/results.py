@@ -8,11 +8,13 @@ import httpx
 
 from optsweep.core.errors import OptsweepError, unknown
 from optsweep.core.files import write_whole
+from optsweep.core.values import plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from optsweep.client.transport import Transport
+    from optsweep.views.base import View
     from optsweep.views.coco import Coco
     from optsweep.views.comparison import Comparison
     from optsweep.views.convergence import Convergence
@@ -43,19 +45,13 @@ class Results:
     id: str
     _transport: "Transport"
 
-    def view(self, name: str, /, **query: Any) -> Any:
-        """Return any view, by the name of its command. A list comes whole unless it has a `limit`.
+    def view(self, name: "str | type[View]", /, **query: Any) -> Any:
+        """Return any view, by its command's name or its class. Without a `limit` a list is whole.
 
         A view of a cell or a run takes the `cell`'s id or filters that leave one, and an `index`.
         """
-        from optsweep.views import views
-
-        known = views()
-        # A view also answers to its route and to its class, as `compare` does to "comparison".
-        names = {n: v for v in known.values() for n in (v.route, v.__name__.lower())} | known
-        if name not in names:
-            raise OptsweepError(unknown("view", name, known))
-        view, query = names[name], _plain(query)
+        view = name if isinstance(name, type) else _view_named(name)
+        query = plain(query)
         route = view.route
         if "{cell}" in route:
             index = query.pop("index", 0)
@@ -70,11 +66,12 @@ class Results:
             return fetch()
         first = query.get("offset", 0)
         whole = fetch(limit=1000)
-        for page in (fetch(limit=1000, offset=k) for k in range(first + 1000, whole.total, 1000)):
+        for offset in range(first + 1000, whole.total, 1000):
+            page = fetch(limit=1000, offset=offset)
             whole.items += page.items
-            for name in {"notes", "axes"} & view.model_fields.keys():  # These follow the items.
-                merged = dict.fromkeys(getattr(whole, name) + getattr(page, name))
-                setattr(whole, name, list(merged))
+            for field in {"notes", "axes"} & view.model_fields.keys():  # These follow the items.
+                merged = dict.fromkeys(getattr(whole, field) + getattr(page, field))
+                setattr(whole, field, list(merged))
         return whole
 
     def cells(self, **query: Any) -> "pd.DataFrame":
@@ -83,7 +80,7 @@ class Results:
 
     def cell_records(self, **query: Any) -> list[dict[str, Any]]:
         """Return the cells as the API gives them."""
-        return list(self._transport.items(self._path("cells"), **_plain(query)))
+        return list(self._transport.items(self._path("cells"), **plain(query)))
 
     def grid(
         self, x: str | None = None, y: str | None = None, metric: str = "success_rate", **query: Any
@@ -145,7 +142,7 @@ class Results:
 
     def cell_id(self, **filters: Any) -> str:
         """Return the id of the one cell that the filters leave, such as `method="peds", m=2`."""
-        page = self._transport.get(self._path("cells"), limit=2, **_plain(filters))
+        page = self._transport.get(self._path("cells"), limit=2, **plain(filters))
         if page["total"] > 1 and not filters.get("cell"):  # One cell may have several labels.
             first, second = (cell["axes"] for cell in page["items"])
             axis = next((name for name in first if first[name] != second.get(name)), "cell")
@@ -177,14 +174,16 @@ class Results:
         """
         from optsweep.exports import FORMATS, exporter
 
-        path, suffixes = Path(path), {exporter(name).SUFFIX: name for name in FORMATS}
-        if not (format := format or suffixes.get(path.suffix.lower())):
+        path = Path(path)
+        suffixes = {exporter(name).SUFFIX: name for name in FORMATS}
+        format = format or suffixes.get(path.suffix.lower())
+        if not format:
             raise OptsweepError(f"give a format, or end {path} in one of {', '.join(suffixes)}")
         return write_whole(path, self.stream(format, **query))
 
     def stream(self, format: str = "csv", **query: Any) -> Iterator[bytes]:
         """Yield an export piece by piece."""
-        with self._transport.stream(self._path("export"), format=format, **_plain(query)) as file:
+        with self._transport.stream(self._path("export"), format=format, **plain(query)) as file:
             try:
                 yield from file.iter_bytes()
             except httpx.TransportError:
@@ -195,8 +194,15 @@ class Results:
         return f"/v1/sweeps/{self.id}/{rest}"
 
 
-def _plain(query: dict[str, Any]) -> dict[str, Any]:
-    """Turn NumPy's numbers and arrays into Python's."""
-    return {
-        key: value.tolist() if hasattr(value, "tolist") else value for key, value in query.items()
+def _view_named(name: str) -> "type[View]":
+    """A view also answers to its route and to its class, as `compare` does to "comparison"."""
+    from optsweep.views import views
+
+    known = views()
+    aliases = {
+        alias: view for view in known.values() for alias in (view.route, view.__name__.lower())
     }
+    view = known.get(name) or aliases.get(name)
+    if view is None:
+        raise OptsweepError(unknown("view", name, known))
+    return view

@@ -1,9 +1,19 @@
 """Numbers and text as people type them."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
+
+
+def plain(value: Any) -> Any:
+    """Turn arrays, tuples and NumPy's numbers into lists and Python's numbers, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def shown(value: object) -> str:

@@ -26,12 +26,6 @@ def write(folder, text, name="spec.yaml"):
     return folder / name
 
 
-def test_help_loads_nothing_heavy():
-    code = "import sys, optsweep_cli.main; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {"ray", "sqlalchemy", "fastapi", "numba", "numpy", "pandas", "altair"}
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [

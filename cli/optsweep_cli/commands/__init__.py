@@ -1,1 +1,1 @@
-"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+"""The commands: each public function here is one. Only the module that is needed gets loaded."""

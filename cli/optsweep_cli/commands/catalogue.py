@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from optsweep import Client
+import optsweep
 from optsweep_cli.connection import has_server, settings_with
 from optsweep_cli.terminal import AsJson, Plugins, print_table, printable
 
@@ -51,15 +51,12 @@ def _catalogue(kind: str, name: str | None, files: list[Path] | None) -> list[di
 
     settings = settings_with(files)
     if has_server(settings) and not files:
-        with Client() as client:
+        with optsweep.Client() as client:
             found = client.methods() if kind == "method" else client.functions()
     else:
         catalogue.load(settings.plugins)
-        described = (
-            catalogue.describe_methods() if kind == "method" else catalogue.describe_functions()
-        )
-        found = [entry.model_dump(mode="json") for entry in described]
-    return [catalogue.named(kind, name, {each["name"]: each for each in found})] if name else found
-
-
-COMMANDS = [methods, functions]
+        describe = catalogue.describe_methods if kind == "method" else catalogue.describe_functions
+        found = [entry.model_dump(mode="json") for entry in describe()]
+    if not name:
+        return found
+    return [catalogue.named(kind, name, {each["name"]: each for each in found})]

@@ -26,6 +26,3 @@ def check(
             print(indent(printable(fault), " " * 6), flush=True)
             failed = True
     raise typer.Exit(int(failed))
-
-
-COMMANDS = [check]

@@ -40,10 +40,8 @@ def reproduce(
             with attended(partial(client.submit, spec)) as sweep:
                 follow(client, sweep)
             claims = report.write(experiment, sweep, out, format)
-            print_table(("verdict", "claim", "here"), [(c.verdict, *c[:2]) for c in claims])
+            rows = [(claim.verdict, claim.source, claim.result) for claim in claims]
+            print_table(("verdict", "claim", "here"), rows)
             say(f"Wrote {out / experiment}.md")
     if quick:
         say("So few runs settle only the plainest claims. Leave out --quick for the verdicts.")
-
-
-COMMANDS = [reproduce]

@@ -59,7 +59,8 @@ def run(
         elif dry_run:
             _estimate(read_content(file), plugin, as_json)
         else:
-            with connected(settings := settings_with(plugin)) as client:
+            settings = settings_with(plugin)
+            with connected(settings) as client:
                 _run(client, _screened(read_content(file), settings), as_json, plot, out)
 
 
@@ -77,9 +78,9 @@ def _screened(spec: Any, settings: Settings) -> Any:
 def _run(client: Client, spec: Any, as_json: bool, plot: Path | None, out: Path | None) -> None:
     # These imports pass the time while a server starts.
     from optsweep.views.grid import Grid
-    from optsweep_cli.commands import results
+    from optsweep_cli.view_commands import check_file, report
 
-    results.check_file(plot, Grid)
+    check_file(plot, Grid)
     check_place(out)
     with attended(partial(client.submit, spec)) as sweep:
         failure = None
@@ -87,7 +88,7 @@ def _run(client: Client, spec: Any, as_json: bool, plot: Path | None, out: Path 
             follow(client, sweep)
         except SweepError as error:
             failure = error
-        results.report(sweep, as_json, plot)
+        report(sweep, as_json, plot)
         if out:
             say(f"Saved {sweep.export(out, 'archive')}")
         if failure:
@@ -114,18 +115,14 @@ def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None
     from optsweep.core import forking
     from optsweep.engine.preparing import prepare
 
-    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard)
-    if not (found and 1 <= int(found[1]) <= int(found[2]) <= limits.SHARDS):
-        raise OptsweepError(
-            f"--shard is K/N, as in 3/40, with K from 1 to N and N up to {limits.SHARDS:,}"
-        )
+    part = _part(shard)
     check_place(out)
     forking.have_ready(prepare)
     from optsweep.client.progress import progress_bar
     from optsweep_services.shards import compute_shard
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    settings, part = settings_with(plugins, remote=False), (int(found[1]), int(found[2]))
+    settings = settings_with(plugins, remote=False)
     with progress_bar(shown=True) as show:
         summary = compute_shard(settings, spec, part, out, show)
     say(f"Saved {out}")
@@ -134,6 +131,16 @@ def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None
         raise typer.Exit(SAVED_WITH_FAILURES)
     if summary.status == "failed":
         raise SweepError(summary.error)
+
+
+def _part(shard: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard):
+        number, count = map(int, found.groups())
+        if 1 <= number <= count <= limits.SHARDS:
+            return number, count
+    raise OptsweepError(
+        f"--shard is K/N, as in 3/40, with K from 1 to N and N up to {limits.SHARDS:,}"
+    )
 
 
 def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:
@@ -146,19 +153,14 @@ def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:
     if as_json:
         print(estimate.model_dump_json())
         return
-    now = (
-        ""
-        if estimate.seconds is None
-        else f", {duration(estimate.seconds)} on the workers there are"
-    )
+    time = f"roughly {duration(estimate.cpu_seconds)} of one CPU"
+    if estimate.seconds is not None:
+        time += f", {duration(estimate.seconds)} on the workers there are"
     rows = {
         "cells": f"{estimate.cells:,}",
         "runs": f"{estimate.runs:,} ({estimate.runs_reused:,} stored already)",
-        "time": f"roughly {duration(estimate.cpu_seconds)} of one CPU{now}",
+        "time": time,
         "storage": f"at most {decimal(estimate.bytes)}",
     }
     print_table(("", ""), rows.items())
     print(printable("\n".join(estimate.notes)))
-
-
-COMMANDS = [run, submit]

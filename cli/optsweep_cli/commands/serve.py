@@ -40,7 +40,6 @@ def serve(
     temporary: Annotated[bool, typer.Option("--temporary", hidden=True)] = False,
 ) -> None:
     """Run the server, with a Ray of its own or the one at OPTSWEEP_RAY_ADDRESS."""
-
     settings = settings_with(plugin, cpus)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     log.setLevel(logging.INFO)
@@ -55,7 +54,8 @@ def serve(
         listener, url = listen(host, port)
         publish(url)
         new_node = partial(_own_node, settings)
-        if at_once := not temporary or settings.ray_address or settings.cpus == 0:
+        at_once = not temporary or settings.ray_address or settings.cpus == 0
+        if at_once:
             node = stack.enter_context(new_node())
         else:
             forking.have_ready(prepare)
@@ -97,7 +97,6 @@ def worker(
     cpus: Cpus = None,
 ) -> None:
     """Add this machine to a Ray cluster. It needs the head's token in OPTSWEEP_RAY_TOKEN."""
-
     settings = Settings.load(ray_address=address, cpus=cpus)
     if settings.ray_address is None:
         raise OptsweepError("give the head's address as HOST:PORT, or set OPTSWEEP_RAY_ADDRESS")
@@ -116,39 +115,25 @@ def head(
     cpus: Cpus = None,
 ) -> None:
     """Start the head of a Ray cluster, for `serve` and `worker` to join."""
-
     _hold_node(Settings.load(cpus=cpus), Head(host, port, dashboard_host, dashboard_port))
-
-
-def token(
-    ray: Annotated[
-        bool, typer.Option("--ray", help="Print Ray's, for its dashboard and workers.")
-    ] = False,
-) -> None:
-    """Print the API's token."""
-
-    settings = Settings.load()
-    print(settings.cluster_token() if ray else settings.api_token())
 
 
 def _own_node(settings: Settings) -> RayNode:
     """A server can only attach to a cluster through a node of its own, which need not compute."""
-    cpus = settings.cpus or 0 if settings.ray_address else settings.cpus
-    return RayNode(
-        settings.cluster_token(), settings.ray_address or Head(dashboard_later=True), cpus
-    )
+    if settings.ray_address:
+        return RayNode(settings.cluster_token(), settings.ray_address, settings.cpus or 0)
+    return RayNode(settings.cluster_token(), Head(dashboard_later=True), settings.cpus)
 
 
 def _hold_node(settings: Settings, role: Head | str) -> None:
-
     _on_stop(signal.default_int_handler)
     try:
         with RayNode(settings.cluster_token(), role, settings.cpus) as node:
             address, dashboard = node.ready()
-            say(
-                f"Ray is running at {address}"
-                + (f", its dashboard at {dashboard}" if dashboard else "")
-            )
+            message = f"Ray is running at {address}"
+            if dashboard:
+                message += f", its dashboard at {dashboard}"
+            say(message)
             node.wait()
     except KeyboardInterrupt:
         return
@@ -156,7 +141,6 @@ def _hold_node(settings: Settings, role: Head | str) -> None:
 
 
 def _abandoned(settings: Settings) -> bool:
-
     with locked(settings.path(server_lock.CLIENTS_LOCK), patience=0) as alone:
         return alone is not None
 
@@ -164,6 +148,3 @@ def _abandoned(settings: Settings) -> bool:
 def _on_stop(handler: Callable[..., object]) -> None:
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, handler)
-
-
-COMMANDS = [serve, worker, head, token]

@@ -67,7 +67,6 @@ def resume(sweep: SweepId) -> None:
 
     With no server running, it starts one and stays until the sweep ends.
     """
-
     lasting = has_lasting_server(Settings.load())
     with Client() if lasting else Client.local() as client:
         with attended(client.sweep(sweep).resume) as resumed:
@@ -109,6 +108,3 @@ def _describe(sweep: SweepInfo) -> None:
 
 def _local(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
-COMMANDS = [list_, status, winners, cancel, resume, delete]
