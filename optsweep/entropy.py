@@ -36,7 +36,9 @@ def local_energy(
     function: Objective, x: ArrayLike, w: ArrayLike, T: ArrayLike, beta: ArrayLike = 1.0
 ) -> Array:
     """Return E(x | w), in any dimension."""
-    x, T, beta = np.atleast_1d(np.asarray(x, float)), _positive("T", T), _positive("beta", beta)
+    x = np.atleast_1d(np.asarray(x, float))
+    T = _positive("T", T)
+    beta = _positive("beta", beta)
     m = x.shape[-1]
     f, _ = _resolve(function, m)
     values = np.reshape(f(x.reshape(-1, m)), x.shape[:-1])
@@ -60,8 +62,11 @@ def gibbs_mean(
 def _integrate(
     function: Objective, w: ArrayLike, T: ArrayLike, beta: ArrayLike, nodes: int | None
 ) -> Integral:
-    w, T, beta = np.atleast_1d(np.asarray(w, float)), _positive("T", T), _positive("beta", beta)
-    m, shape = w.shape[-1], np.broadcast_shapes(w.shape[:-1], T.shape, beta.shape)
+    w = np.atleast_1d(np.asarray(w, float))
+    T = _positive("T", T)
+    beta = _positive("beta", beta)
+    m = w.shape[-1]
+    shape = np.broadcast_shapes(w.shape[:-1], T.shape, beta.shape)
     if m not in (1, 2):
         raise OptsweepError(
             f"the quadrature needs 1 or 2 coordinates, not {m}; they are the last axis of w, "
@@ -78,7 +83,8 @@ def _integrate(
     # Each point w takes the place of a run, in batches that stay in cache.
     columns = w, T[..., None], beta[..., None]
     rows = np.concatenate([np.broadcast_to(c, (*shape, c.shape[-1])) for c in columns], axis=-1)
-    rows, size = rows.reshape(-1, m + 2), LANES * max(1, 2**13 // nodes**m)
+    rows = rows.reshape(-1, m + 2)
+    size = LANES * max(1, 2**13 // nodes**m)
     results = np.empty((len(rows), m + 2))
     for first in range(0, len(rows), size):
         batch = np.resize(rows[first : first + size], (size, 1, m + 2))
@@ -97,8 +103,8 @@ def _resolve(function: Objective, m: int) -> tuple[Callable[[Array], ArrayLike],
     choice = {"shift": "none", **({"name": function} if isinstance(function, str) else function)}
     spec = Spec.check({"method": "gd", "function": choice, "m": m})
     (resolved,) = resolve_functions(spec, Combiner(spec), set())
-    if varying := resolved.keys:
-        raise OptsweepError(f"give {min(varying)} one value")
+    if resolved.keys:
+        raise OptsweepError(f"give {min(resolved.keys)} one value")
     landscape = resolved.landscape(m)
     return partial(values_at, landscape, 0, 0), landscape.minimum
 

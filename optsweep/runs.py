@@ -56,7 +56,8 @@ def targets_of(cell: Cell) -> tuple[float, NDArray[np.float64]]:
     """Return the value that a cell's hits are measured from, and the gap of each above that."""
     if cell.landscape.minimum is not None:
         return cell.landscape.minimum, TARGETS * cell.landscape.unit
-    return np.nan if cell.goal is None else cell.goal, np.zeros_like(TARGETS)
+    goal = np.nan if cell.goal is None else cell.goal
+    return goal, np.zeros_like(TARGETS)
 
 
 @dataclass(frozen=True)

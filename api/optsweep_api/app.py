@@ -40,7 +40,8 @@ class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """Add the spec's schema, which no route declares, since routes take its raw bytes."""
         document = super().openapi()
-        if "Spec" not in (schemas := document["components"]["schemas"]):
+        schemas = document["components"]["schemas"]
+        if "Spec" not in schemas:
             spec = Spec.model_json_schema(ref_template="#/components/schemas/Spec{model}")
             schemas.update({f"Spec{k}": v for k, v in spec.pop("$defs").items()}, Spec=spec)
         return document

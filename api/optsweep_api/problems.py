@@ -18,12 +18,10 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        faults = [
-            Fault(
-                tuple(e["loc"][1:]), e["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            )
-            for e in error.errors()[:10]
-        ]
+        faults = []
+        for found in error.errors()[:10]:
+            cause = found["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            faults.append(Fault(tuple(found["loc"][1:]), cause))
         return _problem(422, str(SpecError(*faults)), faults)
 
     @app.exception_handler(404)

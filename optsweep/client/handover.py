@@ -92,7 +92,8 @@ class Handover(NamedTuple):
 
     @staticmethod
     def take(settings: "Settings", name: str) -> "Handover":
-        if re.fullmatch("[0-9a-f]{64}", name) and (path := settings.home / _FOLDER / name).exists():
+        path = settings.home / _FOLDER / name
+        if re.fullmatch("[0-9a-f]{64}", name) and path.exists():
             given = pickle.loads(path.read_bytes())
             # The client may know this folder by another path.
             reply = given.code.reply and path.with_name(given.code.reply.name)

@@ -57,7 +57,8 @@ class LocalServer:
             if not last:
                 return
             with suppress(Conflict, ProcessLookupError):  # One on another host is not ours to stop.
-                if (server := server_lock.find(self._settings)) and server.temporary:
+                server = server_lock.find(self._settings)
+                if server and server.temporary:
                     os.kill(server.pid, signal.SIGTERM)
                     while server_lock.find(self._settings) == server:
                         time.sleep(0.02)

@@ -12,7 +12,8 @@ def locked(path: Path, patience: float | None, shared: bool = False) -> Iterator
     """Hold `path` and yield it, or yield None if others keep it for `patience` seconds."""
     import fcntl  # Only a server on this machine needs Unix.
 
-    mode, deadline = fcntl.LOCK_SH if shared else fcntl.LOCK_EX, time.monotonic() + (patience or 0)
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    deadline = time.monotonic() + (patience or 0)
     with path.open("a+") as file:
 
         def taken() -> bool:
@@ -21,6 +22,8 @@ def locked(path: Path, patience: float | None, shared: bool = False) -> Iterator
                 return True
             return False
 
-        while not (held := taken()) and time.monotonic() < deadline:
+        held = taken()
+        while not held and time.monotonic() < deadline:
             time.sleep(0.02)
+            held = taken()
         yield file if held else None

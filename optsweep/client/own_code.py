@@ -33,9 +33,13 @@ def origins_of(spec: Any) -> dict[tuple[str, str], str]:
 
 
 def _entries(spec: Any) -> Iterator[tuple[str, Any]]:
-    for kind in ("method", "function") if isinstance(spec, dict) else ():
-        listed = spec.get(kind)
-        yield from ((kind, entry) for entry in (listed if isinstance(listed, list) else [listed]))
+    if not isinstance(spec, dict):
+        return
+    for kind in ("method", "function"):
+        given = spec.get(kind)
+        entries = given if isinstance(given, list) else [given]
+        for entry in entries:
+            yield kind, entry
 
 
 class OwnCode:
@@ -72,7 +76,8 @@ class OwnCode:
         from optsweep.client.submitter import compare, packed_afresh
         from optsweep.spec.checking import names_in
 
-        given, named = self.add(held), {(kind, letters(name)) for kind, _, name in names_in(spec)}
+        given = self.add(held)
+        named = {(kind, letters(name)) for kind, _, name in names_in(spec)}
         keys = [key for key in self._members if spec is None or key in named]
         members = {key: given.get(key) or self._latest(key) for key in keys}
         sent = {key: (member, packed_afresh(member)) for key, member in members.items()}
@@ -82,9 +87,12 @@ class OwnCode:
     def _latest(self, key: tuple[str, str]) -> "Declaration":
         """A notebook may have defined it anew since it was given."""
         member = self._members[key]
-        now = (space.get(name) for space, name in self._variables[key])
-        alike = (each for each in now if type(each) is type(member) and each is not member)
-        return next((each for each in alike if getattr(each, "name", 0) == member.name), member)
+        for space, variable in self._variables[key]:
+            now: Any = space.get(variable)
+            is_another = type(now) is type(member) and now is not member
+            if is_another and getattr(now, "name", None) == member.name:
+                return now
+        return member
 
 
 def checked(value: Any) -> "Declaration":

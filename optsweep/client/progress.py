@@ -36,24 +36,30 @@ def progress_bar(shown: bool) -> AbstractContextManager[Show]:
     """Give a function that shows a sweep's progress, or the reason why there is no news."""
     if not shown:
         return nullcontext(lambda _: None)
-    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
-    return (
-        nullcontext(_in_notebook(sys.modules["IPython.display"]))
-        if hasattr(shell, "kernel")
-        else _in_terminal()
-    )
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        return nullcontext(_in_notebook(sys.modules["IPython.display"]))
+    return _in_terminal()
+
+
+def _reason(news: SweepSummary | str) -> str | None:
+    """Why the sweep is not advancing, if it is not."""
+    return news if isinstance(news, str) else news.waiting
 
 
 def _in_notebook(display: Any) -> Show:
     """Plain HTML needs no widgets, and is still there when the notebook is opened again."""
-    output, progress, text = display.display({"text/plain": ""}, raw=True, display_id=True), 0.0, ""
+    output = display.display({"text/plain": ""}, raw=True, display_id=True)
+    progress = 0.0
+    text = ""
 
     def show(news: SweepSummary | str) -> None:
         nonlocal progress, text
         if not isinstance(news, str):
-            progress, text = news.progress, _described(news)
-        reason = news if isinstance(news, str) else news.waiting
-        words = text + f". Waiting: {reason}" * bool(reason)
+            progress = news.progress
+            text = _described(news)
+        reason = _reason(news)
+        words = f"{text}. Waiting: {reason}" if reason else text
         bar = (
             f'<progress value="{progress}" style="width: 14em; vertical-align: middle"></progress>'
         )
@@ -69,11 +75,13 @@ def _in_terminal() -> Iterator[Show]:
     console = Console(stderr=True, force_jupyter=False)
     text = TextColumn("{task.description}", markup=False)
     bar = Progress(BarColumn(24), text, console=console, auto_refresh=False, redirect_stdout=False)
-    task, said = bar.add_task("", total=None), None
+    task = bar.add_task("", total=None)
+    said = None
 
     def show(news: SweepSummary | str) -> None:
         nonlocal said
-        if (reason := news if isinstance(news, str) else news.waiting) and reason != said:
+        reason = _reason(news)
+        if reason and reason != said:
             console.print(
                 f"Waiting: {reason}", markup=False, highlight=False, style="dim", soft_wrap=True
             )

@@ -56,7 +56,8 @@ def occupy(settings: Settings, temporary: bool) -> Iterator[Callable[[str], None
     """Be this folder's server. Yields a function that publishes the address."""
     with locked(settings.path(SERVER_LOCK), patience=1) as file:
         if file is None:
-            where = f" at {other.url} (process {other.pid})" if (other := find(settings)) else ""
+            other = find(settings)
+            where = f" at {other.url} (process {other.pid})" if other else ""
             raise Conflict(f"another optsweep server is using this data folder{where}")
         file.truncate(0)
         about = [os.getpid(), temporary, socket.gethostname(), _here()]

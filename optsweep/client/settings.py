@@ -85,6 +85,7 @@ class Settings(BaseSettings):
                     os.link(draft.name, path)
                 except FileExistsError:
                     return self._secret(name)
-        if secret := path.read_text().strip():
-            return secret
-        raise OptsweepError(f"{path} is empty; delete it to get a new token")
+        secret = path.read_text().strip()
+        if not secret:
+            raise OptsweepError(f"{path} is empty; delete it to get a new token")
+        return secret

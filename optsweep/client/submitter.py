@@ -42,7 +42,8 @@ def compare(
     of_files = []
     for key in dict.fromkeys(question.key for question in questions):
         own = [question for question in questions if question.key == key]
-        if found := sent.get((key[0], letters(key[1]))):
+        kind, name, _ = key
+        if found := sent.get((kind, letters(name))):
             _ask_member(*found, own)
         else:
             of_files += own
@@ -78,9 +79,12 @@ def _ask_files(
     os.environ.update({"OMP_NUM_THREADS": "1"} | environment)
     os.chdir(folder)
     catalogue.load([], map(Source.read, files))
-    members = (catalogue.functions(), catalogue.methods())
+    members: dict[str, Mapping[str, Declaration]] = {
+        "function": catalogue.functions(),
+        "method": catalogue.methods(),
+    }
     named = {(kind, name) for kind, name, _ in (question.key for question in questions)}
-    own = [members[kind == "method"][name] for kind, name in named]
+    own = [members[kind][name] for kind, name in named]
     with catalogue.including(*own):
         _ask(questions)
     return {

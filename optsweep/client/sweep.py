@@ -27,7 +27,8 @@ class Sweep(Results):
 
     def __init__(self, transport: "Transport", info: SweepInfo) -> None:
         self._transport = transport
-        self.id, self.name = info.id, info.name
+        self.id = info.id
+        self.name = info.name
         self.spec: dict[str, Any] = from_sweep(info.spec, info.id)
 
     def __repr__(self) -> str:

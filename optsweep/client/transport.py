@@ -43,8 +43,12 @@ class Transport:
             local = re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", address.host)
             try:
                 secure = address.scheme == "https" and httpx.create_ssl_context()
-                options = {"headers": self._headers, "timeout": httpx.Timeout(600, connect=5)}
-                client = httpx.Client(**options, verify=secure, trust_env=not local)  # type: ignore[arg-type]
+                client = httpx.Client(
+                    headers=self._headers,
+                    timeout=httpx.Timeout(600, connect=5),
+                    verify=secure,
+                    trust_env=not local,
+                )
             except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
                 cause = "the environment's proxy or certificate settings cannot be used"
                 raise OptsweepError(f"cannot reach {url}: {cause} ({error})") from None
@@ -107,9 +111,11 @@ class Transport:
 def _error(response: httpx.Response) -> OptsweepError:
     try:
         body = response.json()
-        detail, faults = str(body["detail"]), body.get("faults")
+        detail = str(body["detail"])
+        faults = body.get("faults")
     except (ValueError, KeyError, TypeError):
-        detail, faults = f"the server answered {response.status_code} {response.reason_phrase}", []
+        detail = f"the server answered {response.status_code} {response.reason_phrase}"
+        faults = []
     if faults:
         return SpecError(*(Fault(tuple(fault["place"]), fault["cause"]) for fault in faults))
     kinds = {kind.status: kind for kind in ServiceError.__subclasses__()}

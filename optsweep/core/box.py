@@ -46,7 +46,8 @@ class Box:
 
 def spread_of(values: Array, minimum: float | None) -> float | None:
     """Return the median of a sample's values less the minimum, or else less the least of them."""
-    if not len(finite := values[np.isfinite(values)]):
+    finite = values[np.isfinite(values)]
+    if not len(finite):
         return None
     lowest = min(finite.min(), math.inf if minimum is None else minimum)
     # On a plateau the median may be the least, and then any other size is a better scale than 0.

@@ -102,12 +102,16 @@ def in_words(subject: str, texts: Iterable[tuple[Mapping[str, Value], str]]) -> 
         found.setdefault(axes["function"], {})[axes["m"], text] = None
     places: dict[str, list[str]] = {}
     for function, by_m in found.items():
-        alike, forms = len({text for _, text in by_m}) == 1, Counter(m for m, _ in by_m)
+        alike = len({text for _, text in by_m}) == 1
+        forms = Counter(m for m, _ in by_m)
         for m, text in by_m:
-            place = f"{function}" + f" at m = {m}" * (not alike)
-            places.setdefault(text, []).append(place + " in some of its forms" * (forms[m] > 1))
+            place = f"{function}" if alike else f"{function} at m = {m}"
+            if forms[m] > 1:
+                place += " in some of its forms"
+            places.setdefault(text, []).append(place)
     if len(places) <= 1:
         return [f"{subject}: {text}" for text in places]
     lines = [f"{subject} on {', '.join(dict.fromkeys(p))}: {text}" for text, p in places.items()]
-    more = [f"{subject} on the others: as the list of cells says"] * (len(lines) > _MOST_LINES)
-    return lines[:_MOST_LINES] + more
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"{subject} on the others: as the list of cells says"]
+    return lines

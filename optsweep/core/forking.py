@@ -34,27 +34,31 @@ class Child:
     """A process that calls `main` with its connection, once the template has called `prepare`."""
 
     def __init__(self, main: Callable[[Connection], None], prepare: Preparation = int) -> None:
-        (self._connection, theirs), (self._keeper, other) = Pipe(), socket.socketpair()
+        self._connection, theirs = Pipe()
+        self._keeper, other = socket.socketpair()
         with theirs, other:
             have_ready(prepare, theirs.fileno(), other.fileno())
         self._main: Callable[[Connection], None] | None = main
 
     def send(self, message: object) -> None:
         with suppress(OSError):  # `receive` tells what became of it.
-            if main := self._main:
+            main = self._main
+            if main:
                 self._main = None
                 self._connection.send(main)
             self._connection.send(message)
 
     def receive(self, seconds: float | None = None) -> Any:
-        if not (ready := wait([self._connection, self._keeper], seconds)):
+        ready = wait([self._connection, self._keeper], seconds)
+        if not ready:
             raise TimeoutError
         with suppress(EOFError, OSError):
             if self._connection in ready:
                 return self._connection.recv()
         with suppress(OSError):
-            if any(number := self._keeper.recv(1)):
-                raise Ended(signal.strsignal(number[0]))
+            killed_by = int.from_bytes(self._keeper.recv(1))
+            if killed_by:
+                raise Ended(signal.strsignal(killed_by))
         raise Ended("see the server's log")
 
     def alive(self) -> bool:
@@ -89,11 +93,14 @@ def have_ready(prepare: Preparation, *descriptors: int) -> None:
 
 
 def _be_template() -> NoReturn:
-    requests, prepared = socket.socket(fileno=os.dup(0)), set()
+    requests = socket.socket(fileno=os.dup(0))
+    prepared = set()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while (request := socket.recv_fds(requests, 4096, 2))[0]:
-        prepare, descriptors, *_ = request
+    while True:
+        prepare, descriptors, *_ = socket.recv_fds(requests, 4096, 2)
+        if not prepare:  # The owner is gone.
+            os._exit(0)
         if prepare not in prepared:
             prepared.add(prepare)
             with in_bulk():
@@ -104,12 +111,12 @@ def _be_template() -> NoReturn:
             _be_keeper(*descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
-    os._exit(0)
 
 
 def _be_keeper(channel: int, owner: int) -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    if not (child := os.fork()):
+    child = os.fork()
+    if not child:
         os.close(owner)
         _be_child(channel)
     os.close(channel)
@@ -131,8 +138,8 @@ def _be_keeper(channel: int, owner: int) -> NoReturn:
 
 def _be_child(channel: int) -> NoReturn:
     os.set_inheritable(channel, False)
-    if random := sys.modules.get("numpy.random"):
-        random.seed()
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
     try:
         connection = Connection(channel)
         connection.recv()(connection)

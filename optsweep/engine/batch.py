@@ -37,7 +37,9 @@ def cut_short(cell: Cell, method: type[Algorithm], length: int | None) -> Cell:
 
 def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
     """Place `count` particles, or the one point of a method that has no population."""
-    start, box, m = cell.start, instances.box, cell.landscape.free
+    start = cell.start
+    box = instances.box
+    m = cell.landscape.free
     noise = Noise(cell.seed, instances.runs, m, Purpose.START)
     if start.point is not None:
         x = full((len(instances.runs), count or 1, m), box.inward(start.point))
@@ -51,7 +53,8 @@ def start_points(cell: Cell, instances: Instances, count: int | None) -> Array:
 
 def first_run(problem: CountedProblem, x: Array) -> tuple[Array, Array]:
     """Return the first lane's points in the user's units, and their true values."""
-    instances, wanted = problem.instances, (np.arange(len(x)) == 0)[:, None, None]
+    instances = problem.instances
+    wanted = (np.arange(len(x)) == 0)[:, None, None]
     values = instances.evaluate(x, False, wanted).true
     return instances.outward(instances.project(x))[0], values[0, :, 0]
 
@@ -79,9 +82,12 @@ class Batch:
     ) -> None:
         self._began = time.thread_time()
         cell = cut_short(planned, method, length)
-        self.cell, self._kind, self._running = cell, method, len(indices)
+        self.cell = cell
+        self._kind = method
+        self._running = len(indices)
         lanes = in_lanes(np.arange(len(indices)))
-        self._runs, self._numbers = indices[lanes], numbers
+        self._runs = indices[lanes]
+        self._numbers = numbers
         self._set_numbers(lanes)
         instances = Instances(function, cell.landscape, cell.seed, indices[lanes])
         self.ledger = Ledger(cell, method, len(indices), instances.noisy)
@@ -104,12 +110,14 @@ class Batch:
             if watch:
                 watch(state.t, *first_run(self.problem, state.x))
             if state.t in slots:
-                instances, result = self.problem.instances, _result(state)
+                instances = self.problem.instances
+                result = _result(state)
                 x = state.x if result is None else result
                 self.recorder.checkpoint(slots[state.t], state.t, instances, x, _ess(state))
             state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 1)
-            before, state = state, self.method.step(state, self.problem, self.noise)
+            before = state
+            state = self.method.step(before, self.problem, self.noise)
             if state.x.shape != before.x.shape:
                 raise ValueError(
                     f"a step changed the shape of x from {before.x.shape} to {state.x.shape}"
@@ -156,9 +164,8 @@ class Batch:
         self._end(diverged, state, at=np.broadcast_to(np.nan, state.x.shape))
 
     def _at_rest(self, before: State, state: State, move: float) -> Mask:
-        resting = ~(kernels.squared_distance(state.x, before.x) >= move**2).any(
-            axis=1, keepdims=True
-        )
+        moving = kernels.squared_distance(state.x, before.x) >= move**2
+        resting = ~moving.any(axis=1, keepdims=True)
         if resting.any():
             resting &= np.asarray(self.method.schedule_ended(before, move))
         return resting.ravel()
@@ -170,9 +177,11 @@ class Batch:
             return
         if at is None and self._kind.ends_at_best:
             at = self.problem.best
-        x, result = (state.x, _result(state)) if at is None else (at, None)
+        x = state.x if at is None else at
+        result = _result(state) if at is None else None
         if len(lanes) < len(x):
-            x, result = x[lanes], None if result is None else result[lanes]
+            x = x[lanes]
+            result = None if result is None else result[lanes]
         slot = int(np.searchsorted(self._checkpoints, state.t))
         self.recorder.end(lanes, slot, state.t, x, result, _ess(state))
         self.ledger.active[lanes] = False
@@ -194,7 +203,8 @@ class Batch:
         """Go on with these of the runs that the batch began with."""
         self.problem.select(rows)
         self._set_numbers(self.ledger.rows)
-        self.noise.runs, self._running = self._runs[self.ledger.rows], len(rows)
+        self.noise.runs = self._runs[self.ledger.rows]
+        self._running = len(rows)
 
     def _set_numbers(self, rows: NDArray[np.intp]) -> None:
         numbers = {name: values[rows].reshape(-1, 1, 1) for name, values in self._numbers.items()}

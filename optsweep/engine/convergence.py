@@ -22,7 +22,8 @@ from optsweep.runs import Runs
 #: Steps as shares of the ranges. A longer one is tried only where f has been level so far.
 _SHARES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 #: Values are level if they differ by less than this share of their size and of the spread.
-_LEVEL, _ROUNDING = 1e-9, 1e-14
+_LEVEL = 1e-9
+_ROUNDING = 1e-14
 _KEPT = 16
 
 
@@ -49,9 +50,8 @@ class Trail:
     ) -> tuple[Array, Array | None]:
         better = call.wanted & (values < self._best)
         if better.any():
-            lane, point, _ = np.unravel_index(
-                np.where(better, values, np.inf).argmin(), values.shape
-            )
+            lowest = np.where(better, values, np.inf).argmin()
+            lane, point, _ = np.unravel_index(lowest, values.shape)
             self._best = values[lane, point, 0]
             self.points.append((call.x[:, point, None] - call.shift)[lane, 0])
         return values, gradients
@@ -59,7 +59,8 @@ class Trail:
 
 def why_unconverged(cell: Cell, x: Array, value: float, trail: Trail) -> str | None:
     """Return what shows that the end of the first run, `x` with its `value`, is no minimum."""
-    landscape, ranges = cell.landscape, Box(cell.landscape).ranges
+    landscape = cell.landscape
+    ranges = Box(landscape).ranges
     level = _LEVEL * min(abs(value), landscape.spread or np.inf) + _ROUNDING * abs(value)
     rises = False
     directions = _directions(landscape, trail)
@@ -81,7 +82,8 @@ def why_unconverged(cell: Cell, x: Array, value: float, trail: Trail) -> str | N
 
 def _directions(landscape: Landscape, trail: Trail) -> Iterator[Array]:
     """Yield directions and their opposites, in shares of the ranges, with a largest entry of 1."""
-    box, points = Box(landscape), list(trail.points)
+    box = Box(landscape)
+    points = list(trail.points)
     moves = (points[-1] - earlier for earlier in points[-2::-5])
     axes = (np.eye(1, landscape.m, j)[0] for j in box.free.tolist())
     for move in itertools.chain(moves, axes):

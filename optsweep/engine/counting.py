@@ -17,9 +17,14 @@ from optsweep.protocol.problem import Problem
 
 class CountedProblem(Problem):
     def __init__(self, cell: Cell, instances: Instances, ledger: Ledger) -> None:
-        self.landscape, self.instances, self.ledger = cell.landscape, instances, ledger
-        self.m, (self.low, self.high) = cell.landscape.free, cell.landscape.ends
-        self.budget, self.steps, self.minimum = cell.budget, cell.steps, cell.landscape.minimum
+        self.landscape = cell.landscape
+        self.instances = instances
+        self.ledger = ledger
+        self.m = cell.landscape.free
+        self.low, self.high = cell.landscape.ends
+        self.budget = cell.budget
+        self.steps = cell.steps
+        self.minimum = cell.landscape.minimum
         self.confined = cell.landscape.confined
         self.start = instances.box.inward(cell.start.low), instances.box.inward(cell.start.high)
         self.gradient_cost = cell.landscape.gradient_cost * cell.gradient_weight
@@ -58,7 +63,8 @@ class CountedProblem(Problem):
     @property
     def resolution(self) -> Array:
         """That is 12 digits of the best value, or of the spread, which is 1 in the catalogue."""
-        best, spread = self.ledger.best_seen[0][:, None, None], self.landscape.spread
+        best = self.ledger.best_seen[0][:, None, None]
+        spread = self.landscape.spread
         if not spread:
             return np.full(best.shape, 1e-12)
         return 1e-12 * np.minimum(abs(best), spread)
@@ -74,7 +80,8 @@ class CountedProblem(Problem):
         return self.instances.stiffness * np.square(overshoot).sum(axis=-1, keepdims=True)
 
     def solve_hessian(self, shift: Array, v: Array) -> Array:
-        gain, axes = 1 / (shift + np.asarray(self._eigenvalues)), self.instances.rotations
+        gain = 1 / (shift + np.asarray(self._eigenvalues))
+        axes = self.instances.rotations
         return axes.undo(gain * axes.apply(v)) if axes else gain * v
 
     def drop_points(self, lanes: NDArray[np.intp], surviving: Mask) -> None:
@@ -95,8 +102,10 @@ class CountedProblem(Problem):
             raise ValueError(f"points have shape (runs, points, m) = {expected}, not {x.shape}")
         if self._survivors is not None:
             where = self._survivors[self.ledger.rows] & (True if where is None else where)
-        x, paid = operand(x), self.ledger.approve(x.shape[1], where, gradient)
-        instances, noise = self.instances, None
+        x = operand(x)
+        paid = self.ledger.approve(x.shape[1], where, gradient)
+        instances = self.instances
+        noise = None
         if instances.noisy:
             noise = instances.noise_at(self.ledger.spent.sum(axis=1), Purpose.FUNCTION)
         true, noisy, values, gradients = instances.evaluate(x, gradient, paid, noise)
@@ -105,7 +114,8 @@ class CountedProblem(Problem):
 
     def _differences(self, x: Array, where: Mask | None) -> tuple[Array, Array]:
         """Central differences, with the step that balances truncation against rounding."""
-        values, gradients = self.value(x, where), np.empty_like(x)
+        values = self.value(x, where)
+        gradients = np.empty_like(x)
         width = self.high - self.low
         for j in range(self.m):
             ahead, behind = x.copy("K"), x.copy("K")

@@ -26,8 +26,10 @@ from optsweep.protocol.function import Call
 from optsweep.protocol.method import Method, State
 
 #: The run that is followed is neither the first nor the last of its batch.
-_RUN, _BATCH = 11, 16
-_STEPS, _SEARCH_EVALUATIONS = 30, 500
+_RUN = 11
+_BATCH = 16
+_STEPS = 30
+_SEARCH_EVALUATIONS = 500
 #: Smaller differences are taken for rounding, which `optsweep check` also reports.
 _TOLERANCE = 1e-6
 
@@ -48,7 +50,8 @@ def refuse_dependence(cells: Iterable[Cell]) -> None:
         # With one point or one coordinate, some wrong axes make no difference.
         cell = min(alike, key=lambda c: (c.N == 1, c.landscape.m == 1, c.landscape.m * (c.N or 1)))
         neighbour = next(other for other in reversed(alike) if other.shape == cell.shape)
-        if fault := dependence(cell, neighbour):
+        fault = dependence(cell, neighbour)
+        if fault:
             raise SpecError.at(("method",), f"in {cell.method}, {fault}")
 
 
@@ -118,12 +121,14 @@ class _Tracer:
         for value in frame.f_locals.values():
             if isinstance(value, CountedProblem):
                 self._problem = value
-        line, known = frame.f_lineno, dict(self._shares(frame.f_locals))
+        line = frame.f_lineno
+        known = dict(self._shares(frame.f_locals))
 
         def advance(frame: FrameType, event: str, returned: Any) -> Any:
             nonlocal line
             shares = dict(self._shares({**frame.f_locals, "return": returned}))
-            self._visits[file, line] += bool(shares)
+            if shares:
+                self._visits[file, line] += 1
             for name, share in shares.items():
                 if name not in known or not np.array_equal(share, known[name], equal_nan=True):
                     self.made[(file, line, self._visits[file, line]), name] = share
@@ -154,7 +159,8 @@ class _Tracer:
 
 
 def _numbers_made(jobs: list[Job]) -> dict[tuple[Visit, str], Array]:
-    tracer, usual = _Tracer(catalogue.method_of(jobs[0].cell)), sys.gettrace()
+    tracer = _Tracer(catalogue.method_of(jobs[0].cell))
+    usual = sys.gettrace()
     sys.settrace(tracer.enter)
     try:
         _points_asked(jobs)

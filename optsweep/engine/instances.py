@@ -48,8 +48,11 @@ class Instances:
     def __init__(
         self, function: Function, landscape: Landscape, seed: int, runs: NDArray[np.uint64]
     ) -> None:
-        self.landscape, self.runs, self.box = landscape, runs, Box(landscape)
-        self.function, self._seed = function, seed
+        self.landscape = landscape
+        self.runs = runs
+        self.box = Box(landscape)
+        self.function = function
+        self._seed = seed
         self._evaluate = function.evaluator(landscape, seed)
         self._random = function.is_random(landscape)
         self.noisy = self._random or landscape.noise > 0
@@ -77,11 +80,11 @@ class Instances:
 
     @cached_property
     def stiffness(self) -> float:
-        landscape, spread = self.landscape, self.landscape.spread
+        landscape = self.landscape
+        spread = landscape.spread
         if spread is None and not landscape.confined:  # A method keeps to the box by choice.
-            spread = spread_of(
-                self.function.values(landscape, self.box.sample()), landscape.minimum
-            )
+            values = self.function.values(landscape, self.box.sample())
+            spread = spread_of(values, landscape.minimum)
         return stiffness(landscape, spread)
 
     def evaluate(
@@ -89,10 +92,13 @@ class Instances:
     ) -> Evaluation:
         """Evaluate the points that are `wanted`. Without `noise`, nothing is random."""
         z = self.rotations.apply(x, self.optimum) if self.rotations else operand(x)
-        argument, shift, outside = z, self._shift, False
+        argument = z
+        shift = self._shift
+        outside = False
         if self.landscape.confined:
             inside, squares, outside = self._confine(z)
-            argument, shift = inside, _NO_SHIFT
+            argument = inside
+            shift = _NO_SHIFT
         if self.box.scaled:
             argument = self.outward(argument if shift is _NO_SHIFT else argument - shift)
             shift = _NO_SHIFT
@@ -124,11 +130,13 @@ class Instances:
 
     def _answer(self, call: Call, noise: Noise | None) -> tuple[Array, Array, Array | None]:
         """Return the function's true values, and its values and gradients with their noise."""
-        true, gradients = noisy, _ = self._evaluate(call)
+        noisy, gradients = self._evaluate(call)
+        true = noisy
         pulse.beats += 1
         if call.noise:
             true, _ = self._evaluate(call._replace(gradient=False, noise=None))
-        if noise and (deviation := self.landscape.noise):
+        if noise and self.landscape.noise:
+            deviation = self.landscape.noise
             _, points, m = call.x.shape
             noisy = noise.normal(noisy, deviation, count=points, size=1)
             if gradients is not None:
@@ -164,7 +172,8 @@ class Instances:
         """Return the instances of some of the runs."""
         some = copy.copy(self)
         some.runs = self.runs[lanes]
-        some.optimum, some._shift = take(self.optimum, lanes), take(self._shift, lanes)
+        some.optimum = take(self.optimum, lanes)
+        some._shift = take(self._shift, lanes)
         some._walls = tuple(take(corner, lanes) for corner in self._walls)
         some.rotations = self.rotations and self.rotations.take(lanes)
         return some

@@ -17,7 +17,8 @@ from optsweep.runs import targets_of
 
 _BY_LANE = "spent", "best", "best_x", "_best_seen", "_best_seen_x", "_goal", "_reached", "_latest"
 #: Histories first have room for a run of this many evaluations, and then for this many times more.
-_FIRST_ROOM, _MORE_ROOM = 2**15, 64
+_FIRST_ROOM = 2**15
+_MORE_ROOM = 64
 
 
 class Ledger:
@@ -44,7 +45,8 @@ class Ledger:
         self.best, self._best_seen = np.full((2, lanes), np.inf)
         self._seen_apart = noisy and method.ends_at_best
         keep_best = method.ends_at_best or cell.stop_gap is not None
-        self.best_x = np.full((lanes, cell.landscape.free * keep_best), np.nan, order="F")
+        coordinates = cell.landscape.free if keep_best else 0
+        self.best_x = np.full((lanes, coordinates), np.nan, order="F")
         self._best_seen_x = self.best_x.copy("F")
         self._minimum, gaps = targets_of(cell)
         self._goals = np.append(gaps, np.nan)  # No value meets the last.
@@ -56,12 +58,15 @@ class Ledger:
         self.snapshots = Snapshots(cell, runs) if method.whole_run else None
         self.clear_news()
 
-        self._reached, self._goal = np.zeros(lanes, np.int64), np.full(lanes, gaps[0])
-        self._by_row, self._used = {name: getattr(self, name) for name in _BY_LANE}, runs
+        self._reached = np.zeros(lanes, np.int64)
+        self._goal = np.full(lanes, gaps[0])
+        self._by_row = {name: getattr(self, name) for name in _BY_LANE}
+        self._used = runs
         self._budget = cell.budget or limits.EVALUATIONS
         self.prices = 1.0, cell.gradient_weight
         #: What every active lane can certainly still pay.
-        self._affordable, self.asked = float(self._budget), 0
+        self._affordable = float(self._budget)
+        self.asked = 0
         self._stop_gap = -np.inf if cell.stop_gap is None else cell.stop_gap
 
     def approve(self, points: int, where: Mask | None, gradient: bool) -> Mask:
@@ -75,16 +80,19 @@ class Ledger:
             if paid.shape[1:] not in ((1, 1), (points, 1)):
                 raise ValueError(f"where must broadcast to (runs, points, 1), not {where.shape}")
         price = self.prices[gradient]
-        self._affordable, self.asked = self._affordable - price * points, self.asked + points
+        self._affordable -= price * points
+        self.asked += points
         if self._affordable <= 0:
             cost = price * paid.sum(axis=(1, 2)) * (points // paid.shape[1])
             left = self._budget - self.priced - cost
-            if (broke := self.active & (left <= 0 if self.snapshots else left < 0)).any():
+            broke = self.active & (left <= 0 if self.snapshots else left < 0)
+            if broke.any():
                 paid = np.broadcast_to(paid, (len(paid), points, 1)).copy("F")
                 share = (left + cost)[broke, None, None] / price if self.snapshots else 0
                 paid[broke] &= paid[broke].cumsum(axis=1) <= share
                 self.broke |= broke
-                self.active[broke], self.news = False, True
+                self.active[broke] = False
+                self.news = True
             self._affordable = left.min(where=self.active, initial=self._budget)
         return paid
 
@@ -118,7 +126,8 @@ class Ledger:
             seen = np.where(paid & np.isfinite(seen), seen, np.inf)[:, :, 0]
             lanes = np.flatnonzero(seen.min(axis=1, initial=np.inf) < self._best_seen)
             points = seen[lanes].argmin(axis=1) if len(lanes) else lanes
-            self._best_seen[lanes], self._best_seen_x[lanes] = seen[lanes, points], x[lanes, points]
+            self._best_seen[lanes] = seen[lanes, points]
+            self._best_seen_x[lanes] = x[lanes, points]
         if self.asked > self._room:
             self._make_room(_MORE_ROOM * self.asked)
         aims = self._minimum, self._stop_gap, self._goals
@@ -126,7 +135,8 @@ class Ledger:
         sums = self.spent, self.best, self.best_x, self._goal, self._reached, self.hits
         history = self._latest, self._history
         if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums, *history):
-            self.active[self.arrived], self.news = False, True
+            self.active[self.arrived] = False
+            self.news = True
 
     def select(self, rows: NDArray[np.intp]) -> None:
         """Put the present runs aside, and go on with these."""
@@ -134,14 +144,16 @@ class Ledger:
         self.rows = in_lanes(rows)
         for name, by_row in self._by_row.items():
             setattr(self, name, take(by_row, self.rows))
-        self._used, self._affordable = len(rows), 0
+        self._used = len(rows)
+        self._affordable = 0
         self.active = np.arange(len(self.rows)) < len(rows)
         self.clear_news()
 
     def history(self) -> History:
         """Return that of every row."""
         self._put_aside()
-        latest, best = self._by_row["_latest"], self._by_row["best"]
+        latest = self._by_row["_latest"]
+        best = self._by_row["best"]
         lengths = latest[:, LENGTH].astype(np.uint32)
         counts = np.empty((2, lengths.sum()), np.uint32).T
         excess = np.empty(len(counts), "<f8")

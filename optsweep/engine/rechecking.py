@@ -21,7 +21,8 @@ from optsweep.runs import CHECKPOINT, Runs
 #: A check costs at most about this share of what it vouches for.
 SHARE = 0.02
 #: How far a method goes on the stand-in: steps, or evaluations beyond its first population.
-_OPENING_STEPS, _OPENING_EVALUATIONS = 5, 20
+_OPENING_STEPS = 5
+_OPENING_EVALUATIONS = 20
 
 
 class Witness(NamedTuple):
@@ -40,7 +41,8 @@ class Witness(NamedTuple):
 
 def moved_end(witness: Witness, rows: list[int], tolerance: float) -> str | None:
     """Evaluate the function where these runs ended, and tell of a value that has changed."""
-    stored, points = witness.runs.metrics["final_value"][rows], witness.runs.final_x[rows]
+    stored = witness.runs.metrics["final_value"][rows]
+    points = witness.runs.final_x[rows]
     box = Box(witness.cell.landscape)
     for row, point, then, now in zip(rows, points, stored, _at(witness, rows, points), strict=True):
         if alike(now, then, tolerance):
@@ -56,8 +58,10 @@ def moved_end(witness: Witness, rows: list[int], tolerance: float) -> str | None
 
 def _at(witness: Witness, rows: list[int], points: Array) -> Array:
     """Return the true value of each run's instance at a point in the user's units."""
-    cell, landscape = witness.cell, witness.cell.landscape
-    function, box = catalogue.function_of(landscape), Box(landscape)
+    cell = witness.cell
+    landscape = cell.landscape
+    function = catalogue.function_of(landscape)
+    box = Box(landscape)
     if landscape.shift == 0 and not landscape.rotate:
         inside = points.clip(box.low, box.high) if landscape.confined else points
         return values_of(function, landscape, inside)
@@ -73,7 +77,8 @@ def _at(witness: Witness, rows: list[int], points: Array) -> Array:
 
 def other_course(witness: Witness, length: int, tolerance: float) -> str | None:
     """Run the first steps of the lowest run again, and tell if it goes another way."""
-    cell, row = witness.cell, next(iter(witness.rows), 0)
+    cell = witness.cell
+    row = next(iter(witness.rows), 0)
     stored = witness.runs.part(slice(row, row + 1), witness.runs.first + row)
     steps, values = stored.trajectory[0].T[[CHECKPOINT.index("step"), CHECKPOINT.index("value")]]
     # A method need not evaluate its points, and then only a checkpoint tells where it was.

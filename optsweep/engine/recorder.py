@@ -20,13 +20,18 @@ class Recorder:
     """Collects the checkpoints and the ends of a batch, by the rows of its ledger."""
 
     def __init__(self, cell: Cell, instances: Instances, ledger: Ledger, points: int) -> None:
-        lanes, m = len(ledger.rows), cell.landscape.free
-        self._instances, self._ledger, self._used = instances, ledger, ledger.active.copy()
+        lanes = len(ledger.rows)
+        m = cell.landscape.free
+        self._instances = instances
+        self._ledger = ledger
+        self._used = ledger.active.copy()
         columns = len(CHECKPOINT) + cell.coordinates
         self._trajectory = np.full((lanes, cell.checkpoints, columns), np.nan, order="F")
-        self._end_x, self._end_result = full((lanes, points, m), 0.0), full((lanes, 1, m), 0.0)
+        self._end_x = full((lanes, points, m), 0.0)
+        self._end_result = full((lanes, 1, m), 0.0)
         self._declared = np.zeros(lanes, bool)
-        self._end_spent, self._end_best = np.zeros_like(ledger.spent), np.zeros(lanes)
+        self._end_spent = np.zeros_like(ledger.spent)
+        self._end_best = np.zeros(lanes)
         self._end_step, self._end_ess = np.zeros((2, lanes, 1, 1))
         self._end_slot = np.zeros(lanes, np.intp)
 
@@ -35,24 +40,21 @@ class Recorder:
     ) -> None:
         """Record the lowest of these points in the active lanes, whose instances these are."""
         ledger = self._ledger
-        kernels.observe(
-            *(self._trajectory[:, slot], ledger.rows, ledger.active),
-            *_look(instances, x, ledger.active, ledger.spent),
-            *(operand(float(step)), ledger.spent, ledger.best, operand(self._by_lane(ess))),
-        )
+        seen = _look(instances, x, ledger.active, ledger.spent)
+        accounts = operand(float(step)), ledger.spent, ledger.best, operand(self._by_lane(ess))
+        kernels.observe(self._trajectory[:, slot], ledger.rows, ledger.active, *seen, *accounts)
 
     def end_at_best(self, start: Array) -> None:
         """Record every run from the ledger's snapshots, and end it at its best point."""
-        ledger, lanes = self._ledger, len(start)
+        ledger = self._ledger
         assert ledger.snapshots
         for slot, (count, wanted, spent, best, x) in enumerate(ledger.snapshots.read()):
             x = np.where(np.isfinite(best)[:, None, None], x, start)
-            kernels.observe(
-                *(self._trajectory[:, slot], np.arange(lanes), wanted),
-                *_look(self._instances, x, wanted, spent),
-                *(operand(count), spent, best, operand(np.nan)),
-            )
-        ledger.select(rows := np.flatnonzero(self._used))
+            seen = _look(self._instances, x, wanted, spent)
+            accounts = operand(count), spent, best, operand(np.nan)
+            kernels.observe(self._trajectory[:, slot], np.arange(len(x)), wanted, *seen, *accounts)
+        rows = np.flatnonzero(self._used)
+        ledger.select(rows)
         steps = ledger.spent.sum(axis=1)[rows, None, None]
         # A run that asked for nothing stays at its start. One that met no finite value diverged.
         x = np.where(steps > 0, ledger.result[rows, None], start[rows])
@@ -70,11 +72,15 @@ class Recorder:
         """Note that these lanes end, at the points `x`, with one row for each of them."""
         ledger = self._ledger
         rows = ledger.rows[lanes]
-        self._end_x[rows], self._end_step[rows], self._end_slot[rows] = x, step, slot
-        self._end_spent[rows], self._end_best[rows] = ledger.spent[lanes], ledger.best[lanes]
+        self._end_x[rows] = x
+        self._end_step[rows] = step
+        self._end_slot[rows] = slot
+        self._end_spent[rows] = ledger.spent[lanes]
+        self._end_best[rows] = ledger.best[lanes]
         self._end_ess[rows] = self._by_lane(ess)[lanes]
         if result is not None:
-            self._end_result[rows], self._declared[rows] = result, True
+            self._end_result[rows] = result
+            self._declared[rows] = True
 
     def _by_lane(self, numbers: ArrayLike) -> Array:
         """Take one number, or one for each lane. A kernel would read past the end of fewer."""
@@ -82,21 +88,26 @@ class Recorder:
 
     def results(self, cpu_seconds: float) -> Runs:
         """Measure every run where it ended. They share the CPU time by the steps that they took."""
-        instances, used, rows = self._instances, self._used, np.arange(len(self._used))
+        instances = self._instances
+        used = self._used
+        rows = np.arange(len(used))
         ends = np.zeros((len(rows), len(CHECKPOINT) + instances.landscape.m), order="F")
         accounts = self._end_step, self._end_spent, self._end_best, self._end_ess
-        particles, values, _, optimum = seen = _look(instances, self._end_x, used, self._end_spent)
+        seen = _look(instances, self._end_x, used, self._end_spent)
+        particles, values, _, optimum = seen
         kernels.observe(ends, rows, used, *seen, *accounts)
         if self._declared.any():
             seen = _look(instances, self._end_result, self._declared, self._end_spent)
             kernels.observe(ends, rows, self._declared, *seen, *accounts)
-        end, final_x = dict(zip(CHECKPOINT, ends.T, strict=False)), ends[:, len(CHECKPOINT) :]
+        end = dict(zip(CHECKPOINT, ends.T, strict=False))
+        final_x = ends[:, len(CHECKPOINT) :]
         diverged = np.isnan(end["value"])
         end["distance"][diverged] = final_x[diverged] = np.nan
         self._trajectory[rows, self._end_slot] = ends[:, : self._trajectory.shape[2]]
 
         metrics = np.empty(len(rows), METRICS)
-        metrics["steps"], metrics["diverged"] = end["step"], diverged
+        metrics["steps"] = end["step"]
+        metrics["diverged"] = diverged
         for name in ("best_value", "evaluations", "gradients"):
             metrics[name] = end[name]
         judged = {

@@ -37,7 +37,8 @@ def replay(
     if Sizes(completed(cell)).working_bytes > limits.RUN_BYTES:
         raise OptsweepError("this run needs more memory than the limit allows")
     kept: dict[int, tuple[int, Array, Array]] = {}
-    seen, stride = 0, 1
+    seen = 0
+    stride = 1
     # Only a run that may stop early gets the chance to do so before it is refused.
     certain = cell.stop_gap is None and cell.stop_move is None and cell.budget is None
 
@@ -52,7 +53,8 @@ def replay(
                 del kept[frame]
         seen += 1
         count = min(cell.steps + 1, frames or math.inf) if certain else len(kept)
-        if (numbers := count * kept[0][1].size) > limits.REPLAY_NUMBERS:
+        numbers = count * kept[0][1].size
+        if numbers > limits.REPLAY_NUMBERS:
             raise OptsweepError(
                 f"this replay has at least {numbers:,} numbers (steps × points × coordinates); the "
                 f"limit is {limits.REPLAY_NUMBERS:,}. Ask for fewer coordinates, points or frames"

@@ -27,7 +27,8 @@ class Rotations:
         # NumPy makes several copies, which should fit the cache.
         together = 1 + 2**17 // noise.m**2
         for first in range(0, len(matrices), together):
-            q, r = np.linalg.qr(some := matrices[first : first + together])
+            some = matrices[first : first + together]
+            q, r = np.linalg.qr(some)
             signs = np.sign(np.diagonal(r, axis1=1, axis2=2))
             np.multiply(q, signs[:, None, :], out=some)
             # LAPACK's Q is a product of m − 1 reflections, which gives its determinant.

@@ -58,7 +58,8 @@ def run_alike(
     evaluations. The method is still told the steps and the budget of its cell.
     """
     jobs = [job._replace(cell=completed(job.cell)) for job in jobs]
-    cell, counts = jobs[0].cell, [job.runs for job in jobs]
+    cell = jobs[0].cell
+    counts = [job.runs for job in jobs]
     method = catalogue.method_of(cell)
     if not issubclass(method, Method):
         with steady_arithmetic():
@@ -112,7 +113,8 @@ def warm_up(cells: Iterable[Cell]) -> None:
     for cell in sorted(cells, key=lambda cell: cell.landscape.m * (cell.N or 1)):
         choices = [value for value in cell.params.values() if isinstance(value, str)]
         function = cell.landscape.model_dump_json(include=_COMPILED_FOR)
-        if (kind := (cell.method, function, *choices)) not in _warmed:
+        kind = (cell.method, function, *choices)
+        if kind not in _warmed:
             take_first_step(cell, catalogue.function_of(cell.landscape))
             _warmed.add(kind)
 

@@ -29,7 +29,9 @@ class Searches(Batch):
     _searcher: Search
 
     def run(self, watch: Watcher | None = None) -> Runs:
-        self._watch, self._shown, all_done = watch, -1, pulse.runs + self._running
+        self._watch = watch
+        self._shown = -1
+        all_done = pulse.runs + self._running
         self._show()
         if start_cost(self._kind, self.cell.start):
             self.problem.value(self._start)
@@ -43,7 +45,8 @@ class Searches(Batch):
         sizes[~self.ledger.active] = 0
         composite = isinstance(self.method, Composite)
         kinds = self._plans["kind"][:, 0, 0] if composite else np.zeros_like(sizes)
-        while (waiting := sizes >= 1).any():
+        while (sizes >= 1).any():
+            waiting = sizes >= 1
             size = int(sizes[waiting].min())
             rows = np.flatnonzero(waiting & (sizes < size + 1))
             self._search_kind = int(kinds[rows].min())
@@ -59,23 +62,31 @@ class Searches(Batch):
 
     def _search(self, rows: Rows, size: int) -> Rows:
         """Make a search of each run. Return those that may make another."""
-        ledger, state = self.ledger, self._plan_of(rows).replace(size=size, t=0)
-        finished, began = np.zeros(len(self._start), bool), ledger.asked
+        ledger = self.ledger
+        state = self._plan_of(rows).replace(size=size, t=0)
+        finished = np.zeros(len(self._start), bool)
+        began = ledger.asked
         self.noise.begin(1)
         state = self._searcher.init(state, self.problem, self.noise)
         self._show()
-        while (running := int(np.count_nonzero(ledger.active))) and state.t < self.cell.steps:
-            self._running, before = running, ledger.asked
+        while state.t < self.cell.steps:
+            running = int(np.count_nonzero(ledger.active))
+            if not running:
+                break
+            self._running = running
+            before = ledger.asked
             state = self._drop_idle_lanes(state)
             self.noise.begin(state.t + 2)
             state = self._searcher.step(state, self.problem, self.noise).replace(t=state.t + 1)
-            if np.count_nonzero(done := getattr(state, "done", 0)):
+            done = getattr(state, "done", 0)
+            if np.count_nonzero(done):
                 lanes = np.flatnonzero(np.logical_and(np.ravel(done), ledger.active))
-                ledger.active[lanes], finished[ledger.rows[lanes]] = False, True
+                ledger.active[lanes] = False
+                finished[ledger.rows[lanes]] = True
                 for name in self._searcher.kept:
                     self._plans[name][ledger.rows[lanes]] = getattr(state, name)[lanes]
                 # A run's next search draws the noise of the steps after this one's.
-                self._runs[ledger.rows[lanes]] += np.uint64(state.t + 2 << 32)
+                self._runs[ledger.rows[lanes]] += np.uint64((state.t + 2) << 32)
             self._show()
             pulse.beats += 1
             pulse.runs += running * (ledger.asked - before) * ledger.prices[1] / self.cell.steps
@@ -91,7 +102,8 @@ class Searches(Batch):
         x = self.problem.instances.project(self.noise.uniform(*self.problem.start))
         plan = self.method.replan(last.replace(x=x), self.problem, self.noise)
         for name, part in vars(plan).items():
-            if (whole := self._plans.get(name)) is None:
+            whole = self._plans.get(name)
+            if whole is None:
                 raise ValueError(f"replan sets {name}, so plan must give it a first value")
             whole[rows] = np.broadcast_to(part, (len(x), *whole.shape[1:]))[: len(rows)]
 
@@ -106,6 +118,9 @@ class Searches(Batch):
             self._searcher = self.method.search_of(self._search_kind)
 
     def _show(self) -> None:
-        if self._watch and (spent := int(self.ledger.spent[0].sum())) > self._shown:
+        if not self._watch:
+            return
+        spent = int(self.ledger.spent[0].sum())
+        if spent > self._shown:
             self._shown = spent
             self._watch(spent, *best_of_first_run(self.problem, self._start))

@@ -51,7 +51,9 @@ class LoneRun(CountedProblem):
         super().__init__(planned, instances, Ledger(cell, method, 1, instances.noisy))
         self.x0 = start_points(cell, instances, None)
         self._recorder = Recorder(cell, instances, self.ledger, points=1)
-        self._watch, self._step, self._over = watch, 0, False
+        self._watch = watch
+        self._step = 0
+        self._over = False
         self._one = full((LANES, 1, self.m), 0.0), (np.arange(LANES) == 0)[:, None, None]
         #: The points and the values, true and noisy, of calls of one kind that are not charged yet.
         self._noted: list[tuple[bytes, bytes, bytes]] = []
@@ -84,7 +86,8 @@ class LoneRun(CountedProblem):
             lanes, wanted = self._one
             lanes[:1] = x
             true, noisy, values, gradients = self.instances.evaluate(lanes, gradient, wanted, noise)
-            true, noisy, lowest = true[:1], noisy[:1], true.item(0)
+            true, noisy = true[:1], noisy[:1]
+            lowest = true.item(0)
         else:
             count = min(count, self._length - self._step)
             x = x[:, :count]
@@ -104,9 +107,12 @@ class LoneRun(CountedProblem):
         return values, gradients
 
     def _dealt_out(self, points: Array, gradient: bool, noise: Noise | None) -> Evaluation:
-        count, rows = len(points), -(-len(points) // LANES)
-        x, wanted = np.zeros((rows * LANES, self.m)), np.zeros(rows * LANES, bool)
-        x[:count], wanted[:count] = points, True
+        count = len(points)
+        rows = -(-count // LANES)
+        x = np.zeros((rows * LANES, self.m))
+        x[:count] = points
+        wanted = np.zeros(rows * LANES, bool)
+        wanted[:count] = True
         evaluation = self.instances.evaluate(
             x.reshape(rows, LANES, self.m).swapaxes(0, 1),
             gradient,
@@ -122,18 +128,22 @@ class LoneRun(CountedProblem):
         if not self._noted:
             return
         x, true, noisy = (np.frombuffer(b"".join(part)) for part in zip(*self._noted, strict=True))
-        count, ledger = len(true), self.ledger
+        count = len(true)
+        ledger = self.ledger
         x, true, noisy = (
             full((LANES, count, len(part) // count), part.reshape(count, -1))
             for part in (x, true, noisy)
         )
-        for part in np.split(np.arange(count), count) if self._watch else [slice(None)]:
+        # A watcher is shown the run after each point.
+        parts = np.split(np.arange(count), count) if self._watch else [slice(None)]
+        for part in parts:
             ledger.active[0] = True  # A call that reaches the gap is still paid in full.
             points, values, seen = (operand(array[:, part]) for array in (x, true, noisy))
             paid = ledger.approve(values.shape[1], None, self._of_gradients)
             ledger.charge(points, values, seen, self._of_gradients, paid)
             self._show()
-        self._noted, self._over = [], bool(ledger.arrived[0] or ledger.broke[0])
+        self._noted = []
+        self._over = bool(ledger.arrived[0] or ledger.broke[0])
         pulse.runs += count / self._length
 
     def _show(self) -> None:
@@ -146,7 +156,8 @@ def solve(
 ) -> Runs:
     """Make the runs of a job, one after another."""
     assert issubclass(method, Solver)
-    cell, runs = job.cell, []
+    cell = job.cell
+    runs = []
     for index in range(job.first, job.first + job.runs):
         began = time.thread_time()
         run = LoneRun(cell, method, function, index, watch, length)

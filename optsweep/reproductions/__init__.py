@@ -13,17 +13,14 @@ from optsweep.spec.reading import read_spec
 #: The runs of each cell in a quick reproduction.
 QUICK_RUNS = 16
 #: What a quick reproduction allows a run that races to a gap, and each problem of a tuning.
-QUICK_BUDGET, QUICK_TUNING = "150*m", 32
+QUICK_BUDGET = "150*m"
+QUICK_TUNING = 32
 
 
 def experiments() -> dict[str, Path]:
     """Return the spec file of each experiment."""
-    return {
-        path.stem: path
-        for path in sorted(
-            (Path(__file__).parent / "specs").glob("*.yaml"), key=lambda path: path.stem
-        )
-    }
+    files = (Path(__file__).parent / "specs").glob("*.yaml")
+    return dict(sorted((path.stem, path) for path in files))
 
 
 def select(name: str) -> list[str]:
@@ -33,7 +30,8 @@ def select(name: str) -> list[str]:
         words = experiment.split("-")
         for group in ("all", *("-".join(words[: k + 1]) for k in range(len(words)))):
             groups.setdefault(group, []).append(experiment)
-    if (key := name.lower().replace("_", "-")) not in groups:
+    key = name.lower().replace("_", "-")
+    if key not in groups:
         raise OptsweepError(unknown("experiment", name, sorted(groups)))
     return groups[key]
 

@@ -16,7 +16,7 @@ from optsweep.functions.bbob import Bbob
 from optsweep.functions.physical import Particles
 from optsweep.reproductions.report import Claim, Figure, Findings
 from optsweep.reproductions.winners import TUNED, settings_for
-from optsweep.single_run import DEFAULT_METHODS
+from optsweep.single_run.cell import DEFAULT_METHODS
 
 if TYPE_CHECKING:
     from optsweep.client.sweep import Sweep
@@ -36,7 +36,8 @@ def methods(sweep: "Sweep") -> Findings:
     runs = pd.concat(_runs(sweep, weight, budget * share) for weight, share in _WEIGHTS.items())
     shares = runs.pivot_table("solved", "method", ["weight", "form"], sort=False)
     shares = shares.loc[shares[3].max(axis=1).sort_values(ascending=False, kind="stable").index]
-    order, problems = list(shares.index), len(cells) // cells["method_label"].nunique()
+    order = list(shares.index)
+    problems = len(cells) // cells["method_label"].nunique()
     scope = (
         f"A run is solved at a gap of {sweep.spec['stop']['gap']:g}. There are {problems} "
         f"problems, with {sweep.spec['runs']} runs of each. The budget is {budget:,g}·m evaluations"
@@ -86,7 +87,8 @@ def _runs(sweep: "Sweep", weight: int | str, limit: float) -> pd.DataFrame:
     """Return each run's `cost` over m, and whether it was `solved` within the `limit` on that."""
     export = b"".join(sweep.stream("parquet", table="runs", gradient_weight=weight))
     runs = pd.read_parquet(io.BytesIO(export), columns=["method_label", "function", "m", "runtime"])
-    label, cost = runs["method_label"].astype(str), runs["runtime"] / runs["m"]
+    label = runs["method_label"].astype(str)
+    cost = runs["runtime"] / runs["m"]
     return pd.DataFrame(
         {
             "method": label.str.removesuffix(TUNED),
@@ -134,8 +136,14 @@ def _groups_chart(runs: pd.DataFrame, order: list[str], scope: str) -> Any:
     groups = list(runs["group"].unique())
     shares = runs.groupby(["size", "form", "method", "group"], as_index=False)["solved"].mean()
     rows = [
-        {"panel": f"{size}, {form}", "method": method, "group": group, "share": share}
-        | {"text": percent(share).removesuffix("%") * (share > 0), "ink": ink(viridis(share))}
+        {
+            "panel": f"{size}, {form}",
+            "method": method,
+            "group": group,
+            "share": share,
+            "text": percent(share).removesuffix("%") if share > 0 else "",
+            "ink": ink(viridis(share)),
+        }
         for size, form, method, group, share in shares.itertuples(index=False)
     ]
     base = alt.Chart().encode(

@@ -42,7 +42,7 @@ def plot(
     return (
         chart.mark_line(strokeWidth=1.8, clip=not points, point=points)
         .encode(
-            x=number_axis(alt.X, "x", x, log_x, nice=False, padding=8 * points),
+            x=number_axis(alt.X, "x", x, log_x, nice=False, padding=8 if points else 0),
             y=number_axis(alt.Y, "y", y, False, **y_scale),
             color=series.colour.legend(None) if legend is None else series.colour,
             detail="line:N",
@@ -73,7 +73,8 @@ def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
     """Draw paths of shape (steps, 2) over the contours of a cell's function."""
     points = np.vstack([*paths.values(), minimum])
     surface = survey(cell, 0, points[None], points[-1])
-    legend, position = Legend("", paths), plane_axes(surface)
+    legend = Legend("", paths)
+    position = plane_axes(surface)
     rows = _rows(legend, ((name, path[:, 0], path[:, 1]) for name, path in paths.items()))
     ends = _rows(legend, ((name, path[-1:, 0], path[-1:, 1]) for name, path in paths.items()))
     trail = alt.Chart({"values": rows}).encode(**position, detail="line:N", order="order:Q")

@@ -39,9 +39,11 @@ HEADER = ("Claim", "Here", "Verdict")
 def write(experiment: str, sweep: "Sweep", folder: Path, format: str = "png") -> list[Claim]:
     """Save an experiment's claims, tables, figures and spec, and return the claims."""
     source, name = experiment.replace("-", "_").split("_", 1)
-    findings = list(getattr(importlib.import_module(f"{__package__}.{source}"), name)(sweep))
+    examine = getattr(importlib.import_module(f"{__package__}.{source}"), name)
+    findings = list(examine(sweep))
     claims = [finding for finding in findings if isinstance(finding, Claim)]
-    most, runs = "Up to " * ("threshold" in sweep.spec), sweep.spec.get("tune", sweep.spec)["runs"]
+    most = "Up to " if "threshold" in sweep.spec else ""
+    runs = sweep.spec.get("tune", sweep.spec)["runs"]
     lines = [f"# {sweep.name}", "", f"{most}{runs:,} runs of each cell.", ""]
     lines += _markdown(Table(HEADER, [(c.source, c.result, c.verdict) for c in claims]))
     for finding in findings:
@@ -50,10 +52,12 @@ def write(experiment: str, sweep: "Sweep", folder: Path, format: str = "png") ->
         elif isinstance(finding, Figure):
             file = f"{experiment}-{finding.name}.{format}"
             save(finding.chart, folder / file)
-            lines += ["", f"{'' if format == 'pdf' else '!'}[{finding.name}]({file})"]
+            link = f"[{finding.name}]({file})"
+            lines += ["", link if format == "pdf" else f"!{link}"]
     (folder / f"{experiment}.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
     # A copy that is there already may have been edited.
-    if not (copy := folder / f"{experiment}.yaml").exists():
+    copy = folder / f"{experiment}.yaml"
+    if not copy.exists():
         copy.write_bytes(experiments()[experiment].read_bytes())
     return claims
 

@@ -21,7 +21,7 @@ def tuning(sweep: "Sweep") -> Findings:
 
 
 def hard(sweep: "Sweep") -> Findings:
-    (ert, successes), (dear, _) = _figures(sweep), _figures(sweep, gradient_weight="m")
+    ert, successes = _figures(sweep)
     rivals = [name for name in ert if str(name).endswith(TUNED)]
     for title, methods in [
         ("ERT, with the runs that succeeded unless all did", [OURS, *rivals]),
@@ -29,7 +29,8 @@ def hard(sweep: "Sweep") -> Findings:
     ]:
         yield _table(title, ert[methods].dropna(), successes, sweep.spec["runs"])
 
-    solved, best = (successes > 0).sum(), _best(ert[rivals])
+    solved = (successes > 0).sum()
+    best = _best(ert[rivals])
     yield _ratio("half the ERT of the best single rival", ert, best, most=0.5)
     yield Claim(
         f"{OURS} solves as many problems as any rival",
@@ -41,9 +42,11 @@ def hard(sweep: "Sweep") -> Findings:
         yield _ratio(f"a lower ERT than the best rival on {where}", part, _best(part[rivals]))
     both = ert[(successes[[OURS, best]] > 0).all(axis=1)]
     yield _ratio("a lower ERT where both it and the best rival succeed", both, best)
-    each = ert.assign(**{(whichever := "the best rival for each"): ert[rivals].min(axis=1)})
+    whichever = "the best rival for each"
+    each = ert.assign(**{whichever: ert[rivals].min(axis=1)})
     yield _ratio("a lower ERT than a rival chosen for each problem", each, whichever)
-    yield _ratio("a lower ERT when a gradient costs m values", dear, _best(dear[rivals]))
+    at_m, _ = _figures(sweep, gradient_weight="m")
+    yield _ratio("a lower ERT when a gradient costs m values", at_m, _best(at_m[rivals]))
 
 
 def _figures(sweep: "Sweep", **pricing: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -57,8 +60,10 @@ def _figures(sweep: "Sweep", **pricing: Any) -> tuple[pd.DataFrame, pd.DataFrame
 
 def _table(title: str, ert: pd.DataFrame, successes: pd.DataFrame, runs: int) -> Table:
     def entry(cost: float, count: float, lowest: float) -> str:
+        if not count:
+            return "–"
         text = f"**{_rounded(cost)}**" if cost == lowest else _rounded(cost)
-        return "–" if not count else text if count == runs else f"{text} ({count:.0f})"
+        return text if count == runs else f"{text} ({count:.0f})"
 
     counts = successes.loc[ert.index, ert.columns]
     rows = [

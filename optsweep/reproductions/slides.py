@@ -26,7 +26,8 @@ def grids(sweep: "Sweep") -> Findings:
     cells = {name: sweep.cells(method=name).set_index(["m", "N"]) for name in METHODS}
     ours = cells["sa_peds"]
     for rival in RIVALS:
-        ahead, behind = _above(ours, cells[rival]).sum(), _above(cells[rival], ours).sum()
+        ahead = _above(ours, cells[rival]).sum()
+        behind = _above(cells[rival], ours).sum()
         yield Claim(
             f"sa_peds succeeds more often than {rival} on Ackley",
             f"Of {len(ours)} cells it is clearly ahead in {ahead} and clearly behind in {behind}",
@@ -71,7 +72,8 @@ def alpha(sweep: "Sweep") -> Findings:
     for method, name in (("peds", "alpha"), ("sa_peds", "shrink")):
         yield Figure(method, sweep.curves(x=name, y="m", method=method).plot())
         rates = sweep.cells(method=method, m=2).set_index(name)["success_rate"]
-        best, good = rates.idxmax(), rates.index[rates >= rates.max() / 2]
+        best = rates.idxmax()
+        good = rates.index[rates >= rates.max() / 2]
         yield Claim(
             f"{method} is sensitive to α",
             f"At m = 2 it peaks at {rates.max():.0%} for {name} = {best:.2g}, and reaches half of "
@@ -132,9 +134,8 @@ def adam(sweep: "Sweep") -> Findings:
     chart = sweep.grid(x="alpha_growth", y="optimizer", method="peds").plot(columns=2)
     yield Figure("peds", chart)
     usual = sweep.cells(method="peds", m=64, optimizer="sgd", lr=0.01, alpha_growth=0.01).iloc[0]
-    tuned = sweep.cells(method="peds", m=64, best_over=["lr", "alpha_growth"]).set_index(
-        "optimizer"
-    )
+    tuned = sweep.cells(method="peds", m=64, best_over=["lr", "alpha_growth"])
+    tuned = tuned.set_index("optimizer")
     best = tuned.loc["adam"]
     yield Claim(
         "Appendix A: at large m, a small α and Adam improve peds",
@@ -162,8 +163,10 @@ def window(sweep: "Sweep") -> Findings:
         panels.append(plot(lines, *axes, f"m = {m}", log_x=True, points=True, domain=[0, 100]))
         reused = cells["window"]
         for rival in ("sa_peds", "tuned sa_peds"):
-            plain, few = cells[rival].loc[reused.index], reused.index[2]
-            ahead, behind = _above(reused, plain).sum(), _above(plain, reused).sum()
+            plain = cells[rival].loc[reused.index]
+            few = reused.index[2]
+            ahead = _above(reused, plain).sum()
+            behind = _above(plain, reused).sum()
             yield Claim(
                 f"Appendix B: reusing gradients helps, here against {rival} at m = {m}",
                 f"At {len(reused)} equal numbers of gradients the window is clearly ahead at "
@@ -211,37 +214,42 @@ def _rates(rates: "pd.Series | dict[str, float]") -> str:
 
 def limit(sweep: "Sweep") -> Findings:
     """Hold each method's mean against descent on Rastrigin smoothed by that method's own σ."""
-    cells, runs = sweep.cells(), range(min(sweep.spec["runs"], 16))
+    cells = sweep.cells()
+    runs = range(min(sweep.spec["runs"], 16))
     starts = np.array(
         [sweep.replay(method="sa_peds", N=cells["N"].min(), index=k).x[0][0] for k in runs]
     )
-    lines, examples = [], list[Line]()
+    lines = []
+    panels = []
     for method, own in cells.groupby("method"):
-        params, t = own["params"].iloc[0], np.arange(own["steps"].iloc[0])
+        params = own["params"].iloc[0]
+        t = np.arange(own["steps"].iloc[0])
         if method == "peds":
             sigmas = sweep.spec["start"]["spread"] * (1 - params["lr"] * params["alpha"]) ** t
         else:
             sigmas = np.maximum(params["sigma"] - t * params["shrink"], 0)
-        path, errors = smoothed_descent(starts, params["lr"], sigmas), []
+        path = smoothed_descent(starts, params["lr"], sigmas)
+        errors = []
+        examples: list[Line] = []
         for cell, N in zip(own["id"], own["N"], strict=True):
             replays = [sweep.replay(cell, k, frames=16) for k in runs]
-            means, steps = np.array([np.array(r.x).mean(axis=1) for r in replays]), replays[0].steps
+            means = np.array([np.array(replay.x).mean(axis=1) for replay in replays])
+            steps = replays[0].steps
             errors.append(np.median(np.abs(means.swapaxes(0, 1) - path[steps]).max(axis=0)))
-            examples += [(f"N = {N}", steps, means[0, :, 0])] * (N in (16, 256, 4096))
+            if N in (16, 256, 4096):
+                examples.append((f"N = {N}", steps, means[0, :, 0]))
         examples.append(("the limit", np.arange(len(path)), path[:, 0, 0]))
-        lines.append((method, own["N"].to_numpy(float), np.log10(errors)))
-        slope = np.polyfit(np.log10(lines[-1][1][-3:]), lines[-1][2][-3:], 1)[0]
+        title = f"One run of {method}"
+        panels.append(plot(examples, "step", "mean of the first coordinate", "", title))
+        sizes = own["N"].to_numpy(float)
+        lines.append((method, sizes, np.log10(errors)))
+        slope = np.polyfit(np.log10(sizes[-3:]), np.log10(errors[-3:]), 1)[0]
         yield Claim(
             f"As N grows, {method} becomes descent on the smoothed function",
             f"Its distance from that is {', '.join(f'{e:.2g}' for e in errors)} at N = "
             f"{', '.join(map(str, own['N']))}. Over the last three it goes as N^{slope:.2f}",
             slope < -0.4,
         )
-    half = len(examples) // 2
-    panels = [
-        plot(own, "step", "mean of the first coordinate", title=f"One run of {name}", legend="")
-        for name, own in zip(("peds", "sa_peds"), (examples[:half], examples[half:]), strict=True)
-    ]
     last = plot(
         lines,
         "N",
@@ -261,7 +269,8 @@ def smoothed_descent(x: Array, lr: float, sigmas: Array) -> Array:
     """Return the path of descent on Rastrigin, smoothed at each step by a Gaussian of that σ."""
     path = [x]
     for damping in np.exp(-2 * np.pi**2 * sigmas**2):
-        path.append(x := x - lr * (2 * x + 20 * np.pi * damping * np.sin(2 * np.pi * x)))
+        x = x - lr * (2 * x + 20 * np.pi * damping * np.sin(2 * np.pi * x))
+        path.append(x)
     return np.array(path)
 
 
@@ -273,9 +282,10 @@ def limit_ackley(sweep: "Sweep") -> Findings:
         rows = [row for row in found.items if row.method == method]
         sizes = ", ".join(f"{row.value:g} at m = {row.m}" for row in rows if row.value)
         rest = " or ".join(dict.fromkeys(row.status for row in rows if not row.value))
-        parts = [sizes, rest and f"{rest} at {'the others' if sizes else 'any m'}"]
+        if rest:
+            rest += " at the others" if sizes else " at any m"
         yield Claim(
             f"Some N up to {sweep.spec['threshold']['to']:g} gives {method} 90% success at every m",
-            "; ".join(filter(None, parts)).capitalize() + laws.get(method, ""),
+            "; ".join(filter(None, [sizes, rest])).capitalize() + laws.get(method, ""),
             all(row.value or row.status == "always reached" for row in rows),
         )

@@ -16,7 +16,9 @@ from optsweep.spec.model import Spec
 if TYPE_CHECKING:
     from optsweep.client.sweep import Sweep
 
-BETA, HORIZONS, OPTIMUM = 5, (0.001, 0.01, 0.1), -0.26
+BETA = 5
+HORIZONS = (0.001, 0.01, 0.1)
+OPTIMUM = -0.26
 STAND_IN = f"On ripple, which stands in for the thesis's unstated function, with β = {BETA}."
 LINE = np.linspace(-1, 1, 401)
 
@@ -50,7 +52,8 @@ def _smoothing() -> Findings:
         counts[0] > max(counts[1:]) and np.ptp(lowest) < 0.01,
     )
 
-    w, T = np.linspace(-1, 1, 101), np.geomspace(1e-4, 1, 33)
+    w = np.linspace(-1, 1, 101)
+    T = np.geomspace(1e-4, 1, 33)
     surface = _F((w[1:] + w[:-1]) / 2, np.sqrt(T[1:] * T[:-1])[:, None])
     panel = shades(w, T, surface, "w", "Horizon T", "F/β")
     yield Figure("2.1", figure("Fig. 2.1: the free energy against the horizon", STAND_IN, panel))
@@ -63,7 +66,9 @@ def _smoothing() -> Findings:
 
 
 def _local_energy() -> Findings:
-    w, times, betas = -0.8, np.geomspace(1e-3, 1, 61), (0.5, 1, 2, 5, 20)
+    w = -0.8
+    times = np.geomspace(1e-3, 1, 61)
+    betas = (0.5, 1, 2, 5, 20)
     energies = [local_energy("ripple", LINE[:, None], w, T, BETA) for T in HORIZONS]
     wells = [(T, LINE, E - E.min()) for T, E in zip(HORIZONS, energies, strict=True)]
     means = [(beta, times, gibbs_mean("ripple", w, times, beta)) for beta in betas]
@@ -149,7 +154,8 @@ def convex(sweep: "Sweep") -> Findings:
 
 
 def nonconvex(sweep: "Sweep") -> Findings:
-    names, minimum = ["gd", "cbgd", "lbgd"], [0.100896, 1.092245]
+    names = ["gd", "cbgd", "lbgd"]
+    minimum = [0.100896, 1.092245]
     paths = {name: _path(sweep, method=name) for name in names}
     paths["gd, Eq. 2.18 as printed"] = misprinted_descent()
     yield _routes(sweep, "2.6", paths, minimum)

@@ -34,6 +34,7 @@ def test_help_imports_only_typer_and_the_index():
         "optsweep.core",
         "optsweep.core.errors",
         "optsweep_cli",
+        "optsweep_cli.commands",
         "optsweep_cli.index",
         "optsweep_cli.main",
         "optsweep_cli.terminal",

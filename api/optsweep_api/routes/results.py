@@ -58,14 +58,22 @@ def _run(sweep: Sweep, cell: str, index: int) -> Scope:
     return sweep.cell(cell, index)
 
 
+def _subject(view: type[View]) -> Any:
+    """The annotation that gives a route what the view is about: a run, a cell or the sweep."""
+    if "{index}" in view.route:
+        return Annotated[Scope, Depends(_run)]
+    if "{cell}" in view.route:
+        return Annotated[Scope, Depends(_cell)]
+    return Sweep
+
+
 def _offers(*media_types: str) -> dict[str, Any]:
     content: dict[str, Any] = {media_type: {} for media_type in media_types}
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
 def _add(view: type[View]) -> None:
-    subject_route = view.route[: view.route.rfind("}") + 1]
-    subject: Any = Annotated[Scope, Depends((_sweep, _cell, _run)[subject_route.count("{")])]
+    subject: Any = _subject(view)
 
     def asking(*options: type[Schema]) -> Any:
         # It has no source, and the search for one would take most of a server's start.
@@ -91,6 +99,7 @@ def _add(view: type[View]) -> None:
         content = results.chart(shown, options.format, options.columns)
         return Response(content, media_type=MEDIA_TYPES[options.format])
 
+    subject_route = view.route[: view.route.rfind("}") + 1]
     below = f"/{subject_route}".rstrip("/")
     router.get(f"/{view.route}", name=view.command, description=view.__doc__)(answer)
     tables = _offers("application/json", *(exporter(f).MEDIA_TYPE for f in ("csv", "latex")))
@@ -113,7 +122,7 @@ def _unpaged(view: type[View], scope: Scope, query: Any) -> View:
 
 
 def _given(query: Any, keys: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key in keys if (value := getattr(query, key)) is not None}
+    return {key: getattr(query, key) for key in keys if getattr(query, key) is not None}
 
 
 def _table(answer: View, options: TableOptions) -> Response:
