@@ -24,8 +24,8 @@ from optsweep.core.errors import OptsweepError
 from optsweep.engine.instances import values_at
 from optsweep.methods.exact_descent import ExactDescent
 from optsweep.methods.parts.quadrature import Integral, integrate
-from optsweep.planning.functions import resolve_functions
-from optsweep.planning.points import Combiner
+from optsweep.planning.combining import Combiner
+from optsweep.planning.resolved_function import resolve_functions
 from optsweep.protocol.python_function import as_returned
 from optsweep.spec.model import Spec
 

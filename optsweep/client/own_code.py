@@ -74,7 +74,7 @@ class OwnCode:
         from optsweep.catalogue.declarations import letters
         from optsweep.catalogue.source import Source
         from optsweep.client.submitter import compare, packed_afresh
-        from optsweep.spec.checking import names_in
+        from optsweep.planning.names import names_in
 
         given = self.add(held)
         named = {(kind, letters(name)) for kind, _, name in names_in(spec)}

@@ -7,6 +7,7 @@ that turns the finished sweep into claims, tables and figures.
 from pathlib import Path
 
 from optsweep.core.errors import OptsweepError, unknown
+from optsweep.planning.questions import question_of
 from optsweep.spec.model import Spec
 from optsweep.spec.reading import read_spec
 
@@ -40,10 +41,7 @@ def spec_of(experiment: str, quick: bool = False) -> Spec:
     spec = read_spec(experiments()[experiment].read_bytes())
     if not quick:
         return spec
-    given = spec.model_dump(mode="json", exclude_unset=True)
-    given["runs"] = max(QUICK_RUNS, spec.threshold.least_runs if spec.threshold else 0)
+    given = question_of(spec).cut_to(QUICK_RUNS, QUICK_TUNING)
     if spec.budget and spec.stop and spec.stop.gap:
         given["budget"] = QUICK_BUDGET
-    if spec.tune:
-        given["tune"]["runs"] = QUICK_TUNING
     return Spec.check(given)

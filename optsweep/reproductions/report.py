@@ -9,6 +9,7 @@ import numpy as np
 
 from optsweep.analysis.table import Table
 from optsweep.charts.pictures import save
+from optsweep.planning.questions import question_of
 from optsweep.reproductions import experiments
 
 if TYPE_CHECKING:
@@ -42,9 +43,7 @@ def write(experiment: str, sweep: "Sweep", folder: Path, format: str = "png") ->
     examine = getattr(importlib.import_module(f"{__package__}.{source}"), name)
     findings = list(examine(sweep))
     claims = [finding for finding in findings if isinstance(finding, Claim)]
-    most = "Up to " if "threshold" in sweep.spec else ""
-    runs = sweep.spec.get("tune", sweep.spec)["runs"]
-    lines = [f"# {sweep.name}", "", f"{most}{runs:,} runs of each cell.", ""]
+    lines = [f"# {sweep.name}", "", f"{question_of(sweep.spec).runs_in_words}.", ""]
     lines += _markdown(Table(HEADER, [(c.source, c.result, c.verdict) for c in claims]))
     for finding in findings:
         if isinstance(finding, Table):

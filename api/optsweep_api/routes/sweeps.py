@@ -10,7 +10,6 @@ from fastapi.sse import EventSourceResponse
 from optsweep.client.schemas import ErrorBody, Estimate, SweepInfo, SweepSummary
 from optsweep.core import limits
 from optsweep.core.schema import Page
-from optsweep.planning.winners import winners
 from optsweep.service_errors import ServiceError, TooLarge
 from optsweep.spec.reading import load_spec
 from optsweep.spec.writing import as_text
@@ -90,7 +89,7 @@ def get_sweep(sweep: str, service: TheService) -> SweepInfo:
 @router.get("/sweeps/{sweep}/winners", responses={409: {"model": ErrorBody}})
 def get_winners(sweep: str, service: TheService) -> dict[str, Any]:
     """Return a plain spec with the settings that tuning chose. It has the same cells."""
-    return winners(service.store.plan(sweep))
+    return service.store.plan(sweep).winners()
 
 
 @router.delete("/sweeps/{sweep}", status_code=204)

@@ -68,7 +68,7 @@ def _screened(spec: Any, settings: Settings) -> Any:
     """Refuse a slip without waiting for a server to start, if it takes none to know the names."""
     from optsweep import catalogue
     from optsweep.catalogue.importing import any_installed
-    from optsweep.spec.checking import checked
+    from optsweep.planning.names import checked
 
     if not (settings.plugins or has_lasting_server(settings) or any_installed()):
         checked(spec, catalogue.methods(), catalogue.functions())
