@@ -11,6 +11,7 @@ from optsweep.core import limits
 from optsweep.core.values import Text
 from optsweep.service_errors import DiskFull, TooLarge
 from optsweep_api.dependencies import HandedOver, TheService
+from optsweep_services.archives import importing
 
 router = APIRouter(tags=["sweeps"])
 
@@ -45,4 +46,4 @@ def import_archive(
     name: Annotated[Text, Query(description="What to call the file.")] = "an upload",
 ) -> SweepInfo:
     """Merge an archive into the database, and return its sweep. Its code is stored, but not run."""
-    return service.merge(file, name, given.trust)
+    return importing.import_archive(service, file, name, given.trust)

@@ -1,6 +1,5 @@
 """Run or submit a spec."""
 
-import re
 import signal
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,6 @@ import typer
 
 from optsweep import Client
 from optsweep.client.settings import Settings
-from optsweep.core import limits
 from optsweep.core.errors import OptsweepError
 from optsweep.service_errors import SweepError
 from optsweep_cli.attending import attended, follow
@@ -112,14 +110,15 @@ def submit(
 
 
 def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None:
+    from optsweep.archive.shard import Shard
     from optsweep.core import forking
     from optsweep.engine.preparing import prepare
 
-    part = _part(shard)
+    part = Shard.parse(shard)
     check_place(out)
     forking.have_ready(prepare)
     from optsweep.client.progress import progress_bar
-    from optsweep_services.shards import compute_shard
+    from optsweep_services.archives.shards import compute_shard
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = settings_with(plugins, remote=False)
@@ -131,16 +130,6 @@ def _shard(spec: Any, plugins: list[Path] | None, shard: str, out: Path) -> None
         raise typer.Exit(SAVED_WITH_FAILURES)
     if summary.status == "failed":
         raise SweepError(summary.error)
-
-
-def _part(shard: str) -> tuple[int, int]:
-    if found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard):
-        number, count = map(int, found.groups())
-        if 1 <= number <= count <= limits.SHARDS:
-            return number, count
-    raise OptsweepError(
-        f"--shard is K/N, as in 3/40, with K from 1 to N and N up to {limits.SHARDS:,}"
-    )
 
 
 def _estimate(spec: Any, plugins: list[Path] | None, as_json: bool) -> None:
