@@ -31,8 +31,6 @@ PARTS: tuple[Part, ...] = ("metrics", "hits", "final_x", "trajectory")
 BATCH_BYTES = 4 * 2**20
 
 BATCH_FORMAT = 3
-#: In an imported batch, this and the name of its file follow the `machine`.
-IMPORTED = ", imported from "
 
 _SKIPPABLE = bytes.fromhex("502a4d18")
 _COLUMNS = [(name, METRICS[name]) for name in METRICS.names or ()]
@@ -135,7 +133,8 @@ def decode(batch: StoredBatch, parts: tuple[Part, ...] = PARTS) -> Runs:
 
 def clipped(batch: StoredBatch, span: range) -> StoredBatch:
     """Return the runs of a batch that lie in a span. There must be some."""
-    first, stop = max(batch.first, span.start), min(batch.stop, span.stop)
+    first = max(batch.first, span.start)
+    stop = min(batch.stop, span.stop)
     if (first, stop) == (batch.first, batch.stop):
         return batch
     runs = decode(batch).part(slice(first - batch.first, stop - batch.first), first)

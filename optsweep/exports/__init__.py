@@ -30,10 +30,13 @@ class ExportQuery(GridQuery, TableStyle):
     def _table_applies(self) -> Self:
         if self.table != "cells" and self.format not in ("csv", "parquet"):
             raise ValueError("table applies only to csv and parquet")
-        if self.format == "archive" and self.model_dump(exclude_defaults=True).keys() != {"format"}:
+        given = self.model_dump(exclude_defaults=True).keys()
+        if self.format == "archive" and given != {"format"}:
             raise ValueError("an archive holds the whole sweep, and takes no filters or options")
         if self.format in ("csv", "parquet", "iohprofiler"):
-            of_a_grid = {"x", "y", "digits", "bold"} | (set() if self.best_over else {"metric"})
-            for name in of_a_grid.intersection(self.model_dump(exclude_defaults=True)):
+            of_a_grid = {"x", "y", "digits", "bold"}
+            if not self.best_over:
+                of_a_grid.add("metric")
+            for name in of_a_grid.intersection(given):
                 raise ValueError(f"{name} changes nothing in a {self.format} export; leave it out")
         return self

@@ -7,7 +7,8 @@ from optsweep.analysis.table import inert
 from optsweep.core.spool import Spool
 from optsweep.exports import ExportQuery
 
-SUFFIX, MEDIA_TYPE = ".csv", "text/csv; charset=utf-8"
+SUFFIX = ".csv"
+MEDIA_TYPE = "text/csv; charset=utf-8"
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
@@ -16,11 +17,13 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
 
     from optsweep.exports.parts.arrow import TABLES
 
-    rows, spool = TABLES[query.table](selection, inert), Spool()
+    rows = TABLES[query.table](selection, inert)
+    spool = Spool()
     for count, chunk in enumerate(rows.chunks):
         columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
-        for k, values in enumerate(() if chunk.positions is None else chunk.positions.T):
-            columns[f"{rows.position}{k}"] = pa.array(values, from_pandas=True)
+        if chunk.positions is not None:
+            for k, values in enumerate(chunk.positions.T):
+                columns[f"{rows.position}{k}"] = pa.array(values, from_pandas=True)
         options = WriteOptions(include_header=count == 0, batch_size=16384)
         write_csv(pa.table(columns), spool, options)
         yield spool.drain()

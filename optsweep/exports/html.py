@@ -20,21 +20,17 @@ from optsweep.views.convergence import Convergence
 from optsweep.views.ecdf import Ecdf
 from optsweep.views.grid import Grid
 
-SUFFIX, MEDIA_TYPE = ".html", "text/html; charset=utf-8"
+SUFFIX = ".html"
+MEDIA_TYPE = "text/html; charset=utf-8"
+
+#: A view and its query, for each title.
+_Charts = dict[str, tuple[type[View], object]]
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     import jinja2
 
-    asked: dict[str, tuple[type[View], object]] = {
-        METRICS[metric].title: (Grid, query.model_copy(update={"metric": metric}))
-        for metric in (query.metric, "success_rate", "ert")
-    }
-    for view in (Ecdf, Convergence, Comparison)[: 2 + (len(varying(selection)) > 1)]:
-        asked[str(view.tab)] = view, view.Query.model_construct(gap=query.gap, value=query.value)
-    if (first := views()[opening(json.loads(selection.spec))[1]]) is not Grid:
-        asked = {str(first.tab): (first, first.Query())} | asked
-    pictures, left_out = _draw(selection, asked)
+    pictures, left_out = _draw(selection, _charts(selection, query))
     axes = [*(axis for own in varying(selection).values() for axis in own), *selection.tuned]
     stored = selection.read([member.id for member in selection.members], (), None)
     templates = jinja2.Environment(
@@ -52,9 +48,23 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
     return iter([page.encode()])
 
 
-def _draw(
-    selection: Selection, asked: dict[str, tuple[type[View], object]]
-) -> tuple[dict[str, str], dict[str, str]]:
+def _charts(selection: Selection, query: ExportQuery) -> _Charts:
+    asked: _Charts = {
+        METRICS[metric].title: (Grid, query.model_copy(update={"metric": metric}))
+        for metric in (query.metric, "success_rate", "ert")
+    }
+    others: list[type[View]] = [Ecdf, Convergence]
+    if len(varying(selection)) > 1:
+        others.append(Comparison)
+    for view in others:
+        asked[str(view.tab)] = view, view.Query.model_construct(gap=query.gap, value=query.value)
+    first = views()[opening(json.loads(selection.spec))[1]]
+    if first is not Grid:
+        asked = {str(first.tab): (first, first.Query())} | asked
+    return asked
+
+
+def _draw(selection: Selection, asked: _Charts) -> tuple[dict[str, str], dict[str, str]]:
     """Return the charts in base 64, and the reasons for those that cannot be drawn.
 
     As images, the charts can neither run a script nor reach the rest of the page.

@@ -30,7 +30,8 @@ from optsweep.exports import ExportQuery
 from optsweep.functions.bbob import Bbob, instances_of
 from optsweep.runs import CHECKPOINT, Runs, targets_of
 
-SUFFIX, MEDIA_TYPE = ".zip", "application/zip"
+SUFFIX = ".zip"
+MEDIA_TYPE = "application/zip"
 FORMAT_VERSION = "0.3.3"
 #: A run must begin at evaluation 1. Until its first known value, it has reached no target.
 UNKNOWN_GAP = 1000.0
@@ -41,12 +42,12 @@ _SUMMARY = np.dtype([("instance", "u4"), ("evals", "u8"), ("best_evals", "u8"), 
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
-    if reasons := selection.withheld_notes:  # The format holds gaps.
-        raise OptsweepError(reasons[0])
-    return _archive(selection)
+    if selection.withheld_notes:  # The format holds gaps.
+        raise OptsweepError(selection.withheld_notes[0])
+    return _zipped(selection)
 
 
-def _archive(selection: Selection) -> Iterator[bytes]:
+def _zipped(selection: Selection) -> Iterator[bytes]:
     spool = Spool()
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for count, group in enumerate(arrange(selection, ("function", "m")), 1):
@@ -74,7 +75,8 @@ def _archive(selection: Selection) -> Iterator[bytes]:
 
 def _function_id(member: CellResult) -> int:
     """COCO's own number, or else one above those that follows from the label alone."""
-    function, label = built_in().functions.get(member.cell.landscape.name), member.axes["function"]
+    function = built_in().functions.get(member.cell.landscape.name)
+    label = member.axes["function"]
     if isinstance(function, Bbob) and label == function.name:
         return function.number
     return 1000 + zlib.crc32(str(label).encode()) % 64_000
@@ -82,7 +84,8 @@ def _function_id(member: CellResult) -> int:
 
 def _instances(member: CellResult, indices: NDArray[np.int64]) -> list[int]:
     """Readers hold an instance in 16 bits."""
-    landscape, numbers = member.cell.landscape, (indices + 1).tolist()
+    landscape = member.cell.landscape
+    numbers = (indices + 1).tolist()
     if isinstance(built_in().functions.get(landscape.name), Bbob):
         numbers = instances_of(landscape, member.cell.seed, indices).tolist()
     return [(number - 1) % 65535 + 1 for number in numbers]
@@ -97,21 +100,17 @@ def _write_function(
 ) -> Iterator[None]:
     """Write a data file for each dimension, and then their index. Yields after each piece."""
     number = header["function_id"]
-    stem, scenarios = f"f{number}_{_file_name(header['function_name'])}", []
+    stem = f"f{number}_{_file_name(header['function_name'])}"
+    scenarios = []
     for member, batches in selection.batches("hits", "trajectory"):
-        m, summaries = member.cell.landscape.m, []
+        m = member.cell.landscape.m
+        summaries = []
         path = f"data_{stem}/IOHprofiler_f{number}_DIM{m}.dat"
         with archive.open(f"{folder}/{path}", "w", force_zip64=True) as file:
             for indices, runs in batches:
                 costs, gaps, kept = improvements(member, runs, selection.weight(member.cell))
                 _write_rows(file, costs[kept], gaps[kept])
-                found = np.argmax(gaps == gaps[:, -1:], axis=1)
-                best = costs[np.arange(len(costs)), found], gaps[:, -1]
-                summaries.append(
-                    np.rec.fromarrays(
-                        [_instances(member, indices), costs[:, -1], *best], dtype=_SUMMARY
-                    )
-                )
+                summaries.append(_summary(_instances(member, indices), costs, gaps))
                 yield
         scenarios.append(({"dimension": m, "path": path}, summaries))
     if scenarios:
@@ -119,6 +118,14 @@ def _write_function(
             for text in _index(header, scenarios):
                 file.write(text.encode())
                 yield
+
+
+def _summary(instances: list[int], costs: NDArray[np.int64], gaps: Array) -> NDArray[Any]:
+    """Return what the index says of each run."""
+    best = gaps[:, -1]
+    first_at_best = np.argmax(gaps == best[:, None], axis=1)
+    cost_of_best = costs[np.arange(len(costs)), first_at_best]
+    return np.rec.fromarrays([instances, costs[:, -1], cost_of_best, best], dtype=_SUMMARY)
 
 
 def improvements(
@@ -129,15 +136,17 @@ def improvements(
         runs.trajectory[:, :, CHECKPOINT.index(name)]
         for name in ("evaluations", "gradients", "best_value")
     )
-    minimum, (base, gaps) = member.cell.landscape.minimum, targets_of(member.cell)
+    minimum = member.cell.landscape.minimum
+    base, target_gaps = targets_of(member.cell)
     hits = runs.hits[:, :, 0] + float(weight) * runs.hits[:, :, 1]
     # Just inside each target, so that a reader whose targets are rounded otherwise agrees.
-    targets = np.where(hits > 0, base if minimum is None else gaps * (1 - 1e-9), np.inf)
+    targets = np.where(hits > 0, base if minimum is None else target_gaps * (1 - 1e-9), np.inf)
     costs = np.hstack([np.zeros((len(runs), 1)), hits, evaluations + weight * gradients])
     gaps = np.hstack([np.full((len(runs), 1), np.inf), targets, best - (minimum or 0.0)])
     if runs.history:
         spent, values = _by_run(runs.history.entries, weight)
-        costs, gaps = np.hstack([costs, spent]), np.hstack([gaps, values - (minimum or 0.0)])
+        costs = np.hstack([costs, spent])
+        gaps = np.hstack([gaps, values - (minimum or 0.0)])
     costs = np.fmax(np.ceil(costs), 1).astype(np.int64)
     gaps = np.where(np.isfinite(gaps), gaps, np.inf)
 
@@ -161,7 +170,8 @@ def improvements(
 def _by_run(entries: Entries, weight: float) -> tuple[Array, Array]:
     """Return (runs, entries) costs and values. Shorter histories are padded with no value."""
     used = np.arange(entries.lengths.max(initial=0)) < entries.lengths[:, None]
-    costs, values = np.zeros(used.shape), np.full(used.shape, np.inf)
+    costs = np.zeros(used.shape)
+    values = np.full(used.shape, np.inf)
     costs[used] = entries.counts[:, 0] + float(weight) * entries.counts[:, 1]
     values[used] = entries.values
     return costs, values

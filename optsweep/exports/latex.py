@@ -6,7 +6,8 @@ from optsweep.analysis.selection import Selection
 from optsweep.exports import ExportQuery
 from optsweep.views.grid import Grid
 
-SUFFIX, MEDIA_TYPE = ".tex", "text/x-tex; charset=utf-8"
+SUFFIX = ".tex"
+MEDIA_TYPE = "text/x-tex; charset=utf-8"
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:

@@ -7,7 +7,8 @@ from optsweep.analysis.selection import Selection
 from optsweep.core.spool import Spool
 from optsweep.exports import ExportQuery
 
-SUFFIX, MEDIA_TYPE = ".parquet", "application/vnd.apache.parquet"
+SUFFIX = ".parquet"
+MEDIA_TYPE = "application/vnd.apache.parquet"
 #: The writer keeps a record of every row group until the end, so there must not be too many.
 CHUNKS_IN_ROW_GROUP = 8
 
@@ -18,7 +19,8 @@ def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
 
     from optsweep.exports.parts.arrow import TABLES
 
-    rows, spool = TABLES[query.table](selection, str), Spool()
+    rows = TABLES[query.table](selection, str)
+    spool = Spool()
     tables = (chunk.with_lists(rows.position) for chunk in rows.chunks)
     first = next(tables)
     schema = first.schema.with_metadata({"optsweep.spec": selection.spec})

@@ -35,9 +35,8 @@ def import_(
                 complain(f"{file}: {error.strerror}" if isinstance(error, OSError) else str(error))
                 refused = True
         for info in sweeps.values():
-            _describe(
-                info, untrusted=any(not each.trusted for each in client.sweep(info.id).code())
-            )
+            untrusted = any(not each.trusted for each in client.sweep(info.id).code())
+            _describe(info, untrusted)
     if as_json:
         print(f"[{','.join(info.model_dump_json() for info in sweeps.values())}]")
     elif sweeps:
@@ -58,7 +57,7 @@ def _check_parts_agree(sweeps: Iterable[SweepInfo]) -> None:
 
 
 def _describe(sweep: SweepInfo, untrusted: bool) -> None:
-    name = f" ({sweep.name})" * bool(sweep.name)
+    name = f" ({sweep.name})" if sweep.name else ""
     say(f"Sweep {sweep.id}{name} has {sweep.runs_done:,} of {sweep.runs_total:,} runs.")
     if sweep.origin:
         say(f"{sweep.origin}.")
@@ -100,8 +99,6 @@ def code(
 
 
 def _caveat(file: Code) -> str:
-    doubtful = file.pickled and not file.trusted
-    return ". What would run is a pickle, and only its author vouches for this text" * doubtful
-
-
-COMMANDS = [import_, code]
+    if file.pickled and not file.trusted:
+        return ". What would run is a pickle, and only its author vouches for this text"
+    return ""

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from optsweep.archive import SUFFIX
 from optsweep.client.settings import Settings
 from optsweep.core import limits
 from optsweep.core.errors import OptsweepError
@@ -52,9 +54,9 @@ def slurm(
         _check_array(array)
     stem = "sweep" if str(file) == "-" else file.stem
     settings = settings_with(plugin, remote=False)
-    result = result or Path(f"{stem}.optsweep")
-    if result.suffix != ".optsweep":
-        raise OptsweepError(f"end {result} in .optsweep")
+    result = result or Path(stem + SUFFIX)
+    if result.suffix != SUFFIX:
+        raise OptsweepError(f"end {result} in {SUFFIX}")
     check_place(result)
     with naming(file), tempfile.TemporaryDirectory(prefix="optsweep-") as home:
         spec = read_content(file)
@@ -63,7 +65,8 @@ def slurm(
         with reading(alone) as client:
             estimate = client.estimate(spec)
 
-    text, end = as_yaml(spec, as_typed=True).rstrip(), "END_OF_SPEC"
+    text = as_yaml(spec, as_typed=True).rstrip()
+    end = "END_OF_SPEC"
     while end in text:
         end += "_"
     templates = jinja2.Environment(
@@ -75,6 +78,7 @@ def slurm(
         count=array or nodes,
         cpus=cpus,
         duration=duration(estimate.cpu_seconds),
+        python=sys.executable,
         programs=sysconfig.get_path("scripts"),
         variables=_variables(settings),
         folder=Path.cwd(),
@@ -113,6 +117,3 @@ def _check_array(count: int) -> None:
             f"{whose} MaxArraySize is {size}, so --array can be at most {max(size - 1, 0)}. "
             "Take fewer shards, with more --cpus for each"
         )
-
-
-COMMANDS = [slurm]

@@ -89,14 +89,14 @@ def _cell_chunks(selection: Selection, text: Callable[[str], str]) -> Iterator[C
         if name not in ("params", "axes", "round")
     }
     parameters = _parameters(selection.members, fields, text)
-    rows, done = cell_rows(selection), 0
+    rows = cell_rows(selection)
+    done = 0
     while some := [_cell_record(row) for row in itertools.islice(rows, 5000)]:
         own = {
             name: _array([row[name] for row in some], text, kind) for name, kind in fields.items()
         }
-        yield Chunk(
-            pa.table(own | {n: array.slice(done, len(some)) for n, array in parameters.items()})
-        )
+        settings = {name: array.slice(done, len(some)) for name, array in parameters.items()}
+        yield Chunk(pa.table(own | settings))
         done += len(some)
 
 
@@ -120,15 +120,12 @@ def _parameters(
         for axis in axes
         if axis in ("N", "steps", "budget", *names) and any(_is_formula(m, axis) for m in members)
     }
-    names = dict.fromkeys(
-        [*(a for a in axes if a not in ("method", "function", "m", "N", "steps")), *names]
-    )
-    return formulas | {
-        f"param_{name}" if name in taken else name: _array(
-            [_value(member, name) for member in members], text
-        )
-        for name in names
-    }
+    other_axes = [axis for axis in axes if axis not in ("method", "function", "m", "N", "steps")]
+    columns = {}
+    for name in dict.fromkeys([*other_axes, *names]):
+        heading = f"param_{name}" if name in taken else name
+        columns[heading] = _array([_value(member, name) for member in members], text)
+    return formulas | columns
 
 
 def _value(member: CellResult, name: str) -> Any:
@@ -137,17 +134,19 @@ def _value(member: CellResult, name: str) -> Any:
 
 
 def _is_formula(member: CellResult, axis: str) -> bool:
-    return type(text := member.axes.get(axis)) is str and text != member.cell.params.get(axis)
+    label = member.axes.get(axis)
+    return type(label) is str and label != member.cell.params.get(axis)
 
 
 def _array(values: list[Any], text: Callable[[str], str], kind: Any = None) -> pa.Array:
     """Make a column. Unless it is all numbers or all flags, it is text."""
+
+    def as_text(value: Any) -> str:
+        return text(value) if type(value) is str else json.dumps(value)
+
     types = {type(value) for value in values} - {type(None)}
     if not (types <= {int, float} or types == {bool}):
-        values = [
-            value if value is None else text(value) if type(value) is str else json.dumps(value)
-            for value in values
-        ]
+        values = [None if value is None else as_text(value) for value in values]
     return pa.array(values, kind)
 
 
@@ -179,19 +178,21 @@ def _chunks(
         twins[member.id].append(row)
 
     most = max(CHUNK_NUMBERS // (width + len(none) + owners.num_columns), 1)
-    pending, size = [(0, none)], 0
+    pending = [(0, none)]
+    size = 0
     for member, batches in selection.batches(*parts):
         for batch in batches:
             whole = columns(member, batch)
-            for row, start in itertools.product(
-                twins[member.id], range(0, len(whole["index"]), most)
-            ):
+            starts = range(0, len(whole["index"]), most)
+            for row, start in itertools.product(twins[member.id], starts):
                 # A copy lets go of the batch, which can be far larger than the rows taken from it.
                 piece = {name: array[start : start + most].copy() for name, array in whole.items()}
                 pending.append((row, piece))
-                if (size := size + len(piece["index"])) >= most or len(pending) > 2000:
+                size += len(piece["index"])
+                if size >= most or len(pending) > 2000:
                     yield _chunk(owners, pending, width)
-                    pending, size = [(0, none)], 0
+                    pending = [(0, none)]
+                    size = 0
     yield _chunk(owners, pending, width)
 
 
@@ -209,7 +210,8 @@ def _chunk(owners: pa.Table, pieces: list[tuple[int, Columns]], width: int) -> C
         join = np.ma.concatenate if name == "success" else np.concatenate
         values = join([piece[name] for _, piece in pieces])
         # Counts are stored unsigned, in which a reader's subtraction would wrap around.
-        values = values.astype(np.int64) if values.dtype.kind == "u" else values
+        if values.dtype.kind == "u":
+            values = values.astype(np.int64)
         table = table.append_column(name, pa.array(values, from_pandas=True))
     widths = np.repeat([piece["position"].shape[1] for _, piece in pieces], lengths)
     positions = np.full((len(widths), width), np.nan)
