@@ -31,15 +31,19 @@ class SweepCode:
     """That stored with the sweep if it is trusted, or else the same that the server has."""
 
     def __init__(self, store: Store, planner: Planner, sweep: str) -> None:
-        self._store, self._planner, self._sweep = store, planner, sweep
-        self._visit, self._due = secrets.token_hex(8), 0.0
+        self._store = store
+        self._planner = planner
+        self._sweep = sweep
+        self._visit = secrets.token_hex(8)
+        self._due = 0.0
         self._witnesses: dict[Key, Witness] = {}
 
     def __call__(self, cell: Cell) -> tuple[Source, ...]:
         if not cell.uses_plugins:
             return ()
         code = {key: self._code(key) for key in registry.needs(cell)}
-        if (began := time.monotonic()) > self._due:
+        began = time.monotonic()
+        if began > self._due:
             with suppress(OptsweepError):  # The scheduler has its own way with a failing database.
                 self._find_witnesses()
             self._due = began + _PAUSE * (time.monotonic() - began)
@@ -68,9 +72,8 @@ class SweepCode:
     def _find_witnesses(self) -> None:
         """Those of each plug-in are the runs of the cell that went lowest."""
         tallies = {id: own.tally for id, own in self._store.standings(self._sweep).items()}
-        cells = [
-            e.cell for e in self._store.plan(self._sweep).everything if tallies[e.cell.id].runs
-        ]
+        entries = self._store.plan(self._sweep).everything
+        cells = [entry.cell for entry in entries if tallies[entry.cell.id].runs]
         cells.sort(key=lambda cell: tallies[cell.id].lowest or 0, reverse=True)
         lowest = {key: cell for cell in cells for key in registry.needs(cell)}
         self._witnesses = {

@@ -1,6 +1,5 @@
 """The service's state in Prometheus's text format."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import get_args
@@ -27,11 +26,12 @@ class _State(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        service, health = self._service, self._service.health()
-        totals = service.scheduler.state.totals if service.scheduler else Counter()
+        service = self._service
+        health = service.health()
+        snapshot = service.snapshot()
         for name, meaning in _COUNTERS.items():
-            yield CounterMetricFamily(f"optsweep_{name}", meaning, totals[name])
-        flights = len(service.scheduler.flights) if service.scheduler else 0
+            yield CounterMetricFamily(f"optsweep_{name}", meaning, getattr(snapshot.totals, name))
+        flights = snapshot.tasks_in_flight
         yield GaugeMetricFamily("optsweep_tasks_in_flight", "Tasks sent to Ray.", flights)
         yield GaugeMetricFamily("optsweep_cpus", "CPUs in the Ray cluster.", service.cpus())
         yield GaugeMetricFamily("optsweep_database_up", "1 if it works.", health.database == "ok")

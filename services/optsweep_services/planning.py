@@ -1,5 +1,6 @@
 """Plan specs and list the catalogue. Plug-ins are only ever imported by a child process."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -15,8 +16,8 @@ from optsweep.client.handover import Offer, Question
 from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.engine.preparing import prepare
+from optsweep.planning.names import checked, names_in
 from optsweep.planning.plan import Plan, plan
-from optsweep.spec.checking import checked, names_in
 
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600
@@ -32,7 +33,8 @@ class Listing(NamedTuple):
 
 class Planner:
     def __init__(self, files: Sequence[Path], time_limit: float) -> None:
-        self._files, self._time_limit = files, time_limit
+        self._files = files
+        self._time_limit = time_limit
         self._listed: tuple[list[Source], Listing] | None = None
         self._lock = threading.Lock()
 
@@ -40,7 +42,7 @@ class Planner:
         """The catalogue, with the files as they are now, so that an edit needs no restart."""
         if not (own and own.sources):
             return self._current()[1]
-        return _importing(partial(_list, list(map(Source.read, self._files)), own.sources))
+        return _importing(partial(_list, self._sources(), own.sources))
 
     def plan(self, content: Any) -> Plan:
         return self.plan_and_ask(content, (), (), None)[0]
@@ -52,11 +54,13 @@ class Planner:
 
         The questions are for that client, whose code must give it the same answers.
         """
-        sources, (methods, functions, theirs) = self._current()
+        sources, listing = self._current()
         if not (own or kept):
-            spec = checked(content, (m.name for m in methods), (f.name for f in functions))
+            methods = [method.name for method in listing.methods]
+            functions = [function.name for function in listing.functions]
+            spec = checked(content, methods, functions)
             named = {(kind, letters(name)) for kind, _, name in names_in(content)}
-            if named.isdisjoint((kind, letters(name)) for kind, name, _ in theirs):
+            if named.isdisjoint((kind, letters(name)) for kind, name, _ in listing.sources):
                 with catalogue.without_plugins(), in_bulk():
                     return plan(spec), []
         # A new process reads the plug-ins' data as it is now.
@@ -64,8 +68,11 @@ class Planner:
         limit = min(seconds or self._time_limit, self._time_limit)
         return apart(work, "trying the spec's plug-ins", limit, prepare)
 
+    def _sources(self) -> list[Source]:
+        return [Source.read(file) for file in self._files]
+
     def _current(self) -> tuple[list[Source], Listing]:
-        sources = list(map(Source.read, self._files))
+        sources = self._sources()
         with self._lock:
             if self._listed is None or self._listed[0] != sources:
                 if sources or any_installed():
@@ -106,7 +113,8 @@ def _questions(planned: Plan, key: Key) -> Iterator[Question]:
     cells = [entry.cell for entry in planned.entries if key in registry.needs(entry.cell)]
     of_function = key[0] == "function"
     distinct = list({c.landscape.identity if of_function else c.shape: c for c in cells}.values())
-    for cell in distinct[:: -(-len(distinct) // _QUESTIONS)]:
+    stride = math.ceil(len(distinct) / _QUESTIONS)
+    for cell in distinct[::stride]:
         if of_function:
             yield Question(key, cell, cell.landscape.probes)
         elif is_repeatable(cell):

@@ -16,9 +16,11 @@ from optsweep.client.schemas import SweepSummary
 from optsweep.codec import PARTS, Part, StoredBatch, StoredRuns, clipped, decode
 from optsweep.core.cell import Cell
 from optsweep.service_errors import NotFound
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.planned_cell import PlannedCell
 from optsweep.spec.table import CellTable, Positions
 from optsweep_db.store import CellProgress, Store
+
+_NONE_DUE = ("", range(0))
 
 
 def _covering(
@@ -26,13 +28,15 @@ def _covering(
 ) -> Iterator[tuple[StoredBatch, range]]:
     """Yield each batch with its runs that are in its cell's span. All come, or else an error."""
     due = ((cell, span) for cell, span in spans.items() if span)
-    cell, span = next(due, ("", range(0)))
+    cell, span = next(due, _NONE_DUE)
     for batch in store.batches(spans, parts):
         if batch.cell != cell or batch.first > span.start:
             break
         stop = min(span.stop, batch.stop)
         yield batch, range(span.start, stop)
-        cell, span = (cell, range(stop, span.stop)) if stop < span.stop else next(due, ("", span))
+        span = range(stop, span.stop)
+        if not span:
+            cell, span = next(due, _NONE_DUE)
     if cell:
         raise NotFound("the sweep was deleted while it was being read")
 
@@ -49,7 +53,7 @@ def read_runs(
         runs = decode(batch, parts)
         if len(span) < len(runs):
             runs = runs.part(slice(span.start - batch.first, span.stop - batch.first), span.start)
-        yield StoredRuns(batch.cell, runs, batch.machine, batch.version)
+        yield StoredRuns(batch.cell, runs, batch.machine, batch.version, batch.imported_from)
 
 
 def _entries_of(ids: set[str], tables: Iterator[CellTable]) -> list[PlannedCell]:
@@ -69,7 +73,8 @@ class Reader:
     def __init__(
         self, store: Store, code_of: Callable[[str], Callable[[Cell], Sequence[Source]]]
     ) -> None:
-        self._store, self._code_of = store, code_of
+        self._store = store
+        self._code_of = code_of
         self._editions: Counter[str] = Counter()
         self._plans = lru_cache(8)(lambda sweep, _: (store.spec(sweep), store.table(sweep)))
         self._trials = lru_cache(2)(lambda sweep, _: store.trials(sweep))
@@ -110,12 +115,12 @@ class Reader:
         entries += _entries_of(set(self._store.deepest(sweep.id)), tables())
         some = [entry.cell.id for entry in entries] if len(positions) < table.size else None
         standings = self._store.standings(sweep.id, some) if entries else {}
-        members = [
-            CellResult.of(entry, own.tally, own.wanted, own.error)
-            for entry in entries
-            for own in [standings[entry.cell.id]]
-        ]
-        members, read = with_deepest(members)[: len(positions)], partial(self._runs, standings)
+        members = []
+        for entry in entries:
+            own = standings[entry.cell.id]
+            members.append(CellResult.of(entry, own.tally, own.wanted, own.error))
+        members = with_deepest(members)[: len(positions)]
+        read = partial(self._runs, standings)
         return Selection(spec, members, read, self._code_of(sweep.id), dict(sweep))
 
     def _runs(

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from optsweep.archive.manifest import listed
 from optsweep.charts import pictures
 from optsweep.client.schemas import Code
 from optsweep.core.errors import SpecError
 from optsweep.exports import ExportQuery, exporter
-from optsweep.exports.archive import listed
 from optsweep.views.base import View
-from optsweep_services import archives
+from optsweep_services.archives.exporting import written
 from optsweep_services.service import Service
 
 
@@ -24,10 +24,11 @@ def chart(answer: View, format: str, columns: int) -> bytes:
 
 def export(service: Service, id: str, query: ExportQuery) -> tuple[str, Iterator[bytes]]:
     """Return the file's name and its content."""
-    module, table = exporter(query.format), f"-{query.table}" * (query.format in ("csv", "parquet"))
+    module = exporter(query.format)
+    table = f"-{query.table}" if query.format in ("csv", "parquet") else ""
     name = f"optsweep-{id}{table}{module.SUFFIX}"
     if query.format == "archive":
-        return name, archives.written(service.store, id)
+        return name, written(service.store, id)
     return name, module.write(query.select(service.scope(id)), query)
 
 

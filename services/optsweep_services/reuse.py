@@ -6,6 +6,7 @@ a new edition: a version with a mark, and so other cells. Earlier sweeps keep th
 
 import math
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -28,9 +29,14 @@ from optsweep_db.store import Store
 from optsweep_services.code import witness_of
 
 #: The most editions, cells, ends of runs and reruns that are tried for one plug-in.
-_EDITIONS, _CELLS, _ENDS, _RERUNS = 4, 200, 500, 4
-#: A rerun has at most this many steps. On a built-in function it may always take these seconds.
-_STEPS, _SECONDS = 5000, 0.02
+_EDITIONS = 4
+_CELLS = 200
+_ENDS = 500
+_RERUNS = 4
+#: A rerun has at most this many steps.
+_STEPS = 5000
+#: On a built-in function a rerun may always take this long.
+_SECONDS = 0.02
 _BY_ROUNDS = "Its rounds reuse the stored runs that they come upon"
 
 
@@ -70,7 +76,8 @@ def checked(plan: Plan, store: Store, seconds: float) -> Plan:
     versions, checks, changes = apart(work, "checking the stored runs", seconds, prepare)
     plan = _with_versions(plan, versions)
     findings = [f"Stored runs are not reused, since {change}" for change in changes]
-    if checks and (count := _reused(plan, store)):
+    count = _reused(plan, store) if checks else None
+    if count:
         findings.append(f"{count}. Checked by recomputing: {'; '.join(checks)}")
     return CheckedPlan(plan.spec, plan.entries, plan.code, plan.trials, findings, changes)
 
@@ -87,16 +94,18 @@ def counted(notes: list[str], sweep: SweepSummary) -> list[str]:
 
 
 def _reused(plan: Plan, store: Store) -> str | None:
-    if plan.spec.searches:
+    if plan.ahead:
         return _BY_ROUNDS
-    cells, runs = {entry.cell.id for entry in plan.entries}, plan.spec.most_runs
+    cells = {entry.cell.id for entry in plan.entries}
+    runs = plan.spec.most_runs
     stored = sum(min(count, runs) for count in store.stored(cells).values())
     return f"{stored:,} of {len(cells) * runs:,} runs are reused" if stored else None
 
 
 class _History:
     def __init__(self, plan: Plan, store: Store) -> None:
-        self._plan, self._store = plan, store
+        self._plan = plan
+        self._store = store
         self._ids = {entry.cell.id for entry in plan.entries}
         self._landscapes = {entry.cell.landscape.identity for entry in plan.entries}
         self._cells_of = cache(lambda sweep: list(self._bearing(sweep)))
@@ -105,9 +114,9 @@ class _History:
         found: Editions = {}
         for edition, sweeps in [*code.editions(self._store.database, key).items()][:_EDITIONS]:
             cells = (each for sweep in sweeps for each in self._cells_of(sweep))
-            own = [
-                e for e in cells if edition in needs(e.cell) and (e.reusable or key[0] != "method")
-            ]
+            own = [each for each in cells if edition in needs(each.cell)]
+            if key[0] == "method":
+                own = [each for each in own if each.reusable]
             longest = {e.cell.id: e for e in sorted(own, key=lambda each: each.tally.runs)}
             ranked = sorted(longest.values(), key=lambda e: (not e.reusable, e.tally.lowest or 0))
             found[edition[2]] = [
@@ -119,17 +128,18 @@ class _History:
     def _bearing(self, sweep: str) -> Iterator[_Earlier]:
         """Yield its cells that the plan may reuse, and the others on the plan's landscapes."""
         with suppress(NotFound):
-            earlier, standings = self._store.plan(sweep), self._store.standings(sweep)
-            # Which cells a search will come upon is not known yet.
-            keys = ("searches", "seed", "steps", "budget", "threshold")
-            alike = all(getattr(earlier.spec, k) == getattr(self._plan.spec, k) for k in keys)
+            earlier = self._store.plan(sweep)
+            standings = self._store.standings(sweep)
+            question = self._plan.question
             methods = {entry.cell.method for entry in self._plan.entries}
             for cell in (entry.cell for entry in earlier.everything):
-                tally, bare = standings[cell.id].tally, _edited(cell, {})
+                tally = standings[cell.id].tally
+                bare = _edited(cell, {})
                 on_landscape = bare.landscape.identity in self._landscapes
-                searched = alike and earlier.spec.searches and cell.method in methods
                 reusable = 0
-                if searched and (on_landscape or earlier.spec.threshold):
+                if cell.method in methods and question.may_come_upon(
+                    earlier.question, on_landscape
+                ):
                     reusable = tally.runs
                 elif bare.id in self._ids:
                     reusable = min(tally.runs, self._plan.spec.most_runs)
@@ -148,9 +158,11 @@ def _edited(cell: Cell, versions: dict[Key, str]) -> Cell:
     for kind, name, version in needs(cell):
         bare = ".".join(version.split(".")[:2])
         wanted = versions.get((kind, name, bare), bare)
-        if wanted != version and kind == "method":
+        if wanted == version:
+            continue
+        if kind == "method":
             cell = cell.replace(version=wanted)
-        elif wanted != version:
+        else:
             cell = cell.replace(landscape=cell.landscape.replace(version=wanted))
     return cell
 
@@ -160,7 +172,8 @@ def _choose(
 ) -> tuple[dict[Key, str], list[str], list[str]]:
     """Return each plug-in's edition, the checks that it passed, and what has changed."""
     versions: dict[Key, str] = {}
-    checks, changes = [], []
+    checks = []
+    changes = []
     with catalogue.serving(sources):
         for key, own in editions.items():
             # A run tells of its method only on the function as that is now.
@@ -188,40 +201,61 @@ def _is_on(cell: Cell, versions: dict[Key, str]) -> bool:
 
 def _recheck(kind: str, cells: list[_Earlier]) -> tuple[list[str], str | None]:
     """Return the checks in words, and the first difference that they find."""
-    from optsweep.engine.rechecking import SHARE, moved_end, other_course
+    from optsweep.engine.rechecking import moved_end, other_course
 
-    passed, reusable = [], [each for each in cells if each.reusable]
+    passed = []
+    reusable = [each for each in cells if each.reusable]
+    to_rerun = reusable
     if kind == "function" and cells:
-        worth = sum(
-            e.reusable / e.tally.runs * (e.tally.evaluations + e.tally.gradients) for e in cells
-        )
-        most = int(min(max(SHARE * worth, 2), _ENDS))
-        # Each cell's lowest run comes before any cell's second.
-        ends = [
-            (rank, k, row) for k, e in enumerate(cells) for rank, row in enumerate(e.witness.rows)
-        ]
-        ends = sorted(ends)[:most]
-        for k, each in enumerate(cells):
-            rows = [row for _, place, row in ends if place == k]
-            if rows and (difference := moved_end(each.witness, rows, SAME)):
+        ends = _ends(cells)
+        for each, rows in ends:
+            if difference := moved_end(each.witness, rows, SAME):
                 return [], difference
         landscape = cells[0].cell.landscape
         minimizer = "" if landscape.minimizer is None else ", at its minimizer"
         passed.append(
             f"{landscape.name} is the same at {PROBES} fixed points{minimizer} and where "
-            f"{len(ends):,} of its stored runs ended"
+            f"{sum(len(rows) for _, rows in ends):,} of its stored runs ended"
         )
-        reusable = list(filter(_needs_rerun, reusable))
-    reruns = reusable[:: -(-len(reusable) // _RERUNS) or 1]
-    runs_each = SHARE * sum(each.reusable for each in reusable) / max(len(reruns), 1)
-    lengths = [_length(each, runs_each) for each in reruns]
-    for each, length in zip(reruns, lengths, strict=True):
-        if difference := other_course(each.witness, length, SAME):
-            return [], difference
-    if reruns:
-        names = " and ".join(sorted({each.cell.method for each in reruns}))
-        passed.append(f"{names} went the same way for up to {max(lengths):,} steps of a rerun")
-    return passed if any(each.reusable for each in cells) else [], None
+        to_rerun = list(filter(_needs_rerun, reusable))
+    if reruns := _reruns(to_rerun):
+        for each, length in reruns:
+            if difference := other_course(each.witness, length, SAME):
+                return [], difference
+        names = " and ".join(sorted({each.cell.method for each, _ in reruns}))
+        longest = max(length for _, length in reruns)
+        passed.append(f"{names} went the same way for up to {longest:,} steps of a rerun")
+    return (passed if reusable else []), None
+
+
+def _ends(cells: list[_Earlier]) -> list[tuple[_Earlier, list[int]]]:
+    """Choose the runs at whose ends to evaluate a function. Every cell's lowest comes first."""
+    from optsweep.engine.rechecking import SHARE
+
+    worth = sum(
+        e.reusable / e.tally.runs * (e.tally.evaluations + e.tally.gradients) for e in cells
+    )
+    most = int(min(max(SHARE * worth, 2), _ENDS))
+    ranked = sorted(
+        (rank, place, row)
+        for place, each in enumerate(cells)
+        for rank, row in enumerate(each.witness.rows)
+    )
+    rows = defaultdict(list)
+    for _, place, row in ranked[:most]:
+        rows[place].append(row)
+    return [(cells[place], rows[place]) for place in sorted(rows)]
+
+
+def _reruns(cells: list[_Earlier]) -> list[tuple[_Earlier, int]]:
+    """Choose a few cells to rerun, each with its number of steps."""
+    from optsweep.engine.rechecking import SHARE
+
+    if not cells:
+        return []
+    chosen = cells[:: math.ceil(len(cells) / _RERUNS)]
+    runs_each = SHARE * sum(each.reusable for each in cells) / len(chosen)
+    return [(each, _length(each, runs_each)) for each in chosen]
 
 
 def _needs_rerun(earlier: _Earlier) -> bool:
@@ -229,9 +263,9 @@ def _needs_rerun(earlier: _Earlier) -> bool:
 
     A user's method is rerun for its own sake.
     """
-    cell, tally = earlier.cell, earlier.tally
-    unseen = tally.gradients or tally.diverged or cell.landscape.random
-    return bool(unseen) and not cell.from_plugin
+    tally = earlier.tally
+    unseen = tally.gradients or tally.diverged or earlier.cell.landscape.random
+    return bool(unseen) and not earlier.cell.from_plugin
 
 
 def _length(earlier: _Earlier, runs: float) -> int:

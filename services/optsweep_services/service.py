@@ -1,41 +1,35 @@
-"""The use cases, as every interface sees them."""
+"""The use cases, as every interface sees them. Each calls on the modules that do its work."""
 
-import asyncio
-import json
 import logging
 import secrets
 import threading
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import IO, Any, Literal, Self
+from typing import IO, Any, Self
 
 from optsweep.analysis.scope import Scope
 from optsweep.client.handover import Offer
-from optsweep.client.schemas import UNFINISHED, Cluster, Estimate, Health, SweepInfo, SweepSummary
+from optsweep.client.schemas import Cluster, Estimate, Health, SweepInfo, SweepSummary
 from optsweep.client.settings import Settings
 from optsweep.core.bulk import in_bulk
 from optsweep.core.schema import Page
 from optsweep.planning.plan import Plan
-from optsweep.planning.verdicts import failed_trials
 from optsweep.service_errors import Conflict, DiskFull, Unavailable
 from optsweep_db.database import Database
 from optsweep_db.store import CellProgress, Store
-from optsweep_services import reuse
+from optsweep_services import reuse, status
 from optsweep_services.code import SweepCode, kept_code
 from optsweep_services.estimating import estimate
-from optsweep_services.origins import missing_parts, origin_in_words
 from optsweep_services.planning import Planner
 from optsweep_services.reading import Reader
 from optsweep_services.scheduling.rounds import Rounds
 from optsweep_services.scheduling.scheduler import Scheduler
+from optsweep_services.scheduling.snapshot import Snapshot
 from optsweep_services.scheduling.sweep import ActiveSweep, unbegun
 from optsweep_workers.pool import Pool
 
 log = logging.getLogger("optsweep")
-
-_PROGRESS_SECONDS = 0.25
 
 
 class Service:
@@ -44,8 +38,8 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(Database(settings.database_url()))
-        self.scheduler: Scheduler | None = None
-        self.pool: Pool | None = None
+        self._scheduler: Scheduler | None = None
+        self._pool: Pool | None = None
         #: Set when the service is to stop. `failure` says why, unless it was asked to.
         self.stopping = threading.Event()
         self.failure: Exception | None = None
@@ -53,7 +47,7 @@ class Service:
         self._code_of = partial(SweepCode, self.store, self.planner)
         self._reader = Reader(self.store, self._code_of)
         self._importing = threading.Lock()
-        self._followers: set[tuple[str, Callable[[], object]]] = set()
+        self._followers = status.Followers(self.summary, self.stopping)
         self._exits = ExitStack()
         self._exits.callback(self.store.database.close)
 
@@ -69,21 +63,21 @@ class Service:
         if pool:
             self.planner.listing()
         self.store.discard()
-        self.pool = pool
-        self.scheduler = Scheduler(
+        self._pool = pool
+        self._scheduler = Scheduler(
             self.store,
-            self.pool,
+            self._pool,
             self._code_of,
             Rounds(self.store, self.settings.time_limit, self._reader.forget),
             self.settings.time_limit,
-            self._announce,
+            self._followers.announce_end,
             self._give_up,
         )
-        if self.pool:
-            self.pool.start(self.scheduler.wake, self._give_up)
-            self._exits.callback(self.pool.close)
-        self._exits.callback(self.scheduler.close)
-        self.scheduler.wake()
+        if self._pool:
+            self._pool.start(self._scheduler.wake, self._give_up)
+            self._exits.callback(self._pool.close)
+        self._exits.callback(self._scheduler.close)
+        self._scheduler.wake()
 
     def submit(
         self,
@@ -95,14 +89,14 @@ class Service:
         """Accept a sweep. With a `key` that was used before, return that sweep instead."""
         planned = own.plan() if own and own.planned else self._plan(spec, own)
         fresh = secrets.token_hex(6)
-        start = unbegun(planned.spec)
+        wanted = unbegun(planned.spec).wanted
         with self._writing() as scheduler, in_bulk():
-            id = self.store.create(fresh, planned, start.wanted, key, written=written)
+            id = self.store.create(fresh, planned, wanted, key, written=written)
             if id == fresh:
                 log.info("Sweep %s: accepted, with %d cells", id, len(planned.entries))
                 # It is stored, and so accepted: if the database fails now, recovery starts it.
                 with suppress(Unavailable, DiskFull), self._writing():
-                    scheduler.admit(self._activate(id, planned, defaultdict(lambda: start)))
+                    scheduler.admit(self._activate(id, planned, {}))
             elif self.store.spec(id) != planned.spec.model_dump_json(exclude_none=True):
                 raise Conflict("this Idempotency-Key was used for another spec")
         return self.sweep(id)
@@ -164,17 +158,7 @@ class Service:
         return self._live(self.store.summary(id))
 
     def sweep(self, id: str) -> SweepInfo:
-        summary, origins = self.summary(id), self.store.origins(id)
-        missing = [] if summary.status == "done" else missing_parts(origins)
-        return SweepInfo(
-            **dict(summary),
-            spec=json.loads(self.store.spec(id)),
-            written=self.store.written(id),
-            notes=reuse.counted(self.store.notes(id), summary)
-            + failed_trials(summary.trials_failed),
-            origin=origin_in_words(origins, missing),
-            parts_missing=missing,
-        )
+        return status.described(self.store, self.summary(id))
 
     def sweeps(self, limit: int, offset: int) -> Page[SweepSummary]:
         page = self.store.summaries(limit, offset)
@@ -184,43 +168,26 @@ class Service:
         """All of a sweep's cells, of which none is loaded yet."""
         return self._reader.scope(self.summary(id))
 
-    async def follow(self, id: str) -> AsyncIterator[SweepSummary]:
+    def follow(self, id: str) -> AsyncIterator[SweepSummary]:
         """Yield a sweep's progress four times a second, until the sweep or the service ends."""
-        ended, loop = asyncio.Event(), asyncio.get_running_loop()
-        follower = (id, lambda: loop.call_soon_threadsafe(ended.set))
-        self._followers.add(follower)
-        try:
-            while not self.stopping.is_set():
-                ended.clear()
-                yield (now := await asyncio.to_thread(self.summary, id))
-                if now.status not in UNFINISHED:
-                    return
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(ended.wait(), _PROGRESS_SECONDS)
-        finally:
-            self._followers.discard(follower)
+        return self._followers.follow(id)
 
     def cluster(self) -> Cluster:
-        return (self.pool and self.pool.cluster) or Cluster(cpus=0, nodes=0, dashboard_url=None)
+        cluster = self._pool.cluster if self._pool else None
+        return cluster or Cluster(cpus=0, nodes=0, dashboard_url=None)
 
     def cpus(self) -> int:
         return self.cluster().cpus
 
     def health(self) -> Health:
-        database = self.store.database.reachable() and not (
-            self.scheduler and self.scheduler.trouble
-        )
-        ray: Literal["ok", "starting", "unavailable"] = "unavailable"
-        if self.pool and (self.pool.responsive() or self.pool.cluster is None):
-            ray = "ok" if self.pool.cluster else "starting"
-        return Health(
-            status="ok" if database and ray == "ok" else "unavailable",
-            database="ok" if database else "unavailable",
-            ray=ray,
-        )
+        return status.health(self.store, self._pool, self.snapshot())
+
+    def snapshot(self) -> Snapshot:
+        return self._scheduler.snapshot if self._scheduler else Snapshot()
 
     def _plan(self, spec: Any, own: Offer | None, patience: float | None = None) -> Plan:
-        own, limit = own or Offer(), self.settings.time_limit
+        own = own or Offer()
+        limit = self.settings.time_limit
         kept = kept_code(self.store, own.earlier)
         plan, questions = self.planner.plan_and_ask(spec, own.sources, kept, patience)
         plan = reuse.checked(plan, self.store, min(patience or limit, limit))
@@ -234,44 +201,17 @@ class Service:
         return sweep
 
     def _live(self, sweep: SweepSummary) -> SweepSummary:
-        """Add what only the running scheduler knows."""
-        if sweep.status not in UNFINISHED:
-            return sweep
-        if not (self.scheduler and self.pool):
-            sweep.waiting = "no server is running"
-        elif self.scheduler.trouble:
-            sweep.waiting = f"{self.scheduler.trouble}; the sweep goes on once that is fixed"
-        elif not self.pool.responsive():
-            sweep.waiting = "Ray is not answering" if self.pool.cluster else "Ray is starting"
-        elif not (cpus := self.cpus()):
-            sweep.waiting = "the cluster has no workers; add one with `optsweep worker`"
-        elif own := self.scheduler.state.sweeps.get(sweep.id):
-            outlook, others = own.outlook, list(self.scheduler.state.sweeps.values())
-            sweep.progress = min(sweep.progress + outlook.runs / sweep.runs_total, 1)
-            # Sharing fairly, every other sweep gets as much as this one, or all that it needs.
-            ahead = sum(min(other.unspent, own.unspent) for other in others)
-            sweep.seconds_left = round(max(ahead / cpus, outlook.longest), 1)
-            if not own.foreseeable:
-                sweep.seconds_left = None
-            if outlook.held_up:
-                sweep.waiting, sweep.seconds_left = "other sweeps' long runs have the CPUs", None
-        return sweep
+        return status.live(sweep, self._pool, self.snapshot())
 
     @contextmanager
     def _writing(self) -> Iterator[Scheduler]:
-        if self.scheduler is None:
+        if self._scheduler is None:
             raise Conflict("this service only reads; start a server with `optsweep serve`")
         try:
-            yield self.scheduler
+            yield self._scheduler
         except (Unavailable, DiskFull):
-            self.scheduler.recover()
+            self._scheduler.recover()
             raise
-
-    def _announce(self, id: str) -> None:
-        for sweep, notify in list(self._followers):
-            if sweep == id:
-                with suppress(RuntimeError):  # Its event loop has just closed.
-                    notify()
 
     def _give_up(self, error: Exception) -> None:
         self.failure = self.failure or error

@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 
 #: What Ray and the server take, and then each worker.
-_BASE_BYTES, _WORKER_BYTES = 1200 * 10**6, 400 * 10**6
+_BASE_BYTES = 1200 * 10**6
+_WORKER_BYTES = 400 * 10**6
 
 
 def memory(root: Path = Path("/")) -> int:
@@ -29,7 +30,9 @@ def granted_cpus(root: Path = Path("/")) -> int:
     """The least of the CPUs that this process may run on, its quota and a Slurm job's."""
     quotas = [int(quota) // int(period) for quota, period in _settings(root, "cpu.max")]
     quotas += [int(words[0]) // 100_000 for words in _settings(root, "cpu.cfs_quota_us")]
-    quotas += [int(count)] if (count := os.getenv("SLURM_CPUS_ON_NODE", "")).isdecimal() else []
+    of_job = os.getenv("SLURM_CPUS_ON_NODE", "")
+    if of_job.isdecimal():
+        quotas.append(int(of_job))
     return max(min([len(os.sched_getaffinity(0)), *quotas]), 1)
 
 

@@ -1,4 +1,8 @@
-"""Local workers for small work, and Ray once there is enough to be worth its start."""
+"""Local workers for small work, and Ray once there is enough to be worth its start.
+
+Ray takes several seconds and about 1 GB to start, which is more than most sweeps need in all. A
+long sweep does not notice that, and gains Ray's dashboard.
+"""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -14,14 +18,17 @@ _WORTH_SECONDS = 10
 
 class GrowingPool(Pool):
     def __init__(self, cpus: int, new_node: Callable[[], RayNode]) -> None:
+        self._cpus = cpus
+        self._new_node = new_node
+        self._ray: RayPool | None = None
         self._now: Pool = LocalPool(cpus)
-        self.cluster, self._cpus = self._now.cluster, cpus
-        self._new_node: Callable[[], RayNode] | None = new_node
+        self.cluster = self._now.cluster
         self._exits = ExitStack()
         self._exits.callback(self._now.close)
 
     def start(self, on_change: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
-        self._on_change, self._on_failure = on_change, on_failure
+        self._on_change = on_change
+        self._on_failure = on_failure
 
     def close(self) -> None:
         self._exits.close()
@@ -31,11 +38,12 @@ class GrowingPool(Pool):
 
     def expect(self, cpu_seconds: float) -> None:
         """Only this changes the pool, so that its one caller never sends to one that is closed."""
-        if self._new_node and cpu_seconds > _WORTH_SECONDS * self._cpus:
-            self._ray, self._new_node = RayPool(self._exits.enter_context(self._new_node())), None
+        if self._ray is None and cpu_seconds > _WORTH_SECONDS * self._cpus:
+            node = self._exits.enter_context(self._new_node())
+            self._ray = RayPool(node)
             self._exits.callback(self._ray.close)
             self._ray.start(self._on_change, self._on_failure)
-        if not self._new_node and self._ray.cluster and self._now is not self._ray:
+        if self._ray and self._ray.cluster and self._now is not self._ray:
             self._now.close()
             self._now = self._ray
         self.cluster = self._now.cluster

@@ -25,7 +25,8 @@ class LocalPool(Pool):
     """Each CPU has a thread here, which keeps a worker from its first task on."""
 
     def __init__(self, cpus: int) -> None:
-        self.cluster, self._cpus = Cluster(cpus=cpus, nodes=1, dashboard_url=None), cpus
+        self.cluster = Cluster(cpus=cpus, nodes=1, dashboard_url=None)
+        self._cpus = cpus
         self._errands: queue.SimpleQueue[_Errand | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         for _ in range(cpus):
@@ -39,11 +40,14 @@ class LocalPool(Pool):
     def send(
         self, order: Order, on_news: Callable[[News], None], spare: bool = False
     ) -> Callable[[], None]:
-        errands, errand = queue.SimpleQueue() if spare else self._errands, _Errand(order, on_news)
-        errands.put(errand)
+        errand = _Errand(order, on_news)
         if spare:
-            errands.put(None)
-            self._employ(errands)
+            only_this: queue.SimpleQueue[_Errand | None] = queue.SimpleQueue()
+            only_this.put(errand)
+            only_this.put(None)
+            self._employ(only_this)
+        else:
+            self._errands.put(errand)
 
         def kill() -> None:
             with self._lock:
@@ -62,28 +66,35 @@ class LocalPool(Pool):
             with self._lock:
                 if errand.killed:
                     continue
-                errand.child = child = child if child and child.alive() else _new_worker(child)
+                child = _living(child)
+                errand.child = child
             news = _outcome(child, errand)
             with self._lock:
                 errand.child = None
                 if errand.killed or news is DIED:
-                    child = child.close()  # type: ignore[func-returns-value]
+                    child.close()
+                    child = None
             errand.on_news(news)
         if child:
             child.close()
 
 
-def _new_worker(old: Child | None) -> Child:
-    if old:
-        old.close()
+def _living(child: Child | None) -> Child:
+    """Return this worker, or a new one if it has ended."""
+    if child and child.alive():
+        return child
+    if child:
+        child.close()
     return Child(_serve, prepare)
 
 
 def _outcome(child: Child, errand: _Errand) -> News:
     child.send(errand.order)
     try:
-        while isinstance(news := child.receive(), worker.Progress):
+        news = child.receive()
+        while isinstance(news, worker.Progress):
             errand.on_news(news)
+            news = child.receive()
     except Ended:
         return DIED
     return news

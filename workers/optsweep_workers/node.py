@@ -63,8 +63,10 @@ class RayNode:
         (self.folder / "token").write_text(token)
         #: What a process must have in its environment before it imports Ray.
         self.environment = _environment(parameters["node_ip_address"], self.folder / "token")
-        parameters |= {"num_cpus": allowance.cpus() if cpus is None else cpus}
-        parameters |= {"memory": allowance.memory(), "temp_dir": str(self.folder)}
+        parameters["num_cpus"] = allowance.cpus() if cpus is None else cpus
+        parameters["memory"] = allowance.memory()
+        parameters["temp_dir"] = str(self.folder)
+        inherited = {k: v for k, v in os.environ.items() if k != "RAY_AUTH_TOKEN"}
         command = [
             sys.executable,
             "-P",
@@ -75,8 +77,7 @@ class RayNode:
         with (self.folder / "node.log").open("w") as log:
             self._process = subprocess.Popen(
                 command,
-                env={k: v for k, v in os.environ.items() if k != "RAY_AUTH_TOKEN"}
-                | self.environment,
+                env=inherited | self.environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

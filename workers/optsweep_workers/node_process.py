@@ -32,7 +32,8 @@ def _start(parameters: dict[str, Any]) -> tuple[Any, list[Callable[[], None]]]:
     """Start a node, and return it with the steps that were put off."""
     real = {"HOME": str(Path.home()), "TMPDIR": os.getenv("TMPDIR", "/tmp")}
     # Ray's processes are killed, and what they put in the temporary folder would stay for ever.
-    os.environ.update(dict.fromkeys(real, str(private_home(Path(parameters["temp_dir"])))))
+    private = str(private_home(Path(parameters["temp_dir"])))
+    os.environ.update(HOME=private, TMPDIR=private)
 
     from ray._private.node import Node
     from ray._private.parameter import RayParams
@@ -81,7 +82,12 @@ def main() -> None:
     # Ray's children inherit this, and must not keep the parent's pipe for themselves.
     parent = os.fdopen(os.dup(0), "rb", buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=lambda: (parent.read(), _end(folder)), daemon=True).start()
+
+    def end_with_parent() -> None:
+        parent.read()
+        _end(folder)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: _end(folder))
     try:
         node, later = _start(parameters)

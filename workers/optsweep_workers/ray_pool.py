@@ -23,7 +23,10 @@ from optsweep_workers.worker import Progress
 
 log = logging.getLogger("optsweep")
 
-_POLL_SECONDS, _SILENT_SECONDS, _DETACH_SECONDS, _LISTEN_SECONDS = 1, 10, 5, 0.25
+_POLL_SECONDS = 1
+_SILENT_SECONDS = 10
+_DETACH_SECONDS = 5
+_LISTEN_SECONDS = 0.25
 
 
 class RayPool(Pool):
@@ -32,9 +35,11 @@ class RayPool(Pool):
     def __init__(self, node: RayNode) -> None:
         self._node = node
         self._heard = 0.0
-        self._attaching, self._attached = threading.Lock(), threading.Event()
+        self._attaching = threading.Lock()
+        self._attached = threading.Event()
         self._closing = threading.Event()
-        self._prefix, self._count = f"optsweep-{secrets.token_hex(6)}-", itertools.count()
+        self._prefix = f"optsweep-{secrets.token_hex(6)}-"
+        self._count = itertools.count()
         self._listeners: dict[str, Callable[[Progress], None]] = {}
         self._spare: Any = None
         self._computing_node = ""
@@ -70,7 +75,8 @@ class RayPool(Pool):
     def send(
         self, order: Order, on_news: Callable[[News], None], spare: bool = False
     ) -> Callable[[], None]:
-        cell, key = order.jobs[0].cell, f"{self._prefix}{next(self._count)}"
+        cell = order.jobs[0].cell
+        key = f"{self._prefix}{next(self._count)}"
         function = "an expression" if cell.landscape.expression else cell.landscape.name
         # The name is also a label of Ray's metrics, so it must not take many values.
         options = self._spare.work.options if spare else self._work
@@ -100,14 +106,18 @@ class RayPool(Pool):
         from ray.experimental import internal_kv as store
 
         while not self._closing.wait(_LISTEN_SECONDS):
-            for key in store._internal_kv_list(self._prefix) if self._listeners else ():
+            if not self._listeners:
+                continue
+            for key in store._internal_kv_list(self._prefix):
                 report = store._internal_kv_get(key)
                 store._internal_kv_del(key)
-                if report and (listener := self._listeners.get(key.decode())):
+                listener = self._listeners.get(key.decode())
+                if report and listener:
                     listener(Progress(*json.loads(report)))
 
     def _result(self, future: Future[TaskResult]) -> TaskResult | Loss:
-        error, kinds = future.exception(), self._ray.exceptions
+        error = future.exception()
+        kinds = self._ray.exceptions
         if error is None:
             return future.result()
         if isinstance(error, kinds.OutOfMemoryError):
@@ -130,16 +140,16 @@ class RayPool(Pool):
         self._attach()
         dashboard = None
         while not self._closing.is_set():
-            if dashboard is None and (dashboard := self._dashboard()):
-                log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
+            if dashboard is None:
+                dashboard = self._dashboard()
+                if dashboard:
+                    log.info("Ray's dashboard is at %s (token: `optsweep token --ray`)", dashboard)
             nodes = [node for node in self._ray.nodes() if node["Alive"]]
             cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
             self._computing_node = max(nodes, key=lambda n: n["Resources"].get("CPU", 0))["NodeID"]
             self._heard = time.monotonic()
-            before, self.cluster = (
-                self.cluster,
-                Cluster(cpus=cpus, nodes=len(nodes), dashboard_url=dashboard),
-            )
+            before = self.cluster
+            self.cluster = Cluster(cpus=cpus, nodes=len(nodes), dashboard_url=dashboard)
             if before is None or before.cpus != cpus:
                 log.info("Ray is up. CPUs: %d, nodes: %d", cpus, len(nodes))
                 for _ in range(cpus - (before.cpus if before else 0)):
@@ -171,9 +181,9 @@ class RayPool(Pool):
 
     def _dashboard(self) -> str | None:
         address = self._ray._private.services.get_webui_url_from_internal_kv()
-        return (
-            os.environ.get("RAY_OVERRIDE_DASHBOARD_URL", f"http://{address}") if address else None
-        )
+        if not address:
+            return None
+        return os.environ.get("RAY_OVERRIDE_DASHBOARD_URL", f"http://{address}")
 
 
 def _report(key: str, progress: Progress) -> None:

@@ -50,11 +50,13 @@ def _isolated(
     """Compute jobs of one shape together, and if that raises, halve them to find the culprits."""
     from optsweep.engine.run import run, warm_up
 
-    cell, done = jobs[0].cell, pulse.runs
+    cell = jobs[0].cell
+    done = pulse.runs
     try:
         with _as_submitted(cell, sources):
             warm_up([cell])
-            start, pulse.runs = time.perf_counter(), done
+            pulse.runs = done
+            start = time.perf_counter()
             results: list[list[StoredBatch] | str] = [
                 encode(job.cell.id, runs, provenance.machine(), optsweep.__version__)
                 for job, runs in zip(jobs, run(jobs), strict=True)
@@ -72,15 +74,16 @@ def _isolated(
 def _as_submitted(cell: Cell, sources: Sequence[catalogue.Source]) -> Iterator[None]:
     """Never store, under a cell's id, runs that other code or other data computed."""
     if not cell.uses_plugins:
-        _check_code(cell, True)
+        _check_code(cell, has_plugins=True)
         yield
         return
     own = [each for each in sources if isinstance(each, Served) and each.key in needs(cell)]
     with catalogue.faithful_to(cell, sources) as visit:
-        _check_code(cell, all(map(visit.has_code_of, own)))
+        _check_code(cell, has_plugins=all(map(visit.has_code_of, own)))
         yield
         for source in own:
-            if difference := source.witness and _difference(source):
+            difference = _difference(source) if source.witness else None
+            if difference:
                 raise changed(difference)
 
 
@@ -88,12 +91,13 @@ def _difference(source: Served) -> str | None:
     """Hold a plug-in to the runs that its sweep has stored."""
     from optsweep.engine.rechecking import SHARE, is_repeatable, moved_end, other_course
 
-    witness, done = source.witness, pulse.runs
+    witness = source.witness
     if source.key[0] == "function":
         return moved_end(witness, witness.rows[:_ENDS], SAME_ELSEWHERE)
     if witness.machine != provenance.machine():  # There its rounding takes a run another way.
         return None
     length = math.ceil(SHARE * witness.runs.metrics["steps"].mean())
+    done = pulse.runs
     difference = other_course(witness, max(length, 1), SAME)
     pulse.runs = done
     return difference if difference and is_repeatable(witness.cell) else None

@@ -18,8 +18,11 @@ from optsweep.engine.preparing import prepare
 from optsweep_workers.task import TaskResult, compute
 
 #: The usual task has ended before its first report.
-_FIRST_REPORT_SECONDS, _LOOK_SECONDS = 0.7, 0.25
-_IDLE_SECONDS, _IDLE_BYTES = 5, 500 * 10**6
+_FIRST_REPORT_SECONDS = 0.7
+_LOOK_SECONDS = 0.25
+#: A worker that holds more than these bytes ends after it has been idle for these seconds.
+_IDLE_BYTES = 500 * 10**6
+_IDLE_SECONDS = 5
 
 _retirement: threading.Timer | None = None
 
@@ -42,7 +45,8 @@ def work(
     if _retirement:
         _retirement.cancel()
     prepare()
-    pulse.runs, ended = 0, threading.Event()
+    pulse.runs = 0
+    ended = threading.Event()
     runs = sum(job.runs for job in jobs)
     watcher = threading.Thread(target=_watch, args=(ended, runs, report, patience), daemon=True)
     _expect_news(patience)
@@ -72,17 +76,22 @@ class Spare:
 
 
 def _watch(ended: threading.Event, runs: int, report: Report, patience: float) -> None:
-    began, seen = time.monotonic(), pulse.beats
+    began = time.monotonic()
     computing_since = began
+    seen = pulse.beats
     while not ended.wait(_LOOK_SECONDS):
-        if seen != (seen := pulse.beats) or pulse.compiling:
-            _expect_news(patience)
-            now = time.monotonic()
-            computing_since = now if pulse.compiling else computing_since
-            if now - began > _FIRST_REPORT_SECONDS:
-                share = 0 if pulse.compiling else min(pulse.runs / runs, 1)
-                with suppress(Exception):  # A report that is lost is no reason to stop watching.
-                    report(Progress(share, now - computing_since))
+        beats = pulse.beats
+        if beats == seen and not pulse.compiling:
+            continue
+        seen = beats
+        _expect_news(patience)
+        now = time.monotonic()
+        if pulse.compiling:
+            computing_since = now
+        if now - began > _FIRST_REPORT_SECONDS:
+            share = 0 if pulse.compiling else min(pulse.runs / runs, 1)
+            with suppress(Exception):  # A report that is lost is no reason to stop watching.
+                report(Progress(share, now - computing_since))
 
 
 def _expect_news(seconds: float) -> None:

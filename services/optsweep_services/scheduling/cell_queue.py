@@ -28,6 +28,9 @@ class CellQueue(Generic[Demand]):
         self.suspect = False
         #: Workers that it has killed since it last made progress.
         self.kills = 0
+        #: The runs that are computed, and wait for earlier ones.
+        self.held_runs = 0
+        self._held_bytes = 0
         self._returned: list[tuple[int, int]] = []
         self._held: dict[int, tuple[StoredBatch, str]] = {}
 
@@ -36,21 +39,18 @@ class CellQueue(Generic[Demand]):
         if self._returned:
             first, stop = self._returned[0]
             return range(first, min(stop, wanted))
-        if self._held and sum(batch.size for batch, _ in self._held.values()) > _HELD_BYTES:
+        if self._held_bytes > _HELD_BYTES:
             return range(0)
         return range(self.started, wanted)
 
-    @property
-    def held(self) -> int:
-        """The runs that are computed, and wait for earlier ones."""
-        return sum(batch.stop - batch.first for batch, _ in self._held.values())
-
     def claim(self, runs: range) -> Job:
         """Take the start of what is `available`."""
-        if not self._returned:
+        if self._returned:
+            _, stop = self._returned.pop(0)
+            if runs.stop < stop:
+                self._returned.insert(0, (runs.stop, stop))
+        else:
             self.started = runs.stop
-        elif runs.stop < (stop := self._returned.pop(0)[1]):
-            self._returned.insert(0, (runs.stop, stop))
         return Job(self.cell, runs.start, len(runs))
 
     def give_back(self, job: Job) -> None:
@@ -58,13 +58,26 @@ class CellQueue(Generic[Demand]):
 
     def receive(self, batches: list[StoredBatch], payer: str) -> list[tuple[StoredBatch, str]]:
         """Return the batches that can be stored now, each with the sweep it was computed for."""
-        self._held.update((batch.first, (batch, payer)) for batch in batches)
+        for batch in batches:
+            self._held[batch.first] = batch, payer
+            self._count_held(batch, +1)
         ready = []
         while self.stored in self._held:
-            ready.append(self._held.pop(self.stored))
-            self.stored, self.suspect, self.kills = ready[-1][0].stop, False, 0
+            batch, owner = self._held.pop(self.stored)
+            self._count_held(batch, -1)
+            ready.append((batch, owner))
+            self.stored = batch.stop
+        if ready:
+            self.suspect = False
+            self.kills = 0
         return ready
 
     def retire(self) -> None:
         """No sweep wants the cell now. One that comes later starts from the database."""
         self._held.clear()
+        self.held_runs = 0
+        self._held_bytes = 0
+
+    def _count_held(self, batch: StoredBatch, sign: int) -> None:
+        self.held_runs += sign * (batch.stop - batch.first)
+        self._held_bytes += sign * batch.size

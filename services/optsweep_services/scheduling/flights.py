@@ -1,18 +1,20 @@
-"""The tasks that are with workers: which to send, which to take back, and how far they have come.
+"""The tasks that are with workers: which to send, and which to take back.
+
+News of a task touches only that task. What takes a look at them all is left to `patrol`, which goes
+by the clock, and so comes no more often on a larger cluster.
 
 A task cannot be interrupted, and some take hours. While every CPU has such a task, one spare worker
 takes the brief tasks of the other sweeps.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from optsweep_services.scheduling.packing import Task
 from optsweep_services.scheduling.state import SchedulerState
-from optsweep_services.scheduling.sweep import ActiveSweep, Outlook
+from optsweep_services.scheduling.sweep import ActiveSweep
 from optsweep_workers.pool import Loss, News, Order, Pool
 from optsweep_workers.task import TaskResult
 from optsweep_workers.worker import Progress
@@ -26,15 +28,14 @@ _SPARE_SECONDS = 20.0
 _GRACE_SECONDS = 1.0
 
 
-@dataclass
-class _Flight:
+@dataclass(eq=False)
+class Flight:
     task: Task
     kill: Callable[[], None]
-    spare: bool
     sent: float = field(default_factory=time.monotonic)
     #: When it was last known to advance.
     heard: float = field(default_factory=time.monotonic)
-    progress: tuple[float, float] = 0, 0
+    progress: Progress = field(default_factory=lambda: Progress(0, 0))
     #: When to kill it, if it is no longer wanted.
     doom: float | None = None
 
@@ -44,7 +45,12 @@ class _Flight:
 
     @property
     def long(self) -> bool:
-        return not self.spare and max(self.task.length, self.age) > _LONG_SECONDS
+        return max(self.task.length, self.age) > _LONG_SECONDS
+
+    @property
+    def seconds_left(self) -> float:
+        share, seconds = self.progress
+        return seconds / share - seconds if share else self.task.length - self.age
 
 
 class Flights:
@@ -53,111 +59,144 @@ class Flights:
     def __init__(
         self, state: SchedulerState, time_limit: float, later: Callable[[Callable[[], None]], None]
     ) -> None:
-        self._state, self._time_limit, self._later = state, time_limit, later
-        self._flights: dict[int, _Flight] = {}
-        self._blocked = False
+        self._state = state
+        self._time_limit = time_limit
+        self._later = later
+        #: In the order in which they were sent.
+        self._flights: dict[Task, Flight] = {}
+        #: Of those, the spare worker's, and the others that are known to be long.
+        self._spare: Flight | None = None
+        self._long: set[Flight] = set()
+        self._cpus = 1
+        #: While `blocked`, the sweeps that the last patrol found to have a CPU.
+        self._served: set[ActiveSweep] = set()
         self._spare_until = 0.0
 
     def __len__(self) -> int:
         return len(self._flights)
 
     @property
-    def wanted(self) -> bool:
-        return any(flight.doom is None for flight in self._flights.values())
+    def blocked(self) -> bool:
+        """Whether there is a long task for every CPU."""
+        return len(self._long) >= self._cpus
+
+    def wanted(self) -> list[Flight]:
+        return [flight for flight in self._flights.values() if flight.doom is None]
 
     def dispatch(self, pool: Pool, cpus: int) -> None:
-        def regular() -> list[_Flight]:
-            return [flight for flight in self._flights.values() if not flight.spare]
-
-        def blocked() -> bool:
-            return sum(flight.long for flight in regular()) >= cpus
-
+        self._cpus = cpus
         # A few more tasks than CPUs, so that a worker finds its next one waiting.
-        while (count := len(regular())) < cpus + 1 + cpus // 8 and not blocked():
-            if not (task := self._state.next_task(cpus, idle=max(cpus - count, 0))):
+        while self._regular < cpus + 1 + cpus // 8 and not self.blocked:
+            task = self._state.next_task(cpus, idle=max(cpus - self._regular, 0))
+            if task is None:
                 break
-            self._send(pool, task, spare=False)
-        self._blocked = blocked()
-        if self._blocked:
-            self._spare_until = time.monotonic() + _SPARE_SECONDS
-            pool.keep_spare()
-            self._use_spare(pool, regular(), cpus)
-        elif time.monotonic() > self._spare_until and len(regular()) == len(self):
+            flight = self._send(pool, task, spare=False)
+            if flight.long:
+                self._long.add(flight)
+        if self.blocked:
+            self._use_spare(pool)
+        elif time.monotonic() > self._spare_until and not self._spare:
             pool.drop_spare()
 
-    def _use_spare(self, pool: Pool, regular: list[_Flight], cpus: int) -> None:
-        """Tasks start in order, so those that came after a long one for each CPU must wait."""
-        last = [place for place, flight in enumerate(regular) if flight.long][cpus - 1]
-        served = {flight.task.sweep for flight in regular[: last + 1]}
-        for flight in regular[last + 1 :]:
-            if flight.task.sweep not in served and flight.doom is None:
-                self._recall(flight)
-        starved = [s for s in self._state.sweeps.values() if s not in served and s.has_brief_work]
-        for flight in [flight for flight in self._flights.values() if flight.spare]:
-            others = any(sweep is not flight.task.sweep for sweep in starved)
-            if not (others and flight.age > _TURN_SECONDS and flight.doom is None):
-                return
-            for demand in flight.task.demands:
-                demand.shape.overran = True
-            self._recall(flight)
-            pool.keep_spare()
-        if task := self._state.next_task(1, idle=1, brief_of=starved):
-            self._send(pool, task, spare=True)
+    def patrol(self) -> None:
+        """Take back the tasks that are unwanted or stuck, and see which have become long."""
+        self._withdraw_unwanted()
+        regular = [flight for flight in self._flights.values() if flight is not self._spare]
+        self._long.update(flight for flight in regular if flight.long)
+        self._served = set()
+        if self.blocked:
+            self._clear_the_way(regular)
+            self._end_spares_turn()
 
-    def withdraw_unwanted(self) -> None:
-        for key, flight in list(self._flights.items()):
+    @property
+    def _regular(self) -> int:
+        """The number of tasks that are not the spare's."""
+        return len(self) - 1 if self._spare else len(self)
+
+    def _use_spare(self, pool: Pool) -> None:
+        self._spare_until = time.monotonic() + _SPARE_SECONDS
+        pool.keep_spare()
+        if self._spare or not self._served:
+            return
+        if task := self._state.next_task(1, idle=1, brief_of=self._starved()):
+            self._spare = self._send(pool, task, spare=True)
+
+    def _starved(self) -> list[ActiveSweep]:
+        sweeps = self._state.sweeps.values()
+        return [sweep for sweep in sweeps if sweep not in self._served and sweep.has_brief_work]
+
+    def _clear_the_way(self, regular: list[Flight]) -> None:
+        """Tasks start in order, so those that came after a long one for each CPU would wait."""
+        long_places = [place for place, flight in enumerate(regular) if flight in self._long]
+        first_stuck = long_places[self._cpus - 1] + 1
+        self._served = {flight.task.sweep for flight in regular[:first_stuck]}
+        for flight in regular[first_stuck:]:
+            if flight.task.sweep not in self._served and flight.doom is None:
+                self._recall(flight)
+
+    def _end_spares_turn(self) -> None:
+        spare = self._spare
+        if spare is None or spare.doom is not None or spare.age <= _TURN_SECONDS:
+            return
+        if any(sweep is not spare.task.sweep for sweep in self._starved()):
+            for demand in spare.task.demands:
+                demand.shape.overran = True
+            self._recall(spare)
+
+    def _withdraw_unwanted(self) -> None:
+        for flight in list(self._flights.values()):
             if flight.doom is None and not self._state.wanted(flight.task):
                 flight.doom = time.monotonic() + _GRACE_SECONDS
                 self._state.withdraw(flight.task)
             elif flight.doom is not None and time.monotonic() > flight.doom:
-                self._flights.pop(key).kill()
+                self._remove(flight)
+                flight.kill()
 
-    def survey(self) -> None:
-        """Tell each sweep what it has under way."""
-        outlooks: dict[ActiveSweep, Outlook] = defaultdict(Outlook)
-        queues = set()
-        for flight in (flight for flight in self._flights.values() if flight.doom is None):
-            task, (share, seconds) = flight.task, flight.progress
-            left = seconds / share - seconds if share else task.length - flight.age
-            for job, demand in zip(task.jobs, task.demands, strict=True):
-                runs = share * job.runs + demand.queue.held * (demand.queue not in queues)
-                queues.add(demand.queue)
-                for sharer in demand.queue.demands:
-                    outlook, counted = outlooks[sharer.sweep], min(runs, sharer.missing)
-                    outlook.runs += counted
-                    outlook.spent += counted * sharer.shape.rate
-                    outlook.longest = max(outlook.longest, left)
-        for sweep in self._state.sweeps.values():
-            sweep.outlook = outlooks.get(sweep) or Outlook(held_up=self._blocked)
-
-    def _send(self, pool: Pool, task: Task, spare: bool) -> None:
+    def _send(self, pool: Pool, task: Task, spare: bool) -> Flight:
         def on_news(news: News) -> None:
             self._later(partial(self._hear, task, news))
 
         kill = pool.send(Order(task.jobs, task.sources, self._time_limit), on_news, spare)
-        self._flights[id(task)] = _Flight(task, kill, spare)
+        self._flights[task] = Flight(task, kill)
+        return self._flights[task]
 
-    def _recall(self, flight: _Flight) -> None:
-        self._flights.pop(id(flight.task)).kill()
+    def _recall(self, flight: Flight) -> None:
+        self._remove(flight)
+        flight.kill()
         self._state.withdraw(flight.task)
 
+    def _remove(self, flight: Flight) -> None:
+        del self._flights[flight.task]
+        self._long.discard(flight)
+        if flight is self._spare:
+            self._spare = None
+
     def _hear(self, task: Task, news: News) -> None:
-        if (flight := self._flights.get(id(task))) is None:
+        flight = self._flights.get(task)
+        if flight is None:
             return
         if isinstance(news, Progress):
-            flight.progress, flight.heard = news, time.monotonic()
-            if news.share and news.seconds > 0.5 and flight.doom is None:
-                self._state.revise(task, news.seconds / news.share)
-            return
-        del self._flights[id(task)]
-        if flight.spare and isinstance(news, Loss):
+            self._advance(flight, news)
+        else:
+            self._land(flight, news)
+
+    def _advance(self, flight: Flight, progress: Progress) -> None:
+        flight.progress = progress
+        flight.heard = time.monotonic()
+        if progress.share and progress.seconds > 0.5 and flight.doom is None:
+            self._state.revise(flight.task, progress.seconds / progress.share)
+
+    def _land(self, flight: Flight, outcome: TaskResult | Loss) -> None:
+        if flight is self._spare and isinstance(outcome, Loss):
             flight.kill()
+        self._remove(flight)
         if flight.doom is not None:
             return
-        if isinstance(news, TaskResult):
-            self._state.settle(task, news)
-        elif news.suspect and time.monotonic() - flight.heard >= self._time_limit:
+        if isinstance(outcome, TaskResult):
+            self._state.settle(flight.task, outcome)
+        elif outcome.suspect and time.monotonic() - flight.heard >= self._time_limit:
             limit = f"the time limit of {self._time_limit:g} s (OPTSWEEP_TIME_LIMIT)"
-            self._state.lose(task, Loss(f"nothing advanced for {limit}", suspect=True), final=True)
+            hang = Loss(f"nothing advanced for {limit}", suspect=True)
+            self._state.lose(flight.task, hang, final=True)
         else:
-            self._state.lose(task, news, final=False)
+            self._state.lose(flight.task, outcome, final=False)

@@ -19,7 +19,7 @@ _TASK_JOBS = 500
 _FIRST_PORTION = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Task:
     sweep: ActiveSweep
     jobs: list[Job] = field(default_factory=list)
@@ -47,14 +47,16 @@ def next_task(sweep: ActiveSweep, cpus: int, idle: int, brief: bool = False) -> 
     while sweep.waiting and not task.closed:
         shape = sweep.waiting[0]
         room = min(longest if shape.timed else _TRIAL_SECONDS, share) - used
-        least = min(shape.efficient, max(0 if brief else share / shape.rate, shape.efficient / 8))
+        fair = 0 if brief else share / shape.rate
+        least = min(shape.efficient, max(fair, shape.efficient / 8))
         if brief and not shape.brief:
             break
         if task.jobs and room < min(least, shape.missing) * shape.rate + shape.overhead:
             break
         runs = min(max(room / shape.rate, least), (_TASK_BYTES - task.bytes) / shape.run_bytes)
         if not (shape.timed or shape.known):
-            runs, used = 1, longest
+            runs = 1
+            used = longest
         before = task.seconds
         _fill(task, shape, max(1, round(runs / shape.granule)) * shape.granule)
         task.sources += tuple(source for source in shape.sources if source not in task.sources)
@@ -78,7 +80,8 @@ def _fill(task: Task, shape: ShapeQueue, runs: int) -> None:
             return
         shape.waiting.popleft()
         demand.queued = False
-        if not (demand.missing and (free := queue.available(demand.wanted))):
+        free = queue.available(demand.wanted)
+        if not (demand.missing and free):
             continue
         count = min(max(even, _FIRST_PORTION, 3 * queue.started), max(runs, shape.granule))
         if len(free) <= count * 1.25 + shape.granule / 2:  # Leave no crumbs.

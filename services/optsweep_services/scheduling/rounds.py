@@ -12,14 +12,15 @@ from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.core.errors import OptsweepError
 from optsweep.engine.preparing import prepare
-from optsweep.planning.placing import Request, place_all
-from optsweep.planning.plan import Plan
+from optsweep.planning.placing import Request
+from optsweep.planning.plan import Plan, place_all
 from optsweep.runs import Runs
 from optsweep.spec.model import Spec
 from optsweep.steering.judging import Judge
 from optsweep.steering.outcome import Outcome, Placed
 from optsweep_db.store import Store
 from optsweep_services.reading import read_runs
+from optsweep_services.scheduling.shape_cost import SourcesFor
 from optsweep_services.scheduling.sweep import ActiveSweep
 
 log = logging.getLogger("optsweep")
@@ -27,7 +28,9 @@ log = logging.getLogger("optsweep")
 
 class Rounds:
     def __init__(self, store: Store, time_limit: float, on_change: Callable[[str], None]) -> None:
-        self._store, self._time_limit, self._on_change = store, time_limit, on_change
+        self._store = store
+        self._time_limit = time_limit
+        self._on_change = on_change
         self._begun: dict[str, ActiveSweep] = {}
         self._judges: dict[str, Judge] = {}
 
@@ -41,13 +44,14 @@ class Rounds:
         judge = self._judges.setdefault(sweep.id, Judge(self._read))
         plan = sweep.plan
         assert plan
+        sources_for = sweep.sources_for
         totals = {id: d.tally for id, d in sweep.demands.items() if d.wanted and not d.error}
 
         def work() -> None:
             found: Plan | Exception
             try:
                 with in_bulk():
-                    found = self._advanced(sweep, plan, judge.outcomes(plan, totals))
+                    found = self._advanced(plan, judge.outcomes(plan, totals), sources_for)
             except OptsweepError as error:
                 found = error
             except Exception as error:
@@ -71,7 +75,9 @@ class Rounds:
         for id, batches in itertools.groupby(stored, key=lambda batch: batch.cell):
             yield id, Runs.joined(batch.runs for batch in batches)
 
-    def _advanced(self, sweep: ActiveSweep, plan: Plan, outcomes: Mapping[str, Outcome]) -> Plan:
+    def _advanced(
+        self, plan: Plan, outcomes: Mapping[str, Outcome], sources_for: SourcesFor
+    ) -> Plan:
         from optsweep.steering.rounds import advanced  # SciPy is slow to import.
 
         def place(requests: list[Request]) -> Placed:
@@ -79,7 +85,7 @@ class Rounds:
             if not theirs:
                 with catalogue.without_plugins():
                     return place_all(plan.spec, requests)
-            sources = [*dict.fromkeys(itertools.chain(*map(sweep.sources_for, theirs)))]
+            sources = list(dict.fromkeys(each for cell in theirs for each in sources_for(cell)))
             work = partial(_place, sources, plan.spec, requests)
             return apart(work, "trying the spec's plug-ins", self._time_limit, prepare)
 

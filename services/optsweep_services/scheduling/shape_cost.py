@@ -4,13 +4,21 @@ from collections.abc import Callable
 
 from optsweep.catalogue import PluginError, Source
 from optsweep.core.cell import Cell
+from optsweep.engine.cost import Cost
 from optsweep.engine.timing import slowness
-from optsweep.spec.entry import PlannedCell
+from optsweep.spec.planned_cell import PlannedCell
 
 SourcesFor = Callable[[Cell], tuple[Source, ...]]
 
-#: Batches of unknown code grow by this factor, while that cuts a run's time to this share.
-_GROWTH, _WORTHWHILE = 4, 0.85
+#: Batches of unknown code grow by this factor,
+_GROWTH = 4
+#: while that cuts a run's time to this share.
+_WORTHWHILE = 0.85
+
+
+def guessed_rate(cost: Cost, runs: int) -> float:
+    """Return the seconds per run of a shape that has about this many to compute."""
+    return cost.seconds(runs) / max(runs, cost.granule)
 
 
 class ShapeCost:
@@ -24,21 +32,27 @@ class ShapeCost:
     def __init__(self, entry: PlannedCell, runs: int, sources_for: SourcesFor) -> None:
         """`runs` is about how many there are to compute."""
         self.error: str | None = None
-        self._cell, self._sources_for = entry.cell, sources_for
+        self._cell = entry.cell
+        self._sources_for = sources_for
         try:
             sources_for(entry.cell)
         except PluginError as error:  # Its code has gone since the sweep was submitted.
             self.error = str(error)
-        self.granule, self._block, self.run_bytes, _, _, self.known = entry.cost
-        self.overhead = entry.cost.batch_seconds * slowness()
+        cost = entry.cost
+        self.granule = cost.granule
+        self.run_bytes = cost.run_bytes
+        self.known = cost.known
+        self._block = cost.block
+        self.overhead = cost.batch_seconds * slowness()
         #: Seconds per run: a guess until it is `timed`.
-        self.rate = entry.cost.seconds(runs) / max(runs, self.granule)
+        self.rate = guessed_rate(cost, runs)
         self.timed = False
         #: Whether a task of it was meant to be brief, and was not.
         self.overran = False
         self.efficient = self._block if self.known else self.granule
         self._growing = not self.known
-        self._best_rate, self._best_size = float("inf"), self.granule
+        self._best_rate = float("inf")
+        self._best_size = self.granule
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -52,7 +66,9 @@ class ShapeCost:
         self.timed = True
         if self._growing and runs >= self.efficient:
             if rate < _WORTHWHILE * self._best_rate:
-                self._best_rate, self._best_size = rate, min(runs, self._block)
+                self._best_rate = rate
+                self._best_size = min(runs, self._block)
                 self.efficient = min(_GROWTH * runs, self._block)
             else:
-                self.efficient, self._growing = self._best_size, False
+                self.efficient = self._best_size
+                self._growing = False

@@ -1,8 +1,9 @@
 """The scheduler's accounts: which sweeps want which cells, and what has yet to be saved."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from optsweep.client.schemas import UNFINISHED
 from optsweep.codec import StoredBatch, decode
@@ -24,7 +25,8 @@ class SchedulerState:
 
     def __init__(self, store: Store) -> None:
         self.sweeps: dict[str, ActiveSweep] = {}
-        self.totals: Counter[str] = Counter()
+        #: The fields of `Totals`.
+        self.totals: dict[str, Any] = defaultdict(int)
         #: The ids of a sweep that is being imported, and of its cells.
         self.held: set[str] = set()
         self._store = store
@@ -40,26 +42,41 @@ class SchedulerState:
         if self.is_held(sweep):
             return
         sweep.catch_up(self._store)
-        for id, demand in sweep.demands.items():
+        self._enlist(sweep.demands.values())
+        others = list(self.sweeps.values())
+        self.sweeps[sweep.id] = sweep
+        self._touched.add(sweep)
+        for other in others:
+            self._open(other.shapes.keys() & sweep.closed.keys())
+            self._open(sweep.shapes.keys() & other.closed.keys())
+
+    def _open(self, shapes: Iterable[str]) -> None:
+        """A shape is open in all the sweeps that have it or in none, so that none misses a run."""
+        for shape in shapes:
+            for sweep in self.sweeps.values():
+                self._enlist(sweep.open(shape))
+
+    def _enlist(self, demands: Iterable[CellDemand]) -> None:
+        for demand in demands:
             if demand.missing and demand.shape.error:
                 demand.fail(demand.shape.error)
             if demand.missing:
+                id = demand.cell.id
                 if id not in self._queues:
                     self._queues[id] = CellQueue(demand.cell, demand.tally.runs)
                 demand.queue = self._queues[id]
                 demand.queue.demands.append(demand)
                 demand.wake()
-        self.sweeps[sweep.id] = sweep
-        self._touched.add(sweep)
 
     def is_held(self, sweep: ActiveSweep) -> bool:
-        return bool(self.held) and not self.held.isdisjoint([sweep.id, *sweep.demands])
+        return sweep.id in self.held or any(cell in sweep.entries for cell in self.held)
 
     def dismiss(self, id: str) -> None:
         if sweep := self.sweeps.pop(id, None):
             self._touched.discard(sweep)
             for cell, demand in sweep.demands.items():
-                if (queue := self._queues.get(cell)) and demand in queue.demands:
+                queue = self._queues.get(cell)
+                if queue and demand in queue.demands:
                     queue.demands.remove(demand)
                     self._review(queue)
             sweep.demands.clear()  # They refer to it, and would wait for the cycle collector.
@@ -73,7 +90,8 @@ class SchedulerState:
         """Cut a task for the sweep that has had the least CPU time while it was waiting."""
         among = self.sweeps.values() if brief_of is None else brief_of
         for sweep in sorted(among, key=lambda sweep: sweep.clock):
-            if (task := _first_task(sweep, cpus, idle, brief_of is not None)).jobs:
+            task = self._first_task(sweep, cpus, idle, brief=brief_of is not None)
+            if task.jobs:
                 self._clock = max(self._clock, sweep.clock)
                 sweep.clock = self._clock + task.seconds
                 sweep.flying += task.seconds
@@ -82,6 +100,15 @@ class SchedulerState:
                     self._touched.add(sweep)
                 return task
         return None
+
+    def _first_task(self, sweep: ActiveSweep, cpus: int, idle: int, brief: bool) -> Task:
+        """Demands that have nothing to start leave the queue, so this may take a few tries."""
+        while True:
+            task = next_task(sweep, cpus, idle, brief)
+            self._open(sweep.next_wave())
+            more = sweep.has_brief_work if brief else sweep.waiting
+            if task.jobs or not more:
+                return task
 
     def wanted(self, task: Task) -> bool:
         return any(
@@ -117,14 +144,16 @@ class SchedulerState:
             rate = seconds / max(sum(job.runs for job in task.jobs), shape.granule)
             task.sweep.backlog += shape.missing * (rate - shape.rate)
             task.sweep.flying += seconds - task.seconds
-            shape.rate, task.seconds = rate, seconds
+            shape.rate = rate
+            task.seconds = seconds
 
     def settle(self, task: Task, outcome: TaskResult) -> None:
-        payer, spent = task.sweep, sum(outcome.seconds.values())
+        payer = task.sweep
+        spent = sum(outcome.seconds.values())
         payer.flying -= task.seconds
         payer.clock += spent - task.seconds
-        self.totals.update(tasks=1)
-        self.totals["worker_seconds"] += spent  # type: ignore[assignment]
+        self.totals["tasks"] += 1
+        self.totals["worker_seconds"] += spent
         computed: Counter[str] = Counter()
         for job, demand, result in zip(task.jobs, task.demands, outcome.results, strict=True):
             queue = demand.queue
@@ -155,7 +184,8 @@ class SchedulerState:
         ended = [sweep.id for sweep in self._touched if sweep.ended]
         for sweep in self._touched:
             sweep.changed.clear()
-        self._unsaved, self._touched = [], set()
+        self._unsaved = []
+        self._touched = set()
         for id in ended:
             self.dismiss(id)
             log.info("Sweep %s: %s", id, summaries[id]["status"])
@@ -187,11 +217,3 @@ class SchedulerState:
         if not queue.demands and self._queues.get(queue.cell.id) is queue:
             del self._queues[queue.cell.id]
             queue.retire()
-
-
-def _first_task(sweep: ActiveSweep, cpus: int, idle: int, brief: bool) -> Task:
-    """Demands that have nothing to start leave the queue, so this may take a few tries."""
-    task = next_task(sweep, cpus, idle, brief)
-    while not task.jobs and (sweep.has_brief_work if brief else sweep.waiting):
-        task = next_task(sweep, cpus, idle, brief)
-    return task
