@@ -3,15 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from optsweep.analysis import reading
 from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.labels import shown
+from optsweep.analysis.selection import Selection
 from optsweep.core.criterion import criteria_in_words, in_words
 from optsweep.runs import WITHOUT_HISTORY, has_history
+from optsweep.statistics.tally import lowest_values
 from optsweep.statistics.targets import Target, target_of
 
 Members = Sequence[CellResult]
 
 
-def criteria(members: Members) -> list[str]:
+def criteria(selection: Selection) -> list[str]:
+    members = selection.members
     notes = criteria_in_words((member.axes, member.criterion) for member in members)
     stops = {m.cell.stop_gap for m in members if m.cell.landscape.noisy} - {None}
     notes += [
@@ -21,7 +26,19 @@ def criteria(members: Members) -> list[str]:
     ]
     notes += withheld([member for member in members if not member.judgeable])
     notes += dict.fromkeys(m.second_minimum for m in members if m.second_minimum)
-    return notes
+    return notes + references(selection)
+
+
+def cost(selection: Selection) -> str:
+    return f"Cost: function evaluations + {shown(selection.gradient_weight)} × gradients"
+
+
+def gaps(selection: Selection) -> list[str]:
+    return withheld(selection.members) + references(selection)
+
+
+def runtimes(selection: Selection) -> list[str]:
+    return [*targets(selection.members), *references(selection), cost(selection)]
 
 
 def targets(members: Members) -> list[str]:
@@ -58,11 +75,25 @@ def stopped_short(aims: Iterable[tuple[CellResult, Target | None]]) -> list[str]
 
 def withheld(members: Members) -> list[str]:
     suspects = {id(member.deepest): member for member in members if member.deepest}
-    return [reason for member in suspects.values() if (reason := member.wrong_minimum)]
+    reasons = (member.wrong_minimum for member in suspects.values())
+    return [reason for reason in reasons if reason]
 
 
-def references(members: Members, reached: Counter[str], runs: Counter[str]) -> list[str]:
-    """Give the best values that stand for unknown minima. The counts are of runs, by family."""
+def references(selection: Selection) -> list[str]:
+    """Where gaps are from the best value found, give that and the runs that reached it."""
+    referred = {m.id: m for m in selection.members if m.criterion.reference is not None}
+    members = list(referred.values())
+    if not members:
+        return []
+    runs = Counter[str]()
+    for member in members:
+        runs[member.cell.landscape.family] += selection.seen_of(member.tally.runs)
+    reached = Counter[str]()
+    near = [m for m in members if m.reaches_reference(m.tally.lowest, by_default=True)]
+    for member, batches in reading.batches(selection.only(near).resting_on("costs")):
+        for _, some in batches:
+            met = member.reaches_reference(lowest_values(some.metrics), by_default=True)
+            reached[member.cell.landscape.family] += int(met.sum())
 
     def text(member: CellResult) -> str:
         family = member.cell.landscape.family
@@ -72,3 +103,37 @@ def references(members: Members, reached: Counter[str], runs: Counter[str]) -> l
     places = {(m.axes["function"], m.cell.landscape.family): m for m in members}.values()
     notes = in_words("Best value found", ((member.axes, text(member)) for member in places))
     return [*notes, "Gaps are from that, as no minimum is known; the true minimum may be lower"]
+
+
+def cutting(selection: Selection) -> list[str]:
+    if selection.within is not None:
+        notes = [f"Each run is judged as if it had ended at a cost of {selection.within:,.10g}"]
+        longer = [
+            m
+            for m in selection.members
+            if _spent_more(m, selection.within, selection.weight(m.cell))
+        ]
+    else:
+        longer = [m for m in selection.members if m.tally.gradients and selection.is_dearer(m.cell)]
+        if not longer:
+            return []
+        if not has_history(longer[0].cell):
+            return [f"Runs go past their budget at this price: {WITHOUT_HISTORY} them cut"]
+        notes = [
+            "Runs are cut where their budget ends at this price, and judged by their best "
+            "value then or else at their last checkpoint"
+        ]
+    methods = ", ".join(dict.fromkeys(str(member.axes["method"]) for member in longer))
+    if methods:
+        notes.append(
+            f"Planned for a longer budget: {methods}. A method whose settings follow its "
+            "budget may do better if it is run with this one"
+        )
+    return notes
+
+
+def _spent_more(member: CellResult, cost: float, weight: float) -> bool:
+    """Whether its runs were allowed more than this, or spent it on average."""
+    total = member.tally
+    spent = total.evaluations + weight * total.gradients
+    return (member.cell.budget or 0) > cost or spent > cost * total.runs

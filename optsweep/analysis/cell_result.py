@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from optsweep.analysis.labels import describe
 from optsweep.core.cell import Cell, Value
-from optsweep.core.criterion import Criterion
+from optsweep.core.criterion import Criterion, default_gap
 from optsweep.spec.planned_cell import NO_STEP, PlannedCell, Step
 from optsweep.statistics.tally import Tally, below_minimum, contradicts
 from optsweep.statistics.targets import Target, target_of
@@ -69,6 +69,14 @@ class CellResult(NamedTuple):
     def target(self) -> Target | None:
         """What its runtimes are measured to, if they can be."""
         return None if self.wrong_minimum else target_of(self.criterion, self.cell)
+
+    def reaches_reference(self, values: Any, by_default: bool = False) -> Any:
+        """Whether values lie within its gap of the best value found, or within the default gap."""
+        reference = self.criterion.reference
+        if reference is None or values is None:
+            return False
+        gap = default_gap(reference, self.cell.landscape) if by_default else self.criterion.gap
+        return values - reference <= gap
 
     def judged_by(self, criterion: Criterion) -> "CellResult":
         best = self.deepest.tally.lowest if self.deepest else None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from optsweep.analysis import reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.selection import Selection
 from optsweep.codec import Part
@@ -100,7 +101,7 @@ class Endings:
 
     def _batches(self, *parts: Part) -> Iterator[tuple[CellResult, Places, Runs, Mask]]:
         """Yield runs with their cell and their indices, and which of them ended at a point."""
-        for member, batches in self._selection.batches(*parts):
+        for member, batches in reading.batches(self._selection, *parts):
             for indices, runs in batches:
                 yield member, indices, runs, np.isfinite(runs.metrics["final_value"])
 

@@ -1,4 +1,4 @@
-"""The figures that a grid can show. A new one is an entry of `METRICS`."""
+"""The figures that views show and compare. A new one is an entry of `METRICS`."""
 
 import math
 from collections.abc import Callable
@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from optsweep.analysis import captions, pairing, reading
 from optsweep.analysis.cell_result import CellResult
+from optsweep.analysis.pairing import Pairing
 from optsweep.analysis.selection import Basis, Selection
+from optsweep.codec import Part
 from optsweep.core.arrays import Array
 from optsweep.runs import Runs
 from optsweep.statistics import wilson
+from optsweep.statistics.paired import mean_interval
 from optsweep.statistics.quantiles import median_interval
 from optsweep.statistics.runtime import ert, ert_interval
 from optsweep.statistics.tally import Tally, spent, succeeded
@@ -32,29 +36,36 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """A figure follows from a cell's totals, which is quick, or else from numbers for each run.
+    """A figure of a cell, which follows from numbers for each of its runs.
 
     Attributes:
-        of_totals: from the totals and the price of a gradient, the figure and any interval.
-        of_each_run: from a cell, some runs and that price, rows of numbers with a column for each.
-        of_all_runs: from those of all the runs, the figure and any interval; nothing if undefined.
+        of_each_run: from a cell, some runs and the price of a gradient, rows of numbers with a
+            column for each run.
+        pairing: the test that compares those of two cells.
+        of_all_runs: from those of all the runs, the figure and its interval, or nothing if it is
+            undefined. By default their mean.
+        of_totals: from a cell's totals and that price, the figure and any interval. If it is
+            given, only a comparison has to read the runs.
         notes: what a reader must know to interpret it.
         withheld: whether it would rest on a minimum that is wrong.
         rate: whether it is a share of the runs.
         sign: 1 if lower is better, and else −1.
-        priced: whether it is a cost, and so depends on the price of a gradient.
+        parts: what `of_each_run` reads of the runs, besides their `metrics`.
         basis: what it needs to know of runs that are cut short.
     """
 
     title: str
+    of_each_run: Callable[[CellResult, Runs, float], Array]
+    pairing: Pairing
+    of_all_runs: Callable[[CellResult, Array], tuple[float, ...]] = lambda _, numbers: (
+        mean_interval(numbers)
+    )
     of_totals: Callable[[Tally, float], tuple[float, ...]] | None = None
-    of_each_run: Callable[[CellResult, Runs, float], Array] = lambda *_: np.empty(0)
-    of_all_runs: Callable[[CellResult, Array], tuple[float, ...]] = lambda *_: ()
     notes: Callable[[Selection], list[str]] = lambda _: []
     withheld: Callable[[CellResult], object] = lambda _: False
     rate: bool = False
     sign: int = 1
-    priced: bool = False
+    parts: tuple[Part, ...] = ()
     basis: Basis = "costs"
 
     def measure(self, selection: Selection) -> dict[str, Measure]:
@@ -67,17 +78,18 @@ class Metric:
 
     def _from_totals(self, selection: Selection) -> dict[str, Measure]:
         assert self.of_totals
-        totals = selection.tallies(runtimes=False)
+        totals = reading.tallies(selection, runtimes=False)
         found = {}
         for member in selection.members:
-            if (total := totals[member.id]).runs:
+            total = totals[member.id]
+            if total.runs:
                 figures = self.of_totals(total, selection.weight(member.cell))
                 found[member.id] = Measure(*total[:3], *figures)._replace(lowest=total.lowest)
         return found
 
     def _from_runs(self, selection: Selection) -> dict[str, Measure]:
         found = {}
-        for member, batches in selection.batches("hits") if self.priced else selection.batches():
+        for member, batches in reading.batches(selection, *self.parts):
             counts = np.zeros(3, int)
             numbers = []
             for _, runs in batches:
@@ -94,6 +106,22 @@ def _share(count: int, runs: int) -> tuple[float, ...]:
     return count / runs, *wilson(count, runs)
 
 
+def _successes(member: CellResult, runs: Runs, weight: float) -> Array:
+    return succeeded(runs.metrics, member.criterion, member.cell.landscape).astype(float)
+
+
+def _costs(member: CellResult, runs: Runs, weight: float) -> Array:
+    return runs.metrics["evaluations"] + float(weight) * runs.metrics["gradients"]
+
+
+def _mean_cost(total: Tally, weight: float) -> tuple[float]:
+    return ((total.evaluations + weight * total.gradients) / total.runs,)
+
+
+def _recorded(name: str) -> Callable[[CellResult, Runs, float], Array]:
+    return lambda member, runs, weight: runs.metrics[name].astype(float)
+
+
 def _runtimes(member: CellResult, runs: Runs, weight: float) -> Array:
     reached, evaluations, gradients = spent(runs, member.target)
     return np.stack([evaluations + float(weight) * gradients, reached])
@@ -107,10 +135,6 @@ def _expected(member: CellResult, numbers: Array) -> tuple[float, ...]:
     return ert(float(costs.sum()), int(reached.sum())), *ert_interval(costs, reached)
 
 
-def _final_values(member: CellResult, runs: Runs, weight: float) -> Array:
-    return runs.metrics["final_value"].copy()
-
-
 def _median_gap(member: CellResult, values: Array) -> tuple[float, ...]:
     minimum = member.minimum
     return () if minimum is None else median_interval(values - minimum)
@@ -119,8 +143,10 @@ def _median_gap(member: CellResult, values: Array) -> tuple[float, ...]:
 METRICS = {
     "success_rate": Metric(
         "Success rate",
+        of_each_run=_successes,
+        pairing=pairing.RATES,
         of_totals=lambda total, _: _share(total.successes, total.runs),
-        notes=lambda selection: selection.criterion_notes,
+        notes=captions.criteria,
         withheld=lambda member: not member.judgeable,
         rate=True,
         sign=-1,
@@ -129,36 +155,52 @@ METRICS = {
     "ert": Metric(
         "Expected running time",
         of_each_run=_runtimes,
+        pairing=pairing.RUNTIMES,
         of_all_runs=_expected,
-        notes=lambda selection: [*selection.target_notes, selection.cost_note],
+        notes=captions.runtimes,
         withheld=lambda member: member.wrong_minimum,
-        priced=True,
+        parts=("hits",),
     ),
     "final_gap": Metric(
         "Median final gap",
-        of_each_run=_final_values,
+        of_each_run=_recorded("final_value"),
+        pairing=pairing.GAPS,
         of_all_runs=_median_gap,
-        notes=lambda selection: selection.gap_notes,
+        notes=captions.gaps,
         withheld=lambda member: member.wrong_minimum,
         basis="values",
     ),
     "final_value": Metric(
         "Median final value",
-        of_each_run=_final_values,
+        of_each_run=_recorded("final_value"),
+        pairing=pairing.VALUES,
         of_all_runs=lambda _, values: median_interval(values),
         basis="values",
     ),
-    "steps": Metric("Mean steps until a run ends", lambda total, _: (total.steps / total.runs,)),
+    "steps": Metric(
+        "Mean steps until a run ends",
+        of_each_run=_recorded("steps"),
+        pairing=pairing.MEANS,
+        of_totals=lambda total, _: (total.steps / total.runs,),
+    ),
     "evaluations": Metric(
         "Mean cost until a run ends",
-        lambda total, weight: ((total.evaluations + weight * total.gradients) / total.runs,),
-        notes=lambda selection: [selection.cost_note],
-        priced=True,
+        of_each_run=_costs,
+        pairing=pairing.MEANS,
+        of_totals=_mean_cost,
+        notes=lambda selection: [captions.cost(selection)],
     ),
     "cpu_seconds": Metric(
-        "Mean CPU seconds until a run ends", lambda total, _: (total.cpu_seconds / total.runs,)
+        "Mean CPU seconds until a run ends",
+        of_each_run=_recorded("cpu_seconds"),
+        pairing=pairing.TIMES,
+        of_totals=lambda total, _: (total.cpu_seconds / total.runs,),
     ),
     "divergence_rate": Metric(
-        "Divergence rate", lambda total, _: _share(total.diverged, total.runs), rate=True
+        "Divergence rate",
+        of_each_run=_recorded("diverged"),
+        pairing=pairing.RATES,
+        of_totals=lambda total, _: _share(total.diverged, total.runs),
+        rate=True,
     ),
 }

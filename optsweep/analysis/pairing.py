@@ -1,4 +1,4 @@
-"""How two cells are compared by each metric, run against run."""
+"""The tests that compare two cells, run against run. Each metric names one."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,12 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.metrics import METRICS
 from optsweep.core.arrays import Array
-from optsweep.runs import Runs
-from optsweep.statistics.paired import mean_interval, runtime_scores, signed_ranks
+from optsweep.statistics.paired import runtime_scores, signed_ranks
 from optsweep.statistics.quantiles import worst_if_nan
-from optsweep.statistics.tally import succeeded
 
 #: As in the field's tables, a smaller gap than this is no better.
 _SOLVED = 1e-8
@@ -30,32 +27,13 @@ class Pairing(NamedTuple):
     """A paired test of a metric.
 
     Attributes:
-        of_each_run, of_all_runs: as in a `Metric`, but always with an interval.
         scores: one for each pair of runs, which is above 0 if it speaks for a higher first figure.
         ties: the differences that do not count, in words.
     """
 
     test: str
-    of_each_run: Callable[[CellResult, Runs, float], Array]
-    of_all_runs: Callable[[CellResult, Array], tuple[float, ...]]
     scores: Callable[[Sample, Sample], Array]
     ties: tuple[str, ...] = ()
-
-
-def _successes(member: CellResult, runs: Runs, weight: float) -> Array:
-    return succeeded(runs.metrics, member.criterion, member.cell.landscape).astype(float)
-
-
-def _costs(member: CellResult, runs: Runs, weight: float) -> Array:
-    return runs.metrics["evaluations"] + float(weight) * runs.metrics["gradients"]
-
-
-def _recorded(name: str) -> Callable[[CellResult, Runs, float], Array]:
-    return lambda member, runs, weight: runs.metrics[name].astype(float)
-
-
-def _mean(member: CellResult, numbers: Array) -> tuple[float, ...]:
-    return mean_interval(numbers)
 
 
 def _differences(first: Sample, second: Sample) -> Array:
@@ -92,36 +70,15 @@ def _solved_gap(member: CellResult) -> float:
     return max(_SOLVED * min(member.cell.landscape.unit, 1), member.cell.stop_gap or 0)
 
 
-def _of_rate(of_each_run: Callable[[CellResult, Runs, float], Array]) -> Pairing:
-    return Pairing("McNemar's exact test", of_each_run, _mean, _differences)
+_RANKS = "Wilcoxon's signed-rank test"
+_AT_THE_MINIMUM = (
+    "Runs that both end at the minimum, or within the gap at which they stop, count as a tie"
+)
+_NOISY_TIMES = f"Times within a factor of {_TIMING_NOISE} count as a tie, since timings are noisy"
 
-
-def _of_mean(of_each_run: Callable[[CellResult, Runs, float], Array]) -> Pairing:
-    return Pairing("A paired permutation test of the mean", of_each_run, _mean, _differences)
-
-
-def _of_median(name: str, scores: Callable[[Sample, Sample], Array]) -> Pairing:
-    ties = "Runs that both end at the minimum, or within the gap at which they stop, count as a tie"
-    metric = METRICS[name]
-    test = "Wilcoxon's signed-rank test"
-    return Pairing(test, metric.of_each_run, metric.of_all_runs, scores, (ties,))
-
-
-PAIRINGS = {
-    "success_rate": _of_rate(_successes),
-    "ert": Pairing(
-        "A paired permutation test of the ERT",
-        METRICS["ert"].of_each_run,
-        METRICS["ert"].of_all_runs,
-        _runtime_scores,
-    ),
-    "final_gap": _of_median("final_gap", _ranked_gaps),
-    "final_value": _of_median("final_value", _ranked_values),
-    "steps": _of_mean(_recorded("steps")),
-    "evaluations": _of_mean(_costs),
-    "cpu_seconds": _of_mean(_recorded("cpu_seconds"))._replace(
-        scores=_time_differences,
-        ties=(f"Times within a factor of {_TIMING_NOISE} count as a tie, since timings are noisy",),
-    ),
-    "divergence_rate": _of_rate(_recorded("diverged")),
-}
+RATES = Pairing("McNemar's exact test", _differences)
+MEANS = Pairing("A paired permutation test of the mean", _differences)
+TIMES = Pairing(MEANS.test, _time_differences, (_NOISY_TIMES,))
+RUNTIMES = Pairing("A paired permutation test of the ERT", _runtime_scores)
+GAPS = Pairing(_RANKS, _ranked_gaps, (_AT_THE_MINIMUM,))
+VALUES = Pairing(_RANKS, _ranked_values, (_AT_THE_MINIMUM,))

@@ -4,11 +4,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from optsweep.analysis import captions
+from optsweep.analysis.best_over import best_over
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.scope import Scope
 from optsweep.analysis.second_minimum import with_second_minima
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.tuning import best_over
 from optsweep.core.criterion import Judge, Norm
 from optsweep.core.schema import Schema
 from optsweep.core.values import NonNegative, Positive, Real, real
@@ -66,7 +67,8 @@ class Judging(Schema, extra="forbid"):
         given = self.model_dump(include=set(Success.model_fields), exclude_none=True)
         success = Success.check(given) if given else None
         judged = sweep.selection().judged(success, self.gradient_weight)
-        return with_second_minima(judged, sweep.sample).ended_at(self.within)
+        ended = with_second_minima(judged, sweep.sample).ended_at(self.within)
+        return ended.remarking(*captions.cutting(ended))
 
 
 class Query(Judging):

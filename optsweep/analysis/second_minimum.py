@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from optsweep.analysis import reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
 from optsweep.analysis.selection import Selection
@@ -31,7 +32,7 @@ def with_second_minima(selection: Selection, sweep: Callable[[], Selection]) -> 
     ]
     low = [member for member in candidates if member.tally.lowest <= _level(member)]  # type: ignore[operator]
     reasons: dict[str, str] = {}
-    for member, batches in witnesses.only(low).batches(span=_RUNS):
+    for member, batches in reading.batches(witnesses.only(low), span=_RUNS):
         family = member.cell.landscape.family
         for indices, runs in batches:
             elsewhere = indices[_as_low_elsewhere(runs.metrics, member, judged[family])]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from optsweep.analysis.arranging import hashable
 from optsweep.analysis.labels import ticks
-from optsweep.analysis.layout import hashable
 from optsweep.charts.colours import CATEGORIES, viridis
 from optsweep.core.cell import Value
 

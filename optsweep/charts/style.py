@@ -9,8 +9,8 @@ from typing import Any
 import altair as alt
 from altair.utils.schemapi import debug_mode
 
+from optsweep.analysis.arranging import hashable
 from optsweep.analysis.labels import ticks
-from optsweep.analysis.layout import hashable
 from optsweep.charts.colours import CATEGORIES, viridis
 from optsweep.core.cell import Value
 from optsweep.core.errors import SpecError

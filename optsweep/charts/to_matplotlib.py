@@ -85,7 +85,7 @@ def _set_up(ax: Axes, side: str, axis: Axis, rows: Rows) -> dict[str, int]:
                 ruler.set_ticks(axis.ticks, [f"{value:.4g}" for value in axis.ticks])
                 ruler.set_minor_locator(ticker.NullLocator())
             if axis.padding:
-                ax.margins(**{side: max(axis.padding / WIDTH, 0.05)})
+                ax.set(**{f"{side}margin": max(axis.padding / WIDTH, 0.05)})
             if axis.span:
                 set_ends(axis.span)
         case Rates():

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
+from optsweep.analysis.latex_tables import latex
 from optsweep.analysis.queries import Judging, TableStyle
 from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
-from optsweep.analysis.table import Frame, Table, beside, inert, latex
+from optsweep.analysis.table import Frame, Table, beside, inert
 from optsweep.charts import pictures
 from optsweep.charts.drawing import Repeated, SideBySide
 from optsweep.charts.motion import Motion
@@ -146,6 +147,19 @@ class SweepView(View):
     judge: Judge
     gradient_weight: float | Literal["m"]
     tuned: list[str]
+
+    @staticmethod
+    def fields_for(selection: Selection, *notes: str) -> dict[str, Any]:
+        """Return the notes, and the fields above."""
+        criteria = [member.criterion for member in selection.members]
+        alike = len({criterion.text for criterion in criteria}) == 1
+        return {
+            "notes": [*notes, *selection.remarks],
+            "criterion": criteria[0].limits if alike else {},
+            "judge": criteria[0].judge,
+            "gradient_weight": selection.gradient_weight,
+            "tuned": list(selection.tuned),
+        }
 
 
 class Series(Schema):

@@ -8,11 +8,12 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels, reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging, Paging, Query
+from optsweep.analysis.reading import Untold
 from optsweep.analysis.scope import Scope
-from optsweep.analysis.selection import Selection, Untold
+from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
 from optsweep.core.cell import Value
 from optsweep.core.schema import Figure, Page, Schema, figures_of, finite
@@ -121,8 +122,13 @@ class Cells(View, Page[CellRow]):
 
     @classmethod
     def page(cls, page: Selection, total: int, varying: list[str]) -> Self:
-        notes = [*page.criterion_notes, *page.withheld_notes, page.cost_note, *page.remarks]
-        notes += [note for note in page.target_notes if WITHOUT_HISTORY in note]
+        notes = [
+            *captions.criteria(page),
+            *captions.withheld(page.members),
+            captions.cost(page),
+            *page.remarks,
+        ]
+        notes += [note for note in captions.targets(page.members) if WITHOUT_HISTORY in note]
         present = {axis for member in page.members for axis in member.axes}
         axes = dict.fromkeys(["method", "function", "m", *filter(present.__contains__, varying)])
         items = list(cell_rows(page))
@@ -180,7 +186,7 @@ def _figures(cell: CellRow, digits: int | None) -> list[str]:
 
 
 def cell_rows(selection: Selection) -> Iterator[CellRow]:
-    totals = selection.resting_on("outcomes").tallies()
+    totals = reading.tallies(selection.resting_on("outcomes"))
     ends = _median_ends(selection)
     return (_row(selection, m, totals[m.id], ends.get(m.id, math.nan)) for m in selection.members)
 
@@ -192,7 +198,7 @@ def _median_ends(selection: Selection) -> dict[str, float]:
     apart = selection.within is not None
     for some in [selection.only([m]) for m in selection.members] if apart else [selection]:
         with suppress(Untold):
-            for member, batches in some.batches():
+            for member, batches in reading.batches(some):
                 values = [runs.metrics["final_value"].copy() for _, runs in batches]
                 ends[member.id] = median(np.concatenate(values))
     return ends
@@ -206,7 +212,6 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
     judged = member.judgeable
     low, high = wilson(total.successes, runs) if runs and judged else (None, None)
     runtime = total.runtime_evaluations + weight * total.runtime_gradients
-    parity = selection.parity
     minimum = member.minimum
     step = member.step
     return CellRow(
@@ -223,7 +228,7 @@ def _row(selection: Selection, member: CellResult, total: Tally, end: float) -> 
         setting=member.chosen if member.setting or step.space or step.round else None,
         round=step.round or None,
         runs=runs,
-        runs_total=member.runs_total if parity is None else (member.runs_total + 1 - parity) // 2,
+        runs_total=selection.seen_of(member.runs_total),
         criterion=member.criterion.text,
         successes=total.successes if judged else None,
         success_rate=total.successes / runs if runs and judged else None,

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from optsweep.analysis.arranging import labels_of
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import labels_of
-from optsweep.analysis.selection import IndexedRuns, Selection
+from optsweep.analysis.reading import IndexedRuns
+from optsweep.analysis.selection import Selection
 from optsweep.functions.bbob import GROUPS, SUITE
 from optsweep.statistics.restarts import SAMPLES, Restarts
 from optsweep.statistics.runtime import Runtimes

@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from optsweep.analysis import labels
+from optsweep.analysis import labels, reading
+from optsweep.analysis.arranging import arrange, default_series
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import arrange, default_series
 from optsweep.analysis.metrics import METRICS
-from optsweep.analysis.pairing import PAIRINGS, Sample
+from optsweep.analysis.pairing import Sample
 from optsweep.analysis.queries import MetricName, SeriesQuery, one_of
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
@@ -137,7 +137,7 @@ class Comparison(SweepView):
             _adjust(family)
 
         metric = METRICS[query.metric]
-        pairing = PAIRINGS[query.metric]
+        pairing = metric.pairing
         method = f"{pairing.test} at {LEVEL:.0%}{_correction([*families.values()])}"
         notes = [*_too_few([*families.values()]), *metric.notes(selection), method, *pairing.ties]
         if query.metric == "final_gap" and any(m.minimum is None for m in selection.members):
@@ -148,7 +148,7 @@ class Comparison(SweepView):
             metric=query.metric,
             correct=query.correct,
             pairs=list(found.values()),
-            **selection.caption(*notes),
+            **cls.fields_for(selection, *notes),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:
@@ -228,13 +228,12 @@ class _Tester:
 
     def __init__(self, selection: Selection, name: str) -> None:
         self._metric = METRICS[name]
-        self._pairing = PAIRINGS[name]
         self._figures: dict[tuple[str, int], tuple[float, ...]] = {}
         self._numbers = {}
         sound = selection.sound().resting_on(self._metric.basis)
-        for member, batches in sound.batches("hits") if name == "ert" else sound.batches():
+        for member, batches in reading.batches(sound, *self._metric.parts):
             weight = selection.weight(member.cell)
-            parts = [self._pairing.of_each_run(member, runs, weight) for _, runs in batches]
+            parts = [self._metric.of_each_run(member, runs, weight) for _, runs in batches]
             self._numbers[member.id] = np.hstack(parts)
 
     def knows(self, member: CellResult) -> bool:
@@ -247,7 +246,7 @@ class _Tester:
         """Return the fields of a pair, as they would be if it were the only one."""
         runs = min(self._numbers[member.id].shape[-1] for member in (first, second))
         samples = [Sample(each, self._numbers[each.id][..., :runs]) for each in (first, second)]
-        scores = self._pairing.scores(*samples)
+        scores = self._metric.pairing.scores(*samples)
         only_first = int((scores > 0).sum())
         only_second = int((scores < 0).sum())
         ours, theirs = map(self._figure, samples)
@@ -281,7 +280,7 @@ class _Tester:
     def _figure(self, sample: Sample) -> tuple[float, ...]:
         key = sample.member.id, sample.numbers.shape[-1]
         if key not in self._figures:
-            self._figures[key] = self._pairing.of_all_runs(*sample)
+            self._figures[key] = self._metric.of_all_runs(*sample)
         return self._figures[key]
 
 

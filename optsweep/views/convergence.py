@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels, reading
+from optsweep.analysis.arranging import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery, one_of
-from optsweep.analysis.selection import IndexedRuns, Selection
+from optsweep.analysis.reading import IndexedRuns
+from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.charts.drawing import Band, Line, Plot, Repeated, Rows
 from optsweep.charts.scales import Legend, Numbers, is_wide, raise_to_floor
@@ -82,7 +83,7 @@ class Convergence(SweepView):
         shown = shown.sound().resting_on("costs")
         bands = {
             member.id: _bands(member, batches, selection.weight(member.cell), query.quantity)
-            for member, batches in shown.batches("trajectory", span=span)
+            for member, batches in reading.batches(shown, "trajectory", span=span)
         }
         empty = {"runs": 0, "cost": []} | {name: [] for name in LEVELS}
 
@@ -97,17 +98,17 @@ class Convergence(SweepView):
                     ConvergenceSeries(**place, cells=[member.id], **bands.get(member.id, empty))
                 )
 
-        notes = ["Median, with the middle 50% and 80% of runs", selection.cost_note]
+        notes = ["Median, with the middle 50% and 80% of runs", captions.cost(selection)]
         unknown = any(member.minimum is None for member in selection.members)
         if query.quantity != "ess":
-            notes += selection.withheld_notes
+            notes += captions.withheld(selection.members)
         if query.quantity in ("gap", "distance"):
             early = query.quantity == "distance" and selection.members[0].cell.engine == 1
             notes.append(
                 "Of the nearest particle" if early else "Of the point that the method would return"
             )
         if gaps:
-            notes += selection.reference_notes
+            notes += captions.references(selection)
         if unknown and gaps:
             notes.append("Where the minimum is unknown, the value stands for the gap")
         if bands and all(value is None for one in series for value in one.q10):
@@ -117,7 +118,7 @@ class Convergence(SweepView):
             by=by,
             quantity=query.quantity,
             series=series,
-            **selection.caption(*notes),
+            **cls.fields_for(selection, *notes),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:

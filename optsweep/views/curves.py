@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from optsweep.analysis import labels
-from optsweep.analysis.layout import default_axes, default_series
+from optsweep.analysis.arranging import default_axes, default_series
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.queries import GridQuery
 from optsweep.analysis.selection import Selection

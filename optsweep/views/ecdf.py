@@ -9,11 +9,12 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field
 
-from optsweep.analysis import captions, labels
+from optsweep.analysis import captions, labels, reading
+from optsweep.analysis.arranging import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import arrange, axis_values, default_series, hashable, labels_of
 from optsweep.analysis.queries import SeriesQuery
-from optsweep.analysis.selection import IndexedRuns, Selection
+from optsweep.analysis.reading import IndexedRuns
+from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
 from optsweep.charts.drawing import Line, Mark, Plot, Points, Repeated, Rows
 from optsweep.charts.scales import Legend, Numbers, Rates
@@ -103,14 +104,15 @@ class Ecdf(SweepView):
         left_out = selection.only([member for member in selection.members if not member.target])
         selection = selection.only([member for member in selection.members if member.target])
         if not selection.members:
-            raise SpecError.at((), ". ".join(["there are no runtimes", *left_out.target_notes]))
+            reasons = [*captions.targets(left_out.members), *captions.references(left_out)]
+            raise SpecError.at((), ". ".join(["there are no runtimes", *reasons]))
         places = {member.cell.landscape.identity: member for member in selection.members}
         by_place = {place: query.targets_of(member) for place, member in places.items()}
         targets = {m.id: by_place[m.cell.landscape.identity] for m in selection.members}
         timed = selection.sound().resting_on("costs")
         measured = {
             member.id: cls.measure(member, batches, targets[member.id], timed.weight(member.cell))
-            for member, batches in timed.batches("hits")
+            for member, batches in reading.batches(timed, "hits")
         }
         series = []
         names = labels_of(selection, by)
@@ -144,19 +146,19 @@ class Ecdf(SweepView):
         aims = [(member, targets[member.id]) for member in selection.members]
         notes = in_words("Targets", ((member.axes, _span(own)) for member, own in aims))
         notes += captions.stopped_short((member, own[-1]) for member, own in aims)
-        notes += selection.reference_notes
-        notes += [*cls.remarks(selection, by), selection.cost_note]
+        notes += captions.references(selection)
+        notes += [*cls.remarks(selection, by), captions.cost(selection)]
         if left_out.members:
             notes += [
                 f"Left out: {', '.join(labels_of(left_out, 'function'))}",
-                *left_out.withheld_notes,
+                *captions.withheld(left_out.members),
             ]
         return cls(
             title="Runtime distribution",
             by=by,
             targets=[target.limit for target in aims[0][1]],
             series=series,
-            **selection.caption(*notes),
+            **cls.fields_for(selection, *notes),
         )
 
     @staticmethod

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from optsweep.analysis import labels
-from optsweep.analysis.layout import default_axes, hashable
+from optsweep.analysis.arranging import default_axes, hashable
+from optsweep.analysis.best_over import WINNER
+from optsweep.analysis.grid_panels import Panel, Square, panels
 from optsweep.analysis.metrics import METRICS, Measure, Metric
-from optsweep.analysis.panels import Panel, Square, panels
 from optsweep.analysis.queries import GridQuery, MetricName
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, Tile, beside, frame
-from optsweep.analysis.tuning import WINNER
 from optsweep.charts.colours import Shading, ink
 from optsweep.charts.drawing import Mark, Plot, Repeated, Rows, Texts, Tiles
 from optsweep.charts.scales import Names
@@ -79,7 +79,7 @@ class Grid(SweepView):
             metric=query.metric,
             ert_target=target[1] if target else None,
             panels=found,
-            **selection.caption(*notes),
+            **cls.fields_for(selection, *notes),
         )
 
     def tables(self, digits: int | None = None) -> list[Table]:

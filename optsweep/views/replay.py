@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from optsweep import __version__, catalogue
+from optsweep.analysis import reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
@@ -87,7 +88,7 @@ class Replay(View):
     @classmethod
     def compute(cls, selection: Selection, query: ReplayQuery) -> Self:
         (member,) = selection.members
-        stored = selection.run()
+        stored = reading.one_run(selection)
         seconds, steps = stored.runs.metrics[["cpu_seconds", "steps"]][0].tolist()
         if seconds > MOST_SECONDS or steps > MOST_STEPS:
             raise OptsweepError(

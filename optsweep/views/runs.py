@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels, reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.queries import Judging, Paging
 from optsweep.analysis.selection import Selection
@@ -60,11 +60,11 @@ class RunList(View, Page[RunRow]):
         page = np.array(matching[query.offset : query.offset + query.limit], int)
         items = []
         span = range(page[0], page[-1] + 1) if len(page) else range(0)
-        for _, batches in selection.batches("hits", "final_x", span=span):
+        for _, batches in reading.batches(selection, "hits", "final_x", span=span):
             for indices, stored in batches:
                 items += run_rows(selection, member, stored, np.isin(indices, page))
         title = f"Runs of {labels.describe(member.axes)}"
-        notes = [*selection.criterion_notes, *selection.cutting_notes]
+        notes = [*captions.criteria(selection), *captions.cutting(selection)]
         return cls(title=title, notes=notes, items=items, total=len(matching))
 
     def tables(self, digits: int | None = None) -> list[Table]:
@@ -84,7 +84,7 @@ class RunList(View, Page[RunRow]):
 
 def _with_outcome(selection: Selection, outcome: str) -> np.ndarray:
     found = [np.arange(0)]
-    for member, batches in selection.batches():
+    for member, batches in reading.batches(selection):
         for indices, stored in batches:
             success = succeeded(stored.metrics, member.criterion, member.cell.landscape)
             kept = (success == (outcome == "success")) & member.judgeable

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels, reading
 from optsweep.analysis.queries import Judging
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, frame
@@ -43,7 +43,7 @@ class Run(RunRow, View):
     @classmethod
     def compute(cls, selection: Selection, query: Judging) -> Self:
         (member,) = selection.members
-        stored = selection.run()
+        stored = reading.one_run(selection)
         runs = stored.runs
         (row,) = run_rows(selection, member, runs, np.array([True]))
         checkpoints = [
@@ -53,7 +53,12 @@ class Run(RunRow, View):
         ]
         names = run_names(member, runs.first)
         outcome = f"Outcome: {labels.outcome(row.success, row.diverged)}"
-        notes = [names["settings"], outcome, *selection.criterion_notes, *selection.cutting_notes]
+        notes = [
+            names["settings"],
+            outcome,
+            *captions.criteria(selection),
+            *captions.cutting(selection),
+        ]
         if stored.imported_from is not None:
             notes.append(f"Computed by {stored.computed_by}")
         return cls(

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from optsweep.analysis import labels, layout
+from optsweep.analysis import arranging, labels
 from optsweep.client.schemas import Estimate
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Schema
@@ -108,7 +108,7 @@ def axes(sweep: str, service: TheService) -> list[Axis]:
     found = []
     for name in dict.fromkeys(["method", *table.varying]):
         column = table.axis(name)
-        values = layout.ordered(column.values if column else [])[:MOST_VALUES]
+        values = arranging.ordered(column.values if column else [])[:MOST_VALUES]
         written = zip(values, labels.ticks(values), strict=True)
         pairs = [(str(value), text) for value, text in written if value is not None]
         found.append(Axis(name=name, values=pairs))

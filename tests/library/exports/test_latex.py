@@ -9,8 +9,9 @@ import unicodedata
 
 import pytest
 
+from optsweep.analysis.latex_tables import latex
 from optsweep.analysis.queries import TableStyle
-from optsweep.analysis.table import Table, Tile, latex
+from optsweep.analysis.table import Table, Tile
 from optsweep.views import views
 from tests.library.sweeps import HOSTILE, computed, held, invented, view
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from optsweep.analysis.table import escape
+from optsweep.analysis.latex_escaping import escape
 from optsweep.exports.parts import arrow
 from tests.library.sweeps import HOSTILE, computed, exported, held, invented, runs_of
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from optsweep.analysis.arranging import PanelCells, arrange
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
-from optsweep.analysis.layout import PanelCells, arrange
 from optsweep.analysis.metrics import METRICS, Metric
 from optsweep.analysis.selection import Selection
 from optsweep.core.cell import Axes, Value

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from optsweep.analysis import labels
+from optsweep.analysis.arranging import PanelCells, arrange, axis_values, hashable, labels_of
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import PanelCells, arrange, axis_values, hashable, labels_of
 from optsweep.analysis.metrics import METRICS, Measure, Metric
 from optsweep.analysis.selection import Selection
 from optsweep.core.cell import Axes, Value
