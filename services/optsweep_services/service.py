@@ -6,7 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import IO, Any, Self
+from typing import Any, Self
 
 from optsweep.analysis.scope import Scope
 from optsweep.client.handover import Offer
@@ -113,7 +113,8 @@ class Service:
         lost_trials = summary.status == "done" and summary.trials_failed
         if lost_trials or summary.status in ("cancelled", "failed"):
             with self._writing() as scheduler:
-                afresh = {c: s._replace(error=None) for c, s in self.store.standings(id).items()}
+                standings = self.store.standings(id)
+                afresh = {cell: own._replace(error=None) for cell, own in standings.items()}
                 sweep = self._activate(id, self.store.plan(id), afresh)
                 self.store.reopen(id)
                 scheduler.admit(sweep)
@@ -134,18 +135,6 @@ class Service:
             with scheduler.holding(id, cells):
                 yield
             self._reader.forget(id)
-
-    def merge(self, file: IO[bytes], name: str, trusted: bool) -> SweepInfo:
-        """Import an archive."""
-        from optsweep.unpacking import Archive
-        from optsweep_services.importing import merge
-
-        archive = Archive(file, name)
-        with self._importing, self._writing() as scheduler:
-            id = merge(self.store, scheduler, archive, trusted)
-            self._reader.forget(id)
-        log.info("Sweep %s: imported from %s", id, name)
-        return self.sweep(id)
 
     def estimate(
         self, spec: Any, patience: float | None = None, own: Offer | None = None

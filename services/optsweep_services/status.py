@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Literal
 
+from optsweep.archive.origins import missing_parts, origin_in_words
 from optsweep.client.schemas import UNFINISHED, Health, SweepInfo, SweepSummary
 from optsweep.planning.questions.tuning_notes import failed_trials
 from optsweep_db.store import Store
 from optsweep_services import reuse
-from optsweep.archive.origins import missing_parts, origin_in_words
 from optsweep_services.scheduling.snapshot import Snapshot
 from optsweep_workers.pool import Pool
 
