@@ -1,6 +1,5 @@
 """The whole sweep. It takes no query, and `optsweep.archive` writes it from the stored batches."""
 
 from optsweep.archive import MEDIA_TYPE, SUFFIX
-from optsweep.archive.manifest import listed  # noqa: F401
 
 __all__ = ["MEDIA_TYPE", "SUFFIX"]

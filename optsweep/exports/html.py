@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Iterator
 
-from optsweep.analysis.layout import varying
+from optsweep.analysis.arranging import varying
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
 from optsweep.charts.pictures import render_apart

@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from optsweep.analysis import reading
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe
-from optsweep.analysis.selection import IndexedRuns, Selection
+from optsweep.analysis.reading import IndexedRuns
+from optsweep.analysis.selection import Selection
 from optsweep.codec import Part
 from optsweep.core.history import History
 from optsweep.runs import CHECKPOINT, METRICS, TARGETS, Runs
@@ -178,9 +180,14 @@ def _chunks(
         twins[member.id].append(row)
 
     most = max(CHUNK_NUMBERS // (width + len(none) + owners.num_columns), 1)
+<<<<<<< Updated upstream
     pending = [(0, none)]
     size = 0
     for member, batches in selection.batches(*parts):
+=======
+    pending, size = [(0, none)], 0
+    for member, batches in reading.batches(selection, *parts):
+>>>>>>> Stashed changes
         for batch in batches:
             whole = columns(member, batch)
             starts = range(0, len(whole["index"]), most)

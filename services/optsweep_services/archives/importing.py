@@ -217,7 +217,7 @@ class _Merge:
         gained = new_strays
         for cell, before in self._progress.items():
             id = self._ids[cell]
-            demand = sweep.demands[id]
+            demand = sweep.demand(id)
             error = before.error or self._archive.manifest.errors.get(cell)
             if error and demand.missing:
                 demand.fail(error)
