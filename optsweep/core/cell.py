@@ -4,8 +4,10 @@ import hashlib
 import json
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from itertools import compress
+from operator import itemgetter, ne
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -121,8 +123,9 @@ class Landscape(Frozen):
         """The factor on the targets: tiny values would meet all at once, and huge ones none."""
         if self.low and self.low > 100:
             return 1e6 * 10.0 ** math.floor(math.log10(self.low))
-        tiny = self.spread and self.spread < 0.1
-        return 10.0 ** math.floor(math.log10(self.spread or 1)) if tiny else 1.0
+        if self.spread and self.spread < 0.1:
+            return 10.0 ** math.floor(math.log10(self.spread))
+        return 1.0
 
 
 class ResolvedStart(Frozen):
@@ -176,23 +179,15 @@ class Cell(NamedTuple):
 
         They leave out all defaults, so that a setting that is added later changes neither.
         """
-        cell, usual = self._replace(**changes), self._field_defaults
-        chosen = [p for p in cell.params.items() if p[0] not in cell.defaults]
-        settings = cell._asdict() | {
-            "landscape": cell.landscape.identity,
-            "start": cell.start.identity,
-            "params": sorted(pair for pair in chosen if type(pair[1]) is not float),
-            **{name: usual[name] for name in ("defaults", "shape", "id")},
-        }
-        shape = _hash(sorted([p for p in settings.items() if p[1] != usual.get(p[0], ...)]))
-        return cell._replace(shape=shape).with_numbers(cell.params, cell.defaults)
+        cell = self._replace(**changes | {"shape": ""})
+        return cell.with_numbers(cell.params, cell.defaults)
 
     def with_numbers(self, params: dict[str, Value], defaults: tuple[str, ...]) -> "Cell":
-        """Quickly return a cell of this shape, with other real-valued parameters."""
-        numbers = sorted(
-            [p for p in params.items() if type(p[1]) is float and p[0] not in defaults]
-        )
-        return self._replace(params=params, defaults=defaults, id=_hash([self.shape, numbers]))
+        """Return it with these real-valued parameters. That is quick if it has its shape."""
+        shape = self.shape or _shape_of(self)
+        numbers = [p for p in params.items() if p[0] not in defaults and type(p[1]) is float]
+        id = _hash([shape, sorted(numbers)])
+        return self._replace(params=params, defaults=defaults, shape=shape, id=id)
 
     @property
     def from_plugin(self) -> bool:
@@ -201,6 +196,25 @@ class Cell(NamedTuple):
     @property
     def uses_plugins(self) -> bool:
         return self.from_plugin or self.landscape.from_plugin
+
+
+def _shape_of(cell: Cell) -> str:
+    """Hash the fields that are not at their defaults, by name, but for real-valued parameters."""
+    names, usual, fields_of = _hashed_fields(type(cell))
+    chosen = [p for p in cell.params.items() if p[0] not in cell.defaults]
+    settings = dict(zip(names, fields_of(cell), strict=True))
+    settings["landscape"] = cell.landscape.identity
+    settings["start"] = cell.start.identity
+    settings["params"] = sorted([pair for pair in chosen if type(pair[1]) is not float])
+    return _hash(list(compress(settings.items(), map(ne, settings.values(), usual))))
+
+
+@cache
+def _hashed_fields(kind: type[Cell]) -> tuple[list[str], list[Any], Callable[[Cell], Any]]:
+    """Return their names in order, their defaults, and what picks them from a cell."""
+    names = sorted(set(kind._fields) - {"defaults", "shape", "id"})
+    usual = [kind._field_defaults.get(name, ...) for name in names]
+    return names, usual, itemgetter(*map(kind._fields.index, names))
 
 
 def _hash(plain: object) -> str:

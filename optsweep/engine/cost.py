@@ -55,8 +55,11 @@ class Sizes:
 
     def __init__(self, cell: Cell, about: Mapping[str, float] | None = None) -> None:
         """`about` is the landscape's facts, if those are at hand."""
-        self._cell, self._method = cell, (method := catalogue.method_of(cell))
-        m, matrix = cell.landscape.m, cell.landscape.m**2 * cell.landscape.rotate
+        method = catalogue.method_of(cell)
+        self._cell = cell
+        self._method = method
+        m = cell.landscape.m
+        matrix = m**2 if cell.landscape.rotate else 0
         about = about or facts(cell.landscape)
         known: dict[str, Any] = {**about, "N": cell.N or 1, **cell.params}
         self.points = max(int(calculate(method.points_held, known)), 1)
@@ -72,14 +75,17 @@ class Sizes:
         trajectory = cell.checkpoints * (len(CHECKPOINT) + cell.coordinates)
         self.run_bytes = METRICS.itemsize + 8 * (m + len(TARGETS) + trajectory)
         self.run_bytes += _ENTRY_BYTES * _USUAL_ENTRIES
-        held = 10 * self.points * m + 4 * matrix + method.whole_run * cell.checkpoints * m
+        held = 10 * self.points * m + 4 * matrix
+        if method.whole_run:
+            held += cell.checkpoints * m
         self.working_bytes = self.granule * (8 * held + self.run_bytes)
         in_cache = BATCH_NUMBERS // (LANES * (self.points * (m + 1) + matrix // 4 + 4))
         groups = max(1, min(in_cache, _BATCH_BYTES // self.working_bytes))
         self.block = LANES * groups if issubclass(method, Method) else 1
 
     def cost(self) -> Cost:
-        cell, function = self._cell, catalogue.function_of(self._cell.landscape)
+        cell = self._cell
+        function = catalogue.function_of(cell.landscape)
         times = seconds_of(cell, self._method, function, self.points, self._steps, self.evaluations)
         known = not cell.uses_plugins
         return Cost(self.granule, self.block, self.run_bytes, *times, known)

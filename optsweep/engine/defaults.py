@@ -1,7 +1,8 @@
 """Give a method's parameters their values: those that were set, and defaults for the rest."""
 
 from collections.abc import Mapping
-from typing import Any
+from operator import is_
+from typing import Any, NamedTuple
 
 from optsweep import catalogue
 from optsweep.core.cell import Cell, Landscape
@@ -11,44 +12,74 @@ from optsweep.protocol.method import Algorithm
 from optsweep.protocol.parameters import Choice, Number, Parameter
 
 
-class Settling:
-    """The parameters of the cells of one shape.
-
-    Counts decide the cost of a step, and so the steps in a budget, on which numbers depend. So all
-    but the numbers are settled at once, and those by `finish`.
+class Settled(NamedTuple):
+    """Some parameters with their values.
 
     Attributes:
-        known: the names that formulas may use so far.
-        defaults: the parameters that have their default value, whether or not it was given.
+        defaults: those that have their default value, whether or not it was given.
+        names: all that they add to what formulas know, which includes the options of a choice.
     """
 
-    def __init__(
-        self, method: type[Algorithm], known: Mapping[str, float], given: Mapping[str, Any]
-    ) -> None:
-        self._method, self._names = method, list(method.parameters())
-        self._numbers = {k: p for k, p in method.parameters().items() if isinstance(p, Number)}
-        others = {k: p for k, p in method.parameters().items() if k not in self._numbers}
-        self.known: dict[str, Any] = {**known, "N": given.get("N") or 1}
-        self.defaults = _settle(others, self.known, _worked_out(others, self.known, given))
-        self.params = {name: self.known[name] for name in others}
+    params: dict[str, Any]
+    defaults: tuple[str, ...]
+    names: dict[str, Any]
 
-    def finish(self, cell: Cell, given: Mapping[str, Any]) -> Cell:
+
+class Settling:
+    """Settles a method's parameters, for cell after cell.
+
+    Counts decide the cost of a step, and so the steps in a budget, on which numbers depend. So all
+    but the numbers are settled by `begin`, once for a shape, and those by `finish`.
+    """
+
+    def __init__(self, method: type[Algorithm]) -> None:
+        self._method = method
+        self._parameters = parameters = method.parameters()
+        self._numbers = _Group({k: p for k, p in parameters.items() if isinstance(p, Number)})
+        self._others = _Group({k: p for k, p in parameters.items() if not isinstance(p, Number)})
+
+    def begin(self, facts: Mapping[str, float], given: Mapping[str, Any]) -> Settled:
+        """Its `names` are all that formulas may use so far."""
+        known = {**facts, "N": given.get("N") or 1}
+        params, defaults, names = self._others.settled(known, given)
+        return Settled(params, defaults, known | names)
+
+    def finish(self, begun: Settled, cell: Cell, given: Mapping[str, Any]) -> Cell:
         """Give a cell of this shape its numbers, or raise a `ValueError` if they do not suit."""
-        known = self.known | {"steps": cell.steps}
-        defaults = self.defaults + _settle(
-            self._numbers, known, _worked_out(self._numbers, known, given)
-        )
+        known = {**begun.names, "steps": cell.steps}
+        numbers = self._numbers.settled(known, given)
+        known |= numbers.names
         self._method.check(known)
-        return cell.with_numbers({name: known[name] for name in self._names}, defaults)
+        params = {name: known[name] for name in self._parameters}
+        return cell.with_numbers(params, begun.defaults + numbers.defaults)
+
+
+class _Group:
+    """Parameters that are settled together. Most cells can have the answer of the one before."""
+
+    def __init__(self, parameters: dict[str, Parameter[Any]]) -> None:
+        self._parameters = parameters
+        self._words = words(str([parameter.default for parameter in parameters.values()]))
+        self._inputs: list[Any] = []
+        self._answer: Settled | None = None
+
+    def settled(self, known: Mapping[str, Any], given: Mapping[str, Any]) -> Settled:
+        inputs = [*map(known.get, self._words), *map(given.get, self._parameters)]
+        if self._answer and all(map(is_, inputs, self._inputs)):
+            return self._answer
+        values = _worked_out(self._parameters, known, given)
+        answer = _settle(self._parameters, known, values)
+        self._inputs = inputs
+        self._answer = answer if values is given else None  # A given formula may use any name.
+        return answer
 
 
 def _worked_out(
     parameters: Mapping[str, Parameter[Any]], known: Mapping[str, Any], given: Mapping[str, Any]
 ) -> Mapping[str, Any]:
     """Replace the formulas that were given. They may use each other and defaults, in any order."""
-    formulas = [
-        k for k, p in parameters.items() if type(v := given.get(k)) is str and p.is_formula(v)
-    ]
+    texts = [name for name in parameters if type(given.get(name)) is str]
+    formulas = [name for name in texts if parameters[name].is_formula(given[name])]
     if not formulas:
         return given
     values = {k: v for k, v in given.items() if k in parameters and k not in formulas} | {**known}
@@ -56,7 +87,8 @@ def _worked_out(
     def work_out(name: str, waiting: tuple[str, ...]) -> None:
         if name in waiting:
             raise ValueError(f"{name} depends on itself")
-        parameter, text = parameters[name], str(given.get(name, parameters[name].default))
+        parameter = parameters[name]
+        text = str(given.get(name, parameter.default))
         for word in words(text) if parameter.is_formula(text) else ():
             if word in parameters and word not in values:
                 work_out(word, (*waiting, name))
@@ -72,9 +104,11 @@ def _worked_out(
 
 
 def _settle(
-    parameters: Mapping[str, Parameter[Any]], known: dict[str, Any], given: Mapping[str, Any]
-) -> tuple[str, ...]:
-    """Add the parameters' values to what is known, and return those that are at their default."""
+    parameters: Mapping[str, Parameter[Any]], before: Mapping[str, Any], given: Mapping[str, Any]
+) -> Settled:
+    known = dict(before)
+    params = {}
+    options = {}
     defaults: tuple[str, ...] = ()
     for name, parameter in parameters.items():
         try:
@@ -84,13 +118,15 @@ def _settle(
                 cause = f"its default, {parameter.default}, fails here, so set it: {error}"
                 raise SpecError.at(("grid", name), cause) from None
             default = None
-        value = known[name] = given.get(name, default)
+        value = given.get(name, default)
+        known[name] = params[name] = value
         if value == default:
             defaults += (name,)
         if isinstance(parameter, Choice):
             for option in parameter.options:
-                known.setdefault(option, option == value)
-    return defaults
+                if option not in known:
+                    known[option] = options[option] = option == value
+    return Settled(params, defaults, options | params)
 
 
 def is_users(landscape: Landscape) -> bool:
@@ -112,7 +148,8 @@ def units_of(landscape: Landscape) -> dict[str, float]:
 
 def facts(landscape: Landscape) -> dict[str, float]:
     """What a method's formulas may know of a landscape. A user's curvature is only a guess."""
-    (low, high), function = landscape.ends, catalogue.function_of(landscape)
+    low, high = landscape.ends
+    function = catalogue.function_of(landscape)
     return {
         "width": high - low,
         **units_of(landscape),
@@ -127,5 +164,6 @@ def completed(cell: Cell) -> Cell:
     method = catalogue.method_of(cell)
     if cell.params.keys() == method.parameters().keys():
         return cell
-    settling = Settling(method, facts(cell.landscape), cell.params | {"N": cell.N})
-    return settling.finish(cell, cell.params)
+    settling = Settling(method)
+    begun = settling.begin(facts(cell.landscape), cell.params | {"N": cell.N})
+    return settling.finish(begun, cell, cell.params)

@@ -69,23 +69,29 @@ def seconds_of(
     """Return the seconds of a batch however few runs it has, and of each run, at `slowness` 1."""
     usual = _OTHER_SOLVER if issubclass(method, Solver) else _OTHER_METHOD
     python, point, coordinate = usual if cell.from_plugin else METHODS.get(method.name, usual)
-    m, rotated = cell.landscape.m, cell.landscape.rotate
+    m = cell.landscape.m
     calls = max(steps, evaluations / held)
     own = calls * held * (point + m * coordinate)
     if method.name == "cma_es":  # Each search has about as many steps, and twice the population.
-        calls = (each_search := 150 + 30 * m) * math.log2(1 + calls / each_search)
+        each_search = 150 + 30 * m
+        calls = each_search * math.log2(1 + calls / each_search)
 
-    once, each = 1e9 * function.sized(m).overhead, 1.0
     if isinstance(function, Formula):
         once, each = _formula(function.graph, method.uses_gradient)
-    each += 0.3 * cell.landscape.confined
-    # A product reads each run's whole matrix, however few the points.
-    turns = (calls + evaluations / 4) * (1 + method.uses_gradient) + cell.checkpoints
-    rotations = rotated * m**2 * (turns * (0.1 if m < 48 else 0.22) + 20 + m / 25)
+    else:
+        once = 1e9 * function.sized(m).overhead
+        each = 1.0
+    if cell.landscape.confined:
+        each += 0.3
+    rotations = 0.0
+    if cell.landscape.rotate:  # A product reads each run's whole matrix, however few the points.
+        turns = (calls + evaluations / 4) * (2 if method.uses_gradient else 1) + cell.checkpoints
+        rotations = m**2 * (turns * (0.1 if m < 48 else 0.22) + 20 + m / 25)
+        python += 8
     looks = cell.checkpoints * (held if getattr(method, "population", False) else 1)
     recording = 500 + 60 * cell.checkpoints + 10 * m
     run = own + (evaluations + looks) * (once + m * each) + rotations + recording
-    batch = 500 + 25 * cell.checkpoints + calls * (python + 8 * rotated)
+    batch = 500 + 25 * cell.checkpoints + calls * python
     return 1e-6 * batch, 1e-9 * run
 
 
@@ -99,7 +105,11 @@ def slowness() -> float:
 @lru_cache(maxsize=256)
 def _formula(root: Node, with_gradient: bool) -> tuple[float, float]:
     """Return the nanoseconds for a point, and for each of its coordinates."""
-    times = [0.0, 0.0]
+    once = each = 0.0
     for node in in_order([root, *(gradient(root).values() if with_gradient else ())]):
-        times[node.trim is not None] += node.varies * _OPERATIONS.get(node.op, _LIBRARY_CALL)
-    return times[0], times[1]
+        nanoseconds = _OPERATIONS.get(node.op, _LIBRARY_CALL) if node.varies else 0
+        if node.trim is None:
+            once += nanoseconds
+        else:
+            each += nanoseconds
+    return once, each

@@ -71,13 +71,14 @@ class Placer:
         return self.combiner.count(self.axes(origin))
 
     def entries(self, origin: Origin) -> Iterator[PlannedCell]:
-        method, function = self.methods[origin[0]], self.functions[origin[1]]
+        if not self.count(origin):
+            return
+        method = self.methods[origin[0]]
+        method.check_gradient(self.functions[origin[1]])
         only = {k: v for k, v in (method.choice.only or {}).items() if k != "function"}
-        if self.count(origin):
-            method.check_gradient(function)
-            for point in self.combiner.points(self.axes(origin)):
-                if all(point.get(name, values[0]) in values for name, values in only.items()):
-                    yield self._entry(origin, point, method.setting)
+        for point in self.combiner.points(self.axes(origin)):
+            if not only or all(point.get(name, own[0]) in own for name, own in only.items()):
+                yield self._entry(origin, point, method.setting)
 
     def place(self, request: Request) -> PlannedCell:
         like = request.like
@@ -85,17 +86,14 @@ class Placer:
         function = self.functions[origin[1]]
         point = {k: v for k, v in like.axes.items() if k not in ("method", "function")}
         # Its function was surveyed then. Data that has changed since must not slip in unseen.
-        if (key := _key(origin, function, point)) not in self._situations:
+        key = _key(origin, function, point)
+        if key not in self._situations:
             differences = function.choice.finite_differences
             landscape = like.cell.landscape.replace(finite_differences=differences)
             self._situations[key] = self._situation(landscape, like.cell.start, like.criterion)
         setting = (self.methods[origin[0]].setting or {}) | (request.setting or {})
         entry = self._entry(origin, point | request.axes, setting or None, request.trial_seed)
-        if (needs(entry.cell), entry.cell.version, entry.cell.engine) != (
-            needs(like.cell),
-            like.cell.version,
-            like.cell.engine,
-        ):
+        if _code_of(entry.cell) != _code_of(like.cell):
             raise OptsweepError(
                 "its code has changed since it was submitted; submit the spec again"
             )
@@ -104,8 +102,10 @@ class Placer:
     def _entry(
         self, origin: Origin, point: dict[str, Any], setting: Any, trial_seed: int | None = None
     ) -> PlannedCell:
-        method, function = self.methods[origin[0]], self.functions[origin[1]]
-        if (key := _key(origin, function, point)) not in self._situations:
+        method = self.methods[origin[0]]
+        function = self.functions[origin[1]]
+        key = _key(origin, function, point)
+        if key not in self._situations:
             self._situations[key] = self._survey(function, self._labels[origin[1]], point)
         situation, criterion = self._situations[key]
         cell = method.cell(self.spec, situation, point | setting if setting else point, trial_seed)
@@ -117,7 +117,8 @@ class Placer:
     def _survey(
         self, function: ResolvedFunction, label: str, point: dict[str, Any]
     ) -> tuple[Situation, Criterion]:
-        spec, landscape = self.spec, function.at(point).landscape(point["m"], self._identify)
+        spec = self.spec
+        landscape = function.at(point).landscape(point["m"], self._identify)
         own = function.function.success if landscape.minimum is not None else None
         usual = own or default_criterion(landscape)
         criterion = criterion_for(landscape, spec.success, usual)
@@ -130,6 +131,10 @@ class Placer:
         landscape: Landscape, start: ResolvedStart, criterion: Criterion
     ) -> tuple[Situation, Criterion]:
         return Situation(landscape=landscape, start=start, facts=facts(landscape)), criterion
+
+
+def _code_of(cell: Cell) -> tuple[object, ...]:
+    return needs(cell), cell.version, cell.engine
 
 
 def _key(origin: Origin, function: ResolvedFunction, point: dict[str, Any]) -> tuple[object, ...]:

@@ -11,7 +11,7 @@ from optsweep import catalogue
 from optsweep.core.cell import ENGINE_REVISION, Cell, Landscape, ResolvedStart, Value
 from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, unknown
 from optsweep.engine.cost import start_cost
-from optsweep.engine.defaults import Settling, is_users
+from optsweep.engine.defaults import Settled, Settling, is_users
 from optsweep.formula.parse import calculate
 from optsweep.planning.combining import Combiner
 from optsweep.planning.resolved_function import ResolvedFunction
@@ -20,12 +20,15 @@ from optsweep.protocol.method import Algorithm, Method
 from optsweep.protocol.parameters import Choice, Count, Flag, Number, Parameter
 from optsweep.spec.axes import Range
 from optsweep.spec.dimension import Dimension
-from optsweep.spec.model import DEFAULT_N, MethodChoice, Spec, Stop
+from optsweep.spec.model import DEFAULT_N, MethodChoice, Record, Spec, Stop
 from optsweep.spec.tune_and_threshold import Tune
 from optsweep.survey.curvature import curvature_of
 
 DEFAULT_STEPS = 1000
 _NO_STOP = Stop()
+_NO_RECORD = Record(points=2, coordinates=0)
+#: Cells of one shape come close together, so few shapes need remembering.
+_MOST_SHAPES = 1024
 _SIZES = "N", "steps", "budget"
 _SIZE = Count("", 1, most=2**32 - 1)
 
@@ -35,7 +38,7 @@ class Situation(NamedTuple):
 
     landscape: Landscape
     start: ResolvedStart
-    facts: dict[str, float] = {}
+    facts: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ class ResolvedMethod:
     setting: dict[str, Value] | None
     tune: Tune | None
     space: list[Dimension]
-    _shapes: dict[tuple[object, ...], tuple[Settling, Cell]] = field(default_factory=dict)
-    _curvatures: dict[int, float] = field(default_factory=dict)
+    _shapes: dict[tuple[object, ...], tuple[Settled, Cell]] = field(default_factory=dict)
+    _known_facts: dict[int, dict[str, float]] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -104,74 +107,90 @@ class ResolvedMethod:
 
     def _facts(self, situation: Situation) -> dict[str, float]:
         """Measuring the curvature takes calls, so that waits for a method which needs it."""
-        if not (self._uses_curvature and is_users(situation.landscape)):
-            return situation.facts
-        if id(situation) not in self._curvatures:
-            self._curvatures[id(situation)] = curvature_of(situation.landscape)
-        return situation.facts | {"curvature": self._curvatures[id(situation)]}
+        if id(situation) not in self._known_facts:
+            facts = situation.facts
+            if self._uses_curvature and is_users(situation.landscape):
+                facts = facts | {"curvature": curvature_of(situation.landscape)}
+            self._known_facts[id(situation)] = facts
+        return self._known_facts[id(situation)]
+
+    @cached_property
+    def _settling(self) -> Settling:
+        return Settling(self.method)
 
     def cell(
         self, spec: Spec, situation: Situation, values: dict[str, Any], trial_seed: int | None
     ) -> Cell:
         """Return the cell with these values. A trial's runs are its own, and record nothing."""
-        exact = [id(v) if type(v := values.get(name)) is list else v for name in self._exact]
-        if (key := (id(situation), trial_seed, *exact)) not in self._shapes:
-            places = {name: (name,) for name in _SIZES} | {
-                "N": (*self.place * bool(self.choice.N), "N")
-            }
-            sizes: Any = {
-                "N": DEFAULT_N
-                if self.method.uses_N or (self.method.whole_run and self.paced)
-                else None,
-                "budget": spec.budget,
-            } | values
-            given = values | {
-                k: _sized(places[k], sizes.get(k), situation.landscape.m) for k in places
-            }
-            with blame(*self.place):
-                settling = Settling(self.method, self._facts(situation), given)
-            shape = self._shape(spec, situation, given, settling)
-            if not self.method.uses_N and "N" not in values:
-                shape = shape._replace(N=None)
-            if trial_seed is not None:
-                shape = shape._replace(seed=trial_seed, checkpoints=2, coordinates=0)
-            self._shapes[key] = settling, shape.replace()
-        settling, shape = self._shapes[key]
-        with blame(*self.place):
-            return settling.finish(shape, values)
+        exact = [id(v) if type(v) is list else v for v in map(values.get, self._exact)]
+        key = (id(situation), trial_seed, *exact)
+        begun, shape = self._shapes.get(key) or self._shape(spec, situation, values, trial_seed)
+        try:
+            cell = self._settling.finish(begun, shape, values)
+        except ValueError:
+            with blame(*self.place):  # Around each cell, it would slow a large plan.
+                raise
+        if len(self._shapes) == _MOST_SHAPES:
+            self._shapes.clear()
+        self._shapes[key] = begun, cell
+        return cell
+
+    def _with_sizes(self, spec: Spec, values: dict[str, Any], m: int) -> dict[str, Any]:
+        """Add N, `steps` and `budget`, each as a number or None."""
+        # Without a budget, a whole-run method gets what N points would cost in that many steps.
+        needs_N = self.method.uses_N or (self.method.whole_run and self.paced)
+        given: dict[str, Any] = {
+            "N": DEFAULT_N if needs_N else None,
+            "steps": None,
+            "budget": spec.budget,
+            **values,
+        }
+        for name in _SIZES:
+            if isinstance(given[name], str):
+                own = self.place if name == "N" and self.choice.N else ()
+                given[name] = _sized((*own, name), given[name], m)
+        return given
 
     def _shape(
-        self, spec: Spec, situation: Situation, axes: dict[str, Any], settling: Settling
-    ) -> Cell:
+        self, spec: Spec, situation: Situation, values: dict[str, Any], trial_seed: int | None
+    ) -> tuple[Settled, Cell]:
         """Return a cell that lacks only its real-valued parameters, and its ids."""
-        landscape, start, weight = situation.landscape, situation.start, 1.0
-        if not self.method.needs_gradient(axes):
-            landscape = (
-                landscape.replace(finite_differences=False)
-                if landscape.finite_differences
-                else landscape
-            )
-        elif spec.gradient_weight and axes["budget"] and not landscape.finite_differences:
-            weight = float(landscape.m if spec.gradient_weight == "m" else spec.gradient_weight)
-        stop, kept = spec.stop or _NO_STOP, spec.record.coordinates
+        method = self.method
+        landscape, start, _ = situation
+        m = landscape.m
+        given = self._with_sizes(spec, values, m)
+        try:
+            begun = self._settling.begin(self._facts(situation), given)
+        except ValueError:
+            with blame(*self.place):
+                raise
+
+        weight = 1.0
+        if not method.needs_gradient(given):
+            if landscape.finite_differences:
+                landscape = landscape.replace(finite_differences=False)
+        elif spec.gradient_weight and given["budget"] and not landscape.finite_differences:
+            weight = float(m if spec.gradient_weight == "m" else spec.gradient_weight)
         price = weight * landscape.gradient_cost
-        steps, budget = self._length(axes["budget"], axes["steps"], price, start, settling.known)
-        return Cell(
-            method=self.method.name,
+        steps, budget = self._length(given["budget"], given["steps"], price, start, begun.names)
+        stop = spec.stop or _NO_STOP
+        record = spec.record if trial_seed is None else _NO_RECORD
+        return begun, Cell(
+            method=method.name,
             version=self.version,
-            params=settling.params,
-            defaults=settling.defaults,
+            params=begun.params,
+            defaults=begun.defaults,
             landscape=landscape,
-            N=axes["N"],
+            N=given["N"] if method.uses_N or "N" in values else None,
             steps=steps,
             budget=budget,
             gradient_weight=weight,
-            stop_move=None if self.method.whole_run else stop.move,
+            stop_move=None if method.whole_run else stop.move,
             stop_gap=None if landscape.noisy else stop.gap,  # No method can see the true gap.
-            seed=spec.seed,
+            seed=spec.seed if trial_seed is None else trial_seed,
             start=start,
-            checkpoints=min(spec.record.points, steps + 1),
-            coordinates=landscape.m if kept == "all" else min(kept, landscape.m),
+            checkpoints=min(record.points, steps + 1),
+            coordinates=m if record.coordinates == "all" else min(record.coordinates, m),
             engine=ENGINE_REVISION,
         )
 
@@ -187,26 +206,25 @@ class ResolvedMethod:
         if self.method.whole_run or not issubclass(self.method, Method):
             budget = budget or (steps or DEFAULT_STEPS) * known["N"]
             return budget, budget
-        setup, cost = (
-            int(calculate(formula, known)) * price
-            for formula in (self.method.setup_cost, self.method.step_cost)
-        )
-        setup += start_cost(self.method, start)
-        if budget is None or cost == 0:
+        if budget is None:
+            return steps or DEFAULT_STEPS, None
+        cost = int(calculate(self.method.step_cost, known)) * price
+        if cost == 0:
             return steps or DEFAULT_STEPS, budget
+        setup = int(calculate(self.method.setup_cost, known)) * price
+        setup += start_cost(self.method, start)
         if budget < setup + cost:
             least = math.ceil(setup + cost)
             cause = f"one step of {self.label} takes {least:,} evaluations, not {budget:,}"
-            raise SpecError.at(("budget",), cause + f", at N = {known['N']}" * bool(known["N"]))
+            raise SpecError.at(("budget",), f"{cause}, at N = {known['N']}")
         return steps or int((budget - setup) // cost), budget
 
 
-def _sized(place: Place, size: int | str | None, m: int) -> int | None:
+def _sized(place: Place, size: str, m: int) -> int:
     """Work out a formula over m."""
-    if not isinstance(size, str):
-        return size
     with blame(*place):
-        if not 1 <= (number := calculate(size, {"m": m})) < 2**32:
+        number = calculate(size, {"m": m})
+        if not 1 <= number < 2**32:
             raise ValueError(f"{size} is {number:g} at m = {m}; expected 1 to {2**32 - 1:,}")
         if not math.isclose(number, round(number)):
             raise ValueError(f"{size} is {number:g} at m = {m}; make it whole with floor or round")
@@ -302,7 +320,7 @@ def _size_axes(
     if paced and (method.uses_N or (method.whole_run and N)):
         sizes["N"] = N or [DEFAULT_N]
     elif choice.N:
-        hint = "; its population is grid: {popsize: …}" * ("popsize" in method.parameters())
+        hint = "; its population is grid: {popsize: …}" if "popsize" in method.parameters() else ""
         raise SpecError.at((*place, "N"), f"{method.name} does not use N{hint}")
     if paced and spec.steps:
         sizes["steps"] = spec.steps
@@ -345,5 +363,6 @@ def _refuse_unknown(place: Place, grid: dict[str, Any], valid: Collection[str]) 
             return f"{name} is a key of the spec itself; move it out of grid"
         return unknown("parameter", name, valid)
 
-    if strays := [name for name in grid if name not in valid]:
+    strays = [name for name in grid if name not in valid]
+    if strays:
         raise SpecError(*(Fault((*place, name), cause(name)) for name in strays[:MOST_FAULTS]))
