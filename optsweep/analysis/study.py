@@ -20,7 +20,9 @@ from optsweep.statistics.effects import Losses
 from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
 
-MOST_STUDIES, MOST_SETTINGS, _LEAST_RUNS = 32, 3000, 16
+MOST_STUDIES = 32
+MOST_SETTINGS = 3000
+_LEAST_RUNS = 16
 #: What is analysed for each aim. All but a rate are averaged as logarithms.
 OUTCOMES = {
     "success_rate": "Success rate",
@@ -60,7 +62,9 @@ def outcome_of(metric: str, losses: Array) -> Array:
 def studies(selection: Selection) -> Iterator[Study]:
     groups: dict[object, list[CellResult]] = defaultdict(list)
     followers = {name for group in _zipped(selection) for name in group[1:]}
-    apart = ["method", "function", *["m"] * all("m" not in group for group in selection.linked)]
+    apart = ["method", "function"]
+    if all("m" not in group for group in selection.linked):
+        apart.append("m")
     for member in selection.sound().members:
         if member.tally.runs:
             place = tuple(map(member.axes.get, apart))
@@ -70,15 +74,18 @@ def studies(selection: Selection) -> Iterator[Study]:
         raise SpecError.at(("where",), cause)
     moving = varying(selection)
     for members in groups.values():
-        first, own = members[0].axes, moving[str(members[0].axes["method"])]
+        first = members[0].axes
+        own = moving[str(first["method"])]
         same = [name for name in first if all(m.axes.get(name) == first[name] for m in members)]
         names = [name for name in own if name not in {*same, *apart, *followers}]
         settings = defaultdict(list)
         for member in members:
-            if setting := _setting(member, names):
+            setting = _setting(member, names)
+            if setting:
                 settings[tuple((k, hashable(v)) for k, v in setting.items())].append(member)
         kept = np.sort(np.random.default_rng(0).permutation(len(settings))[:MOST_SETTINGS])
-        places = list(map(list(settings).__getitem__, kept))
+        every = list(settings)
+        places = [every[k] for k in kept]
         columns = [c for c in map(_column, zip(*places, strict=True)) if np.ptp(c.values)]
         if columns and sum(member.tally.runs for member in members) >= _LEAST_RUNS:
             axes = {name: first[name] for name in same if name in apart or name in own}
@@ -93,8 +100,13 @@ def _setting(member: CellResult, axes: list[str]) -> dict[str, Any]:
     """A trial of the defaults has none."""
     if not member.step.round:
         return {name: member.axes.get(name) for name in axes}
-    chosen = (member.setting or {}).items() if member.step.point else ()
-    return dict((f"{k} ÷ default", f) if (f := factor_in(v)) else (k, v) for k, v in chosen)
+    if not member.step.point:
+        return {}
+    setting = {}
+    for name, value in (member.setting or {}).items():
+        factor = factor_in(value)
+        setting |= {f"{name} ÷ default": factor} if factor else {name: value}
+    return setting
 
 
 def _column(pairs: tuple[tuple[str, Any], ...]) -> Column:
@@ -125,7 +137,8 @@ def losses_of(selection: Selection, study: Study, metric: str) -> Losses:
         problem = problems.setdefault(landscape.identity, len(problems))
         cells.append((rows[member.id], problem, own))
     settings, places, losses = zip(*cells, strict=True)
-    counts, loss = list(map(len, losses)), np.concatenate(losses)
+    counts = list(map(len, losses))
+    loss = np.concatenate(losses)
     worst = loss[np.isfinite(loss)].max(initial=-np.inf) + np.log10(2)
     return Losses(
         setting=np.repeat(settings, counts),

@@ -17,7 +17,8 @@ from optsweep.runs import CHECKPOINT, METRICS, TARGETS
 BATCH_NUMBERS = 2**18
 _BATCH_BYTES = 2**26
 #: Of a run's history.
-_USUAL_ENTRIES, _ENTRY_BYTES = 100, 12
+_USUAL_ENTRIES = 100
+_ENTRY_BYTES = 12
 
 
 class Cost(NamedTuple):

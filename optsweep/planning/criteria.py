@@ -25,15 +25,13 @@ def criterion_for(
     landscape: Landscape, success: Success | None, usual: Criterion | None
 ) -> Criterion:
     """Apply what is given to the usual criterion, or refuse what the function cannot support."""
-    name, success = landscape.expression or landscape.name, success or Success.model_construct()
+    name = landscape.expression or landscape.name
+    success = success or Success.model_construct()
     limits = success.model_dump(include={"distance", "gap", "value"}, exclude_none=True)
     usual = usual or Criterion(relative=True, default=True)
     norm = success.norm or ("euclidean" if usual.default else usual.norm)
-    if (
-        success.norm
-        and "distance" not in limits
-        and (limits or usual.limits.keys() != {"distance"})
-    ):
+    by_distance = "distance" in limits if limits else usual.limits.keys() == {"distance"}
+    if success.norm and not by_distance:
         raise _refusal("norm goes with a distance")
     judge = success.judge or usual.judge
     if not limits:
@@ -76,7 +74,8 @@ def criterion_for_stored(cell: Cell, success: Success, own: Criterion) -> Criter
 def _rival_distance(landscape: Landscape, criterion: Criterion) -> float:
     if landscape.rival is None:
         return 0.0
-    box, offset = Box(landscape), np.abs(np.subtract(landscape.rival, landscape.minimizer))  # type: ignore[arg-type]
+    box = Box(landscape)
+    offset = np.abs(np.subtract(landscape.rival, landscape.minimizer))  # type: ignore[arg-type]
     if criterion.norm == "range":
         return (offset[box.free] / box.ranges[box.free]).max()
     return offset.max() if criterion.norm == "max" else float(np.linalg.norm(offset))

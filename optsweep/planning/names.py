@@ -18,7 +18,8 @@ def checked(content: Any, methods: Iterable[str], functions: Iterable[str]) -> S
             with blame(*place):
                 catalogue.named(kind, name, known[kind])
         except SpecError as error:
-            if len(faults := [*faults, *error.faults]) == MOST_FAULTS:
+            faults += error.faults
+            if len(faults) == MOST_FAULTS:
                 break
     try:
         spec = Spec.check(content)
@@ -31,7 +32,9 @@ def checked(content: Any, methods: Iterable[str], functions: Iterable[str]) -> S
 
 def names_in(content: Any) -> Iterator[tuple[str, Place, str]]:
     """Yield the kind, place and name of each method and function, however faulty the rest."""
-    for kind in ("method", "function") if isinstance(content, dict) else ():
+    if not isinstance(content, dict):
+        return
+    for kind in "method", "function":
         for k, entry in enumerate(as_entries(content.get(kind))):
-            if isinstance(entry, dict) and isinstance(name := entry.get("name"), str):
-                yield kind, (kind, k, "name"), name
+            if isinstance(entry, dict) and isinstance(entry.get("name"), str):
+                yield kind, (kind, k, "name"), entry["name"]

@@ -109,10 +109,11 @@ class Placer:
             self._situations[key] = self._survey(function, self._labels[origin[1]], point)
         situation, criterion = self._situations[key]
         cell = method.cell(self.spec, situation, point | setting if setting else point, trial_seed)
-        if cell.shape not in self._costs:
-            self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, situation.facts))
+        cost = self._costs.get(cell.shape)
+        if cost is None:
+            cost = self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, situation.facts))
         axes = {"method": method.label, "function": self._labels[origin[1]], **point}
-        return PlannedCell(cell, axes, criterion, self._costs[cell.shape], setting)
+        return PlannedCell(cell, axes, criterion, cost, setting)
 
     def _survey(
         self, function: ResolvedFunction, label: str, point: dict[str, Any]

@@ -109,7 +109,7 @@ class Plan:
     def _shapes(self) -> list[PlannedCell]:
         return list({(e.cell.shape, e.axes["function"]): e for e in self.entries}.values())
 
-    @property
+    @cached_property
     def remarks(self) -> list[str]:
         """What every caption must say: which built-in names are the user's, what moves together
         and what was tuned.
@@ -117,11 +117,9 @@ class Plan:
         cells = [entry.cell for entry in self._shapes]
         used = {("method", cell.method) for cell in cells if cell.from_plugin}
         used |= {("function", c.landscape.name) for c in cells if c.landscape.from_plugin}
+        replaced = [(kind, name) for kind, name in sorted(used) if replaces_built_in(kind, name)]
         return [
-            f"{name} is a plug-in, and not the built-in {kind}"
-            for kind, name in sorted(used)
-            if replaces_built_in(kind, name)
-        ] + [
+            *(f"{name} is a plug-in, and not the built-in {kind}" for kind, name in replaced),
             *self._idle_stops(),
             *self._budgets(),
             *self._links(),
@@ -159,7 +157,8 @@ class Plan:
     def _left_out(self) -> Iterator[str]:
         for label in dict.fromkeys(m.label or m.name for m in self.spec.method if m.only):
             sizes = {entry.axes["m"] for entry in self.entries if entry.axes["method"] == label}
-            if isinstance(self.spec.m, list) and (lacking := sorted(set(self.spec.m) - sizes)):
+            lacking = sorted(set(self.spec.m) - sizes) if isinstance(self.spec.m, list) else []
+            if lacking:
                 yield f"{label} is left out at m = {', '.join(map(str, lacking))}, by its `only`"
             functions = {e.axes["function"] for e in self.entries if e.axes["method"] == label}
             if len(functions) < len(self.spec.function):
@@ -175,7 +174,9 @@ class Plan:
                 rows = dict.fromkeys(
                     ", ".join(str(e.axes.get(n, "any")) for n in names) for e in self.entries
                 )
-                listed = [f"({row})" for row in [*rows][:8]] + ["…"] * (len(rows) > 8)
+                listed = [f"({row})" for row in list(rows)[:8]]
+                if len(rows) > 8:
+                    listed.append("…")
                 yield f"Moving together: ({', '.join(names)}) = {', '.join(listed)}"
 
 
@@ -195,7 +196,10 @@ def plan(spec: Spec, identify: bool = True) -> Plan:
     numbers += sum(len(value) for _, value in spec.start or () if isinstance(value, list))
     limit((), cells * numbers, limits.CELL_NUMBERS, "numbers in its cells' vectors and matrices")
 
-    found = {_place_of(e): (origin, e) for origin in placer.origins for e in placer.entries(origin)}
+    found = {}
+    for origin in placer.origins:
+        for entry in placer.entries(origin):
+            found[_place_of(entry)] = origin, entry
     entries = [entry for _, entry in found.values()]
     _check_only(placer, entries)
     stored = spec.most_runs * sum(entry.cost.run_bytes for entry in entries)
@@ -236,7 +240,8 @@ def _check_only(placer: Placer, entries: list[PlannedCell]) -> None:
 
 def _resolved(placer: Placer) -> Spec:
     """Return the spec with its names and values as they were understood."""
-    spec, methods = placer.spec, placer.methods
+    spec = placer.spec
+    methods = placer.methods
     shared = {
         name: method.axes[name]
         for method in methods
@@ -245,8 +250,8 @@ def _resolved(placer: Placer) -> Spec:
     }
     sizes = {
         name: placer.combiner.distinct(name, values)
-        for name in ("m", "N", "steps", "budget")
-        if isinstance(values := getattr(spec, name), list)
+        for name, values in spec
+        if name in ("m", "N", "steps", "budget") and isinstance(values, list)
     }
     choices = {
         "method": [method.choice for method in methods],

@@ -1,7 +1,7 @@
 """Resolve a spec's functions: one landscape for each function and dimension."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,10 +47,16 @@ class ResolvedFunction:
 
     def at(self, point: dict[str, Any]) -> "ResolvedFunction":
         """Give the settings that vary their values at a point."""
-        own, params = dict[str, Any](), dict(self.choice.params)
+        own: dict[str, Any] = {}
+        params = dict(self.choice.params)
         for name, key in self.keys.items():
-            value = json.loads(v) if str(v := point[name]).startswith("[") else v
-            (params if key[1:] else own)[str(key[-1])] = value
+            value = point[name]
+            if str(value).startswith("["):
+                value = json.loads(value)
+            if key[0] == "params":
+                params[str(key[1])] = value
+            else:
+                own[name] = value
         return replace(self, choice=self.choice.model_copy(update=own | {"params": params}))
 
     @property
@@ -60,8 +66,11 @@ class ResolvedFunction:
     @property
     def numbers(self) -> int:
         """The most numbers that a landscape holds in vectors, such as a checked minimizer."""
-        vectors = len(_vectors(self._first.choice)) + isinstance(self.choice.minimizer, float)
-        vectors += 4 * isinstance(self.choice.bounds or self.function.bounds, list)
+        vectors = len(_vectors(self._first.choice))
+        if isinstance(self.choice.minimizer, float):
+            vectors += 1
+        if isinstance(self.choice.bounds or self.function.bounds, list):
+            vectors += 4
         return vectors * max(self.dimensions)
 
     @property
@@ -69,11 +78,12 @@ class ResolvedFunction:
         return self.at({name: values[0] for name, values in self.axes.items() if values})
 
     def landscape(self, m: int, identify: bool = False) -> Landscape:
-        choice, function = self.choice, self.function.sized(m)
+        choice = self.choice
+        function = self.function.sized(m)
         least, most = function.dimensions
         if not least <= m <= most:
             allowed = least if least == most else f"from {least} to {most:,}"
-            hint = "; the entries of x count from 0" * bool(choice.expression and m < least)
+            hint = "; the entries of x count from 0" if choice.expression and m < least else ""
             place = (*self.place, "m") if choice.m else ("m",)
             raise SpecError.at(place, f"{self.name} has m {allowed}, not {m:,}{hint}")
         for key, vector in _vectors(choice).items():
@@ -162,9 +172,9 @@ def resolve_functions(spec: Spec, combiner: Combiner, taken: set[str]) -> list[R
 
 def _members(choice: FunctionChoice) -> list[FunctionChoice]:
     """`bbob` names all 24, unless a plug-in has that name."""
-    if letters(choice.name or "") != WHOLE_SUITE or WHOLE_SUITE in map(
-        letters, catalogue.functions()
-    ):
+    if letters(choice.name or "") != WHOLE_SUITE:
+        return [choice]
+    if WHOLE_SUITE in map(letters, catalogue.functions()):
         return [choice]
     labels = (choice.label and f"{choice.label} f{member.number}" for member in SUITE)
     return [
@@ -214,10 +224,11 @@ def _axes(
 ) -> tuple[dict[str, list[Any]], dict[str, Place]]:
     keys: dict[str, Place] = {"shift": ("shift",), "noise": ("noise",)}
     taken = taken | {*Spec.model_fields, *keys}
-    keys |= {OWN * (name in taken) + name: ("params", name) for name in choice.params}
+    for name in choice.params:
+        keys[OWN + name if name in taken else name] = ("params", name)
     given: dict[str, Any] = {"m": choice.m or spec.m}
     for name, key in keys.items():
-        value = choice.params[str(key[1])] if key[1:] else getattr(choice, name)
+        value = choice.params[str(key[1])] if key[0] == "params" else getattr(choice, name)
         if isinstance(value, Each | Range):
             given[name] = value.each if isinstance(value, Each) else value
     for name, ends in combiner.searched.items():
@@ -225,7 +236,8 @@ def _axes(
             given[name] = [_far_end(name, ends, given.get(name))]
     axes = {}
     for name, axis in given.items():
-        if values := axis and combiner.drawn(name, axis, name == "m"):
+        if axis:
+            values = combiner.drawn(name, axis, is_whole=name == "m")
             labelled = [str(value) if isinstance(value, list) else value for value in values]
             axes[name] = combiner.distinct(name, labelled)
     if min([*axes.get("noise", [0]), *combiner.searched.get("noise", ())]) < 0:
@@ -277,16 +289,12 @@ def labels(found: list[ResolvedFunction]) -> list[str]:
         resolved.choice.model_dump(exclude={"label", "m", "params"}) | resolved.choice.params
         for resolved in found
     ]
-    values = Counter(
-        base_and_key
-        for base_and_key, _ in {
-            ((base, key), str(value))
-            for base, setting in zip(bases, settings, strict=True)
-            for key, value in setting.items()
-        }
-    )
+    values: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for base, setting in zip(bases, settings, strict=True):
+        for key, value in setting.items():
+            values[base, key].add(str(value))
     details = [
-        ", ".join(f"{key}={value}" for key, value in setting.items() if values[base, key] > 1)
+        ", ".join(f"{key}={value}" for key, value in setting.items() if len(values[base, key]) > 1)
         for base, setting in zip(bases, settings, strict=True)
     ]
     return [f"{base} ({more})" if more else base for base, more in zip(bases, details, strict=True)]
@@ -299,8 +307,9 @@ def resolve_start(start: Start | None, landscape: Landscape) -> ResolvedStart:
         _check_length(("start", key), vector, landscape.m)
     for key in given.keys() - {"spread"}:
         checked = np.where(box.ranges, landscape.walled, key == "point")
-        limits = np.where(checked, box.low, -np.inf), np.where(checked, box.high, np.inf)
-        _check_inside(("start", key), given[key], *limits)
+        lowest = np.where(checked, box.low, -np.inf)
+        highest = np.where(checked, box.high, np.inf)
+        _check_inside(("start", key), given[key], lowest, highest)
     if np.any(np.greater(given.get("low", 0), given.get("high", 0))):
         raise SpecError.at(("start",), "low must be below high")
     low, high = (box.low.tolist(), box.high.tolist()) if box.scaled else landscape.bounds

@@ -23,6 +23,7 @@ from optsweep.formula.parse import tidy
 from optsweep.spec.section import Section
 
 FORMS = "a range is {linear: [a, b], num: n}, {linear: [a, b], step: s} or {log: [a, b], num: n}"
+_FORM_KEYS = {"linear"}, {"linear", "num"}, {"linear", "step"}, {"log"}, {"log", "num"}
 
 _AS_IT_IS = PlainSerializer(lambda axis: axis, Any)
 
@@ -37,10 +38,7 @@ class Range(Section):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        if self.given() - {"num"} not in ({"linear"}, {"log"}) and self.given() != {
-            "linear",
-            "step",
-        }:
+        if self.given() not in _FORM_KEYS:
             raise ValueError(FORMS)
         return self
 
@@ -52,12 +50,17 @@ class Range(Section):
         """Return the value this far along, with the digits that tell it from its neighbours."""
         low, high = self.linear or self.log or (0, 0)
         a, b = sorted((low, high))
-        a, b = (a - 0.499, b + 0.499) if is_whole and (a > 0.5 or self.linear) else (a, b)
+        if is_whole and (a > 0.5 or self.linear):  # The ends get as wide a stretch as the rest.
+            a -= 0.499
+            b += 0.499
         value = a + share * (b - a) if self.linear else a * (b / a) ** share
-        if is_whole or a == b:
-            return round(value) if is_whole else a
+        if is_whole:
+            return round(value)
+        if a == b:
+            return a
         scale = b - a if self.linear else value * min(math.log(b / a), 1)
-        return min(max(round(value, digits - 1 - math.floor(math.log10(scale))), a), b)
+        decimals = digits - 1 - math.floor(math.log10(scale))
+        return min(max(round(value, decimals), a), b)
 
     def values(self) -> list[float]:
         # Decimal arithmetic gives the numbers that a person lists: 0.9, not 0.9000000000000001.
@@ -93,7 +96,8 @@ def _listed(axis: Any, info: ValidationInfo) -> list[Any] | Range:
     if isinstance(axis, Each) or (isinstance(axis, dict) and "each" in axis):
         axis = Each.model_validate(axis).each
     elif isinstance(axis, dict | Range):
-        if (span := Range.model_validate(axis)).open:
+        span = Range.model_validate(axis)
+        if span.open:
             return span
         axis = span.values()
         if info.context is not None:
@@ -122,7 +126,7 @@ def _axis_of(
 
 def one_or_each(item: Any, lists_are_axes: bool = False) -> Any:
     """The type of a function's setting, whose axis is kept as `Each`."""
-    kinds = (dict, Range, Each, *[list] * lists_are_axes)
+    kinds = (dict, Range, Each, list) if lists_are_axes else (dict, Range, Each)
     read = _axis_of(item, list, alone=lambda value: not isinstance(value, kinds))
 
     def validate(axis: Any, info: ValidationInfo) -> Any:

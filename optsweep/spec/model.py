@@ -119,7 +119,8 @@ class FunctionChoice(Section):
     def _one_kind(self) -> Self:
         if (self.name is None) == (self.expression is None):
             raise ValueError("give either name or expression; an expression is named by its label")
-        if self.name is not None and (fixed := self.given() & {"bounds", "minimum", "minimizer"}):
+        fixed = self.given() & {"bounds", "minimum", "minimizer"}
+        if self.name is not None and fixed:
             raise ValueError(f"{min(fixed)} belongs to an expression; a named function has its own")
         if self.expression is not None and self.bounds is None:
             raise ValueError("an expression needs bounds: [low, high]")
@@ -275,18 +276,22 @@ class Spec(Section):
         """A threshold needs more runs. N gets no default here, as a copy could not tune it."""
         if not isinstance(data, dict):
             return data
-        searched = isinstance(rule := data.get("threshold"), dict) and rule.get("axis")
+        rule = data.get("threshold")
+        searched = isinstance(rule, dict) and rule.get("axis")
         return {"runs": _THRESHOLD_RUNS} | data if searched else data
 
     @model_validator(mode="after")
-    def _one_search(self) -> Self:
+    def _suits_its_threshold(self) -> Self:
+        if not self.threshold:
+            return self
         tunes = filter(None, map(self.tune_of, range(len(self.method))))
-        if self.threshold and any(tune.across for tune in tunes):
+        if any(tune.across for tune in tunes):
             cause = "a threshold tunes each of its cells apart; or tune first, and use the winners"
             raise SpecError.at(("tune", "across"), cause)
-        if self.threshold and not isinstance(self.runs, int):
+        if not isinstance(self.runs, int):
             raise SpecError.at(("runs",), "a threshold chooses its runs; give the most for a cell")
-        if self.threshold and self.most_runs < (least := self.threshold.least_runs):
+        least = self.threshold.least_runs
+        if self.most_runs < least:
             cause = (
                 f"telling a rate from {self.threshold.rate:g} takes at least {least:,} runs a cell"
             )
@@ -295,9 +300,10 @@ class Spec(Section):
 
     def tune_of(self, method: int) -> Tune | None:
         """A method's own settings win over the sweep's."""
-        given = [tune for tune in (self.tune, self.method[method].tune) if tune]
+        own = self.method[method].tune
+        given = [tune for tune in (self.tune, own) if tune]
         keys = {key: value for tune in given for key, value in tune if value is not None}
-        if (own := self.method[method].tune) and keys.get("runs") == 0:
+        if own and keys.get("runs") == 0:
             keys["runs"] = own.runs
         if self.threshold and keys.get("runs") is None:
             keys["runs"] = _THRESHOLD_TUNING
@@ -329,7 +335,8 @@ class Spec(Section):
     @property
     def linked(self) -> list[list[str]]:
         """The groups of axes that move together."""
-        return [*(self.zip or ()), *filter(None, [list(self.sampled)])]
+        zipped = self.zip or []
+        return [*zipped, list(self.sampled)] if self.sampled else zipped
 
     @property
     def most_runs(self) -> int:

@@ -66,7 +66,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _load_yaml(data: bytes) -> Any:
     """Look over the nodes before they are built, which is when aliases and merges expand."""
     yaml = YAML(typ="safe", pure=True)
-    if (root := yaml.compose(data)) is None:
+    root = yaml.compose(data)
+    if root is None:
         return None
     for count, node in enumerate(_expanded(root, depth=0)):
         if count > limits.SPEC_BYTES // 2:
@@ -102,7 +103,8 @@ def _review_keys(mapping: MappingNode) -> None:
 
 def _syntax_error(error: MarkedYAMLError, text: str) -> SpecError:
     """The parser stumbles where it cannot go on, which is often a line or more past the slip."""
-    context, mark = error.context or "", error.problem_mark or error.context_mark
+    context = error.context or ""
+    mark = error.problem_mark or error.context_mark
     no_colon = "expected `key: value`, with a colon and a space"
     if "simple key" in context:
         return _at(error.context_mark, no_colon)

@@ -33,7 +33,8 @@ class Section(BaseModel):
         if not isinstance(data, dict):
             keys = ", ".join(known)
             raise ValueError(f"expected a mapping with keys among {keys}, not {shown(data)}")
-        if not (strays := [key for key in data if key not in known][:MOST_FAULTS]):
+        strays = [key for key in data if key not in known][:MOST_FAULTS]
+        if not strays:
             return validate(data)
         faults = [Fault((str(key)[:60],), unknown("key", key, known)) for key in strays]
         try:
@@ -64,7 +65,8 @@ def _faults(error: ValidationError) -> list[Fault]:
 
 
 def _explain(details: ErrorDetails) -> list[Fault]:
-    place, cause = details["loc"], details.get("ctx", {}).get("error")
+    place = details["loc"]
+    cause = details.get("ctx", {}).get("error")
     if isinstance(cause, SpecError):
         return [Fault(place + fault.place, fault.cause) for fault in cause.faults]
     if details["type"] == "missing":
@@ -74,7 +76,8 @@ def _explain(details: ErrorDetails) -> list[Fault]:
 
 def one_of(kind: str, options: Any) -> BeforeValidator:
     def read(value: Any) -> str:
-        if (name := str(value).lower()) not in get_args(options):
+        name = str(value).lower()
+        if name not in get_args(options):
             raise ValueError(unknown(kind, value, get_args(options)))
         return name
 

@@ -6,7 +6,8 @@ left out if there is one value, or one for each cell.
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from operator import itemgetter
+from itertools import repeat
+from operator import is_, itemgetter
 from typing import Any
 
 import numpy as np
@@ -77,12 +78,14 @@ class CellTable:
     @cached_property
     def varying(self) -> list[str]:
         """The axes that the spec sets to several values for some method."""
-        methods, layouts = self.columns["axis.method"].codes, self.columns["axes"]
+        methods = self.columns["axis.method"].codes
+        layouts = self.columns["axes"]
         found: dict[str, None] = {}
         for own in np.split(np.argsort(methods), np.cumsum(np.bincount(methods))[:-1]):
             used = np.flatnonzero(np.bincount(layouts.codes[own]))
             for name in dict.fromkeys(name for code in used for name in layouts.values[code]):
-                if (column := self.axis(name)) and np.ptp(column.codes[own]):
+                column = self.axis(name)
+                if column and np.ptp(column.codes[own]):
                     found[name] = None
         return list(found)
 
@@ -121,14 +124,14 @@ def encode(entries: Sequence[PlannedCell], spec: Spec, remarks: list[str]) -> st
     columns: dict[str, Any] = dict(zip(Cell._fields, zip(*cells, strict=True), strict=True))
     params = columns["params"]
     columns |= {"params": list(map(tuple, params)), "axes": list(map(tuple, axes))}
-    for name in dict.fromkeys(name for names in dict.fromkeys(columns["params"]) for name in names):
+    for name in _names_in(columns["params"]):
         columns[f"param.{name}"] = [each.get(name) for each in params]
     columns |= {f"axis.{name}": [each.get(name) for each in axes] for name in _FIXED_AXES}
     for name in "N", "steps":
         columns[f"axis.{name}"] = [
             a.get(name, own) for a, own in zip(axes, columns[name], strict=True)
         ]
-    names = dict.fromkeys(name for names in dict.fromkeys(columns["axes"]) for name in names)
+    names = _names_in(columns["axes"])
     for name in [name for name in names if f"axis.{name}" not in columns]:
         own = [a.get(name, p.get(name)) for a, p in zip(axes, params, strict=True)]
         if own != columns.get(f"param.{name}"):  # It is no parameter, or was given as a formula.
@@ -143,9 +146,17 @@ def encode(entries: Sequence[PlannedCell], spec: Spec, remarks: list[str]) -> st
     return pydantic_core.to_json(whole).decode()
 
 
+def _names_in(layouts: list[tuple[str, ...]]) -> list[str]:
+    return list(dict.fromkeys(name for layout in dict.fromkeys(layouts) for name in layout))
+
+
 def _coded(items: Sequence[Any]) -> dict[str, Any]:
-    if isinstance(items[0], str | tuple) and len(set(map(type, items))) == 1:
-        keys, distinct = items, {item: item for item in dict.fromkeys(items)}
+    if all(map(is_, items, repeat(items[0]))):
+        return {"values": [items[0]]}
+    kinds = set(map(type, items))
+    if len(kinds) == 1 and issubclass(kinds.pop(), str | tuple | int):
+        keys = items
+        distinct = dict(zip(items, items, strict=True))
     else:  # As keys, 1, 1.0 and True would be one value, and lists could be none.
         objects = dict(zip(map(id, items), items, strict=True))
         texts = {place: repr(item) for place, item in objects.items()}

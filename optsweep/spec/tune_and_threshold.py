@@ -25,7 +25,9 @@ def _by_name(value: Any) -> Any:
 
 
 def _switch(value: Any) -> Any:
-    return {} if value is True else {"runs": 0} if value is False else value
+    if isinstance(value, bool):
+        return {} if value else {"runs": 0}
+    return value
 
 
 class Tune(Section):

@@ -16,10 +16,11 @@ _OFF = {"rotate": False, "finite_differences": False, "noise": 0}
 
 
 def as_yaml(spec: dict[str, Any], as_typed: bool = False) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = sys.maxsize
     yaml.indent(sequence=4, offset=2)
+    text = io.StringIO()
     yaml.dump(spec if as_typed else _without_blanks(spec), text)
     return text.getvalue()
 
@@ -70,11 +71,11 @@ def _line(fault: Fault, node: Node | None) -> int | None:
             start = node = node.value[key]
         elif isinstance(key, int):
             continue  # One entry may stand for a list of one.
-        elif isinstance(node, MappingNode) and (
-            hits := [p for p in node.value if p[0].value == key]
-        ):
-            start, node = hits[0]
         else:
-            break
+            pairs = node.value if isinstance(node, MappingNode) else []
+            hits = [pair for pair in pairs if pair[0].value == key]
+            if not hits:
+                break
+            start, node = hits[0]
         line = start.start_mark.line + 1
     return line

@@ -22,7 +22,8 @@ _SURE = 2.3
 def candidates(rule: Threshold, whole: bool) -> Array:
     """They are in even ratios. A range that holds 0 comes within 1e-4 of its size of that."""
     near, far = sorted([abs(rule.start), abs(rule.to)])
-    near = near if rule.start * rule.to > 0 else 1 if whole else far * 1e-4
+    if rule.start * rule.to <= 0:
+        near = 1 if whole else far * 1e-4
     count = _STEPS * (math.log(far) - math.log(near)) / (2 * math.atanh(rule.precision))
     sizes = np.geomspace(near, far, min(math.ceil(count) + 1, 50_000))
     digits = 2 - math.floor(math.log10(rule.precision))
@@ -45,10 +46,9 @@ def wanted(
         chosen = _closing_in(values, rates, rule, whole, most)
         more = {value: max(runs.get(value, 0) * 3 // 2, least) for value in chosen}
         more |= {value: 2 * runs[value] for value in _suspects(rates)}
-    elif chosen := _undecided(rates, most):
-        more = {value: 2 * runs[value] for value in chosen}
     else:
-        more = dict.fromkeys(_overlooked(values, rates), _SCAN_RUNS)
+        more = {value: 2 * runs[value] for value in _undecided(rates, most)}
+        more = more or dict.fromkeys(_overlooked(values, rates), _SCAN_RUNS)
     more = {value: min(-(-int(count) // 8) * 8, most) for value, count in more.items()}
     return {value: count for value, count in more.items() if count > runs.get(value, 0)}
 
@@ -73,7 +73,8 @@ def _undecided(rates: Rates, most: int) -> list[float]:
 
 def _overlooked(values: Array, rates: Rates) -> list[float]:
     """Look between the scan's values, then beside the nearest to the level, for a peak."""
-    if finer := [value for value in _scan(values, 2) if value not in rates.values]:
+    finer = [value for value in _scan(values, 2) if value not in rates.values]
+    if finer:
         return finer
     distances = np.abs(rates.successes / rates.runs - rates.level)
     if not np.ptp(distances) or len(distances) > len(_scan(values, 2)) + 4:
@@ -85,7 +86,8 @@ def _overlooked(values: Array, rates: Rates) -> list[float]:
 
 def _suspects(rates: Rates) -> list[float]:
     """Return the cells outside the interval that look as if the rate crossed back there."""
-    (first, last), places = rates.flips[0], np.arange(len(rates.runs))
+    first, last = rates.flips[0]
+    places = np.arange(len(rates.runs))
     expected = np.where(places < first, rates.sides[first], rates.sides[last])
     contrary = np.where(expected > 0, rates.below, rates.above) <= 0.25
     outside = (places < first) | (places > last)
@@ -113,8 +115,8 @@ def _closing_in(
     costs = np.where(hopeful, np.maximum(needed - runs, runs / 2), np.inf)
     costs[[0, -1]] = 0
 
-    before, after = (np.flatnonzero(side & (costs < np.inf)) for side in (past < 0, past >= 0))
-    before, after = before[-4 * _STEPS :, None], after[: 4 * _STEPS]
+    before = np.flatnonzero((past < 0) & (costs < np.inf))[-4 * _STEPS :, None]
+    after = np.flatnonzero((past >= 0) & (costs < np.inf))[: 4 * _STEPS]
     narrow = is_narrow(values[before], values[after], rule.precision, whole)
     totals = np.where(narrow, costs[before] + costs[after], np.inf)
     i, j = np.unravel_index(totals.argmin(), totals.shape) if narrow.any() else (-1, 0)

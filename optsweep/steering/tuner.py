@@ -28,7 +28,10 @@ _GROUP = 12
 _ELITE, _SPREAD, _JITTER = 0.35, 0.9, 0.045
 #: The chance that a draw takes any option afresh.
 _SWITCH = 0.3
-_SCREENED, _FITTED = 8, 500
+#: Each setting is the best of this many draws.
+_SCREENED = 8
+#: The model is fitted to this many of the latest settings.
+_FITTED = 500
 
 
 class Seen(NamedTuple):
@@ -62,7 +65,9 @@ def _rounds(runs: int) -> list[Round]:
     races = [
         Round(count, max(int(share * runs / count), each), race=True)
         for count, share in zip((finalists, min(finalists, 3)), _RACES, strict=True)
-    ][: 1 + (runs >= 256)]
+    ]
+    if runs < 256:
+        races = races[:1]
     settings = (runs - sum(race.settings * race.runs for race in races)) // each
     later = min(max(round(math.sqrt(settings) / 3.4), 2), 10)
     size = int((1 - _FIRST) * settings / later)
@@ -73,7 +78,8 @@ class Tuner:
     def __init__(self, space: Sequence[Dimension], seed: int) -> None:
         self._options = np.array([len(each.options or ()) for each in space])
         self._shapes = np.array([each.shapes for each in space])
-        self._seed, self._rng = seed, np.random.default_rng(seed)
+        self._seed = seed
+        self._rng = np.random.default_rng(seed)
 
     def first(self, count: int) -> Array:
         points = sobol(count, len(self._shapes), self._seed)
@@ -124,23 +130,20 @@ class Tuner:
         return drawn.reshape(count, _SCREENED, -1)[np.arange(count), best]
 
     def _about(self, elite: Array, count: int) -> Array:
-        rng, (size, dimension) = self._rng, elite.shape
+        rng = self._rng
+        size, dimension = elite.shape
         spread = rng.normal(size=(count, size)) @ (elite - elite.mean(axis=0)) / math.sqrt(size)
         moved = elite[rng.integers(size, size=count)]
-        moved = moved + np.where(
-            self._options,
-            0,
-            _SPREAD * spread + rng.normal(0, _JITTER, moved.shape),
-        )
+        moves = _SPREAD * spread + rng.normal(0, _JITTER, moved.shape)
+        moved = moved + np.where(self._options, 0, moves)
         switched = (self._options > 0) & (rng.random((count, dimension)) < _SWITCH)
         return self._centred(np.where(switched, rng.random(moved.shape), moved.clip(0, 1)))
 
     def _centred(self, points: Array) -> Array:
         """Put each option in the middle of its stretch."""
         options = np.maximum(self._options, 1)
-        return np.where(self._options, (np.floor(points * options) + 0.5) / options, points).round(
-            4
-        )
+        middles = (np.floor(points * options) + 0.5) / options
+        return np.where(self._options, middles, points).round(4)
 
 
 class _Model:
@@ -151,14 +154,13 @@ class _Model:
 
     def __init__(self, options: Array, seen: Seen) -> None:
         kept = np.union1d(np.arange(len(seen.losses))[-_FITTED:], np.argsort(seen.losses)[:32])
-        self._options, (points, losses, rounds) = options, (array[kept] for array in seen)
+        points, losses, rounds = (array[kept] for array in seen)
+        self._options = options
         best = points[np.argsort(losses)[: max(len(points) // 5, 4)]]
         # What the good settings agree on must matter.
         self._weights = 1 / (best.std(axis=0) + 0.1)
-        self._points, self._level = (
-            self._embedded(points),
-            np.median(seen.losses[seen.rounds == seen.rounds[0]]),
-        )
+        self._points = self._embedded(points)
+        self._level = np.median(seen.losses[seen.rounds == seen.rounds[0]])
         self._length = 2 * math.sqrt(len(options))
         kernel = self._kernel(self._points) + 0.2 * np.eye(len(points))
         kernel += 0.3 * (rounds == rounds[:, None])  # A round's instances may be easy or hard.

@@ -111,8 +111,10 @@ class _Tuning:
         self, points: list[Point], seed: int
     ) -> Generator[list[Request], Placed, list[tuple[Point, Cells]]]:
         """Pass by a setting that a method refuses, that has raised, or that rounds to another."""
-        placed = iter((yield [each for point in points for each in self._requests(point, seed)]))
-        found, taken = [], set(self._raised)
+        requests = [each for point in points for each in self._requests(point, seed)]
+        placed = iter((yield requests))
+        found = []
+        taken = set(self._raised)
         for point in points:
             answers = [next(placed) for _ in self._problems]
             cells = [cell for cell in answers if isinstance(cell, PlannedCell)]

@@ -22,7 +22,9 @@ NEAR = 0.01
 #: The gap is at most this share of the least rise seen.
 _OF_THE_RISE = 0.01
 #: Points along a ray shrink by a ratio that no period of the function keeps step with.
-_RATIO, _POINTS, _ROUNDS = 0.72, 8, 3
+_RATIO = 0.72
+#: They are tried so many at a time, in at most so many rounds.
+_POINTS, _ROUNDS = 8, 3
 #: Finding the flattest direction takes m² + m calls. With more coordinates only the gap counts.
 _MOST_OF_A_FORMULA, _MOST_OF_A_PLUGIN = 64, 20
 #: The step of second differences, as a share of `near`.
@@ -85,12 +87,14 @@ def _typing_error(landscape: Landscape, values_at: ValuesAt) -> float:
 
 def _flattest_rise(landscape: Landscape, near: float, values_at: ValuesAt) -> float | None:
     """Return the least rise of f at the distance `near`, if that is not too costly to find."""
-    box, centre = Box(landscape), np.full(landscape.m, landscape.minimizer)
+    box = Box(landscape)
+    centre = np.full(landscape.m, landscape.minimizer)
     if len(box.free) > (_MOST_OF_A_PLUGIN if landscape.from_plugin else _MOST_OF_A_FORMULA):
         return None
     axes = np.diag(near * box.ranges)[box.free]
     clear = _inside(box, centre + _STEP * axes) & _inside(box, centre - _STEP * axes)
-    moves, by_curvature = axes[~clear], math.inf  # From a wall, f may rise with a slope.
+    moves = axes[~clear]  # From a wall, f may rise with a slope.
+    by_curvature = math.inf
     if clear.any():
         hessian = _second_differences(centre, _STEP * axes[clear], values_at)
         if not np.isfinite(hessian).all():
@@ -124,7 +128,8 @@ def _second_differences(centre: Array, steps: Array, values_at: ValuesAt) -> Arr
 
 def _basin(landscape: Landscape, values_at: ValuesAt) -> tuple[float, Array]:
     """Return the share of the ranges over which f rises along four rays, and each one's rise."""
-    box, centre = Box(landscape), np.full(landscape.m, landscape.minimizer)
+    box = Box(landscape)
+    centre = np.full(landscape.m, landscape.minimizer)
     rays = np.zeros((4, landscape.m))
     rays[[0, 1], box.free[[0, -1]]] = 1, -1
     rays[2] = np.random.RandomState(0).uniform(-1, 1, landscape.m) * (box.ranges > 0)
@@ -132,7 +137,8 @@ def _basin(landscape: Landscape, values_at: ValuesAt) -> tuple[float, Array]:
     ends = centre + NEAR * rays * box.ranges
     moves = np.where((box.low <= ends) & (ends <= box.high), 1, -1) * rays * box.ranges
 
-    shares, values = NEAR * _RATIO ** np.arange(_POINTS * _ROUNDS), np.empty((0, len(rays)))
+    shares = NEAR * _RATIO ** np.arange(_POINTS * _ROUNDS)
+    values = np.empty((0, len(rays)))
     for some in np.split(shares, _ROUNDS):
         points = (centre + some[:, None, None] * moves).reshape(-1, landscape.m)
         values = np.vstack([values, values_at(points).reshape(_POINTS, -1)])

@@ -22,7 +22,8 @@ def curvature_of(landscape: Landscape) -> float:
     A function may be straight at all those points. So this is at least four times the curvature of
     a bowl with its spread.
     """
-    function, box = catalogue.function_of(landscape), Box(landscape)
+    function = catalogue.function_of(landscape)
+    box = Box(landscape)
     low, high = landscape.ends
     least = 8 * stiffness(landscape, landscape.spread)
     if not (function.has_gradient or landscape.finite_differences):
@@ -53,7 +54,8 @@ def _gradients(function: Function, landscape: Landscape, points: Array) -> Array
     with suppress(Exception, SystemExit):
         if function.has_gradient:
             return function.gradients(landscape, points)
-        box, gradients = Box(landscape), np.zeros_like(points)
+        box = Box(landscape)
+        gradients = np.zeros_like(points)
         for j in box.free:
             step = _OF_VALUES * box.ranges * (np.arange(landscape.m) == j)
             ahead, behind = (function.values(landscape, points + way) for way in (step, -step))

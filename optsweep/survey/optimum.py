@@ -29,31 +29,32 @@ def checked_optimum(
     minimum, minimizer = landscape.minimum, landscape.minimizer
     if minimum is None and minimizer is None:
         return {"minimum": None}
-    search = _Search(function, landscape, scale)
+    descents = _Descents(function, landscape, scale)
     slack = ROUNDING * abs(minimum or 0) + 1e-6 * scale
     if minimizer is None:
         assert minimum is not None
-        point, value = search.lowest(*search.explore([]))
+        point, value = descents.lowest(*descents.explore([]))
         if value < minimum - slack:
-            raise _lower((*place, "minimum"), point, value, search.box)
+            raise _lower((*place, "minimum"), point, value, descents.box)
         rounded = repr(minimum) in (repr(float(f"{value:.{digits}g}")) for digits in range(3, 12))
-        return {"minimum": value if rounded or search.below(value, minimum) else minimum}
+        return {"minimum": value if rounded or descents.below(value, minimum) else minimum}
 
     stated = np.full(landscape.m, minimizer)
-    if not np.isfinite(there := search.formula(stated[None])[0][0]):
+    (there,), _ = descents.formula(stated[None])
+    if not np.isfinite(there):
         raise SpecError.at((*place, "minimizer"), "the formula has no finite value there")
-    mirrored = search.box.low + search.box.high - stated
-    ends, values = search.explore([stated, -stated, mirrored, stated[::-1]])
-    point, value = search.polish(stated)
-    for other in search.polish(ends[0]), search.lowest(ends, values):
-        if search.below(other[1], value):
+    mirrored = descents.box.low + descents.box.high - stated
+    ends, values = descents.explore([stated, -stated, mirrored, stated[::-1]])
+    point, value = descents.polish(stated)
+    for other in descents.polish(ends[0]), descents.lowest(ends, values):
+        if descents.below(other[1], value):
             point, value = other
-    if search.below(value, there):
+    if descents.below(value, there):
         # In a wide box even a wrong sign is a small share of the range, but it is no rounding.
-        rounding = np.where(stated, np.abs(point) / 2, np.inf) + 1e-4 * search.box.ranges
-        if (np.abs(point - stated) > np.minimum(ROUNDING * search.box.ranges, rounding)).any():
-            raise _lower((*place, "minimizer"), point, value, search.box)
-        same = np.ptp(point) < 1e-10 * search.box.ranges.max() and not search.box.scaled
+        rounding = np.where(stated, np.abs(point) / 2, np.inf) + 1e-4 * descents.box.ranges
+        if (np.abs(point - stated) > np.minimum(ROUNDING * descents.box.ranges, rounding)).any():
+            raise _lower((*place, "minimizer"), point, value, descents.box)
+        same = np.ptp(point) < 1e-10 * descents.box.ranges.max() and not descents.box.scaled
         minimizer = float(point[0]) if same else point.tolist()
     if minimum is not None and abs(value - minimum) > slack:
         raise SpecError.at(
@@ -61,18 +62,21 @@ def checked_optimum(
             f"at m = {landscape.m} the formula is {value:.8g} at the minimizer, not {minimum:g}; "
             "leave the minimum out to have it worked out",
         )
-    if minimum is None or search.below(value, minimum) or search.below(minimum, value):
+    if minimum is None or descents.below(value, minimum) or descents.below(minimum, value):
         minimum = value
-    rival = search.rival(point, value, ends, values)
+    rival = descents.rival(point, value, ends, values)
     return {"minimum": minimum, "minimizer": minimizer, "rival": rival}
 
 
-class _Search:
+class _Descents:
     """Descents within the formula's own coordinates that runs can reach."""
 
     def __init__(self, function: Formula, landscape: Landscape, scale: float) -> None:
-        self.formula, self.box, self.scale = Interpreter(function.graph), Box(landscape), scale
-        self.low, self.high, ranges = self.box.low, self.box.high, self.box.ranges
+        self.formula = Interpreter(function.graph)
+        self.box = Box(landscape)
+        self.scale = scale
+        self.low, self.high = self.box.low, self.box.high
+        ranges = self.box.ranges
         if landscape.confined:
             return
         if landscape.rotate or landscape.shift == "random":
@@ -98,15 +102,20 @@ class _Search:
 
     def _roll(self, x: Array) -> tuple[Array, Array]:
         """Rprop (Riedmiller and Braun, 1993) goes by signs alone, and takes all points at once."""
-        steps, before = np.full_like(x, 1e-3) * self.box.ranges, np.zeros_like(x)
-        ends, lowest = x.copy(), np.full(len(x), np.inf)
+        steps = np.full_like(x, 1e-3) * self.box.ranges
+        before = np.zeros_like(x)
+        ends = x.copy()
+        lowest = np.full(len(x), np.inf)
         for _ in range(120):
-            values, gradients = self.formula(x := x.clip(self.low, self.high))
+            x = x.clip(self.low, self.high)
+            values, gradients = self.formula(x)
             lower = values <= lowest
-            ends[lower], lowest[lower] = x[lower], values[lower]
+            ends[lower] = x[lower]
+            lowest[lower] = values[lower]
             signs = np.nan_to_num(np.sign(gradients))
             steps = np.minimum(steps * np.where(signs * before < 0, 0.4, 1.2), self.box.ranges)
-            x, before = x - signs * steps, signs
+            x = x - signs * steps
+            before = signs
         return ends, lowest
 
     def lowest(self, ends: Array, values: Array) -> tuple[Array, float]:
@@ -118,7 +127,8 @@ class _Search:
         # L-BFGS-B first tries a step as long as the slope. In these units that stays in the valley.
         unit = 1e-4 * np.where(self.box.ranges, self.box.ranges, 1)
         (value,), (gradient,) = self.formula(start[None])
-        lowest, height = (start, float(value)), np.linalg.norm(unit * gradient)
+        lowest = start, float(value)
+        height = np.linalg.norm(unit * gradient)
         if not 0 < height < np.inf:
             return lowest
 
@@ -160,7 +170,8 @@ class _Search:
 
 
 def written(point: Any) -> str:
-    return "(" + ", ".join(f"{each:.8g}" for each in point[:4]) + ", …" * (len(point) > 4) + ")"
+    shown = ", ".join(f"{each:.8g}" for each in point[:4])
+    return f"({shown}, …)" if len(point) > 4 else f"({shown})"
 
 
 def _lower(place: Place, point: Array, value: float, box: Box) -> SpecError:

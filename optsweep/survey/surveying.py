@@ -58,7 +58,8 @@ def _stated_optimum(place: Place, function: Function, landscape: Landscape) -> d
     minimum = landscape.minimum
     if landscape.minimizer is None:
         return {"minimum": minimum}
-    box, point = Box(landscape), np.full(landscape.m, landscape.minimizer)
+    box = Box(landscape)
+    point = np.full(landscape.m, landscape.minimizer)
     error = np.minimum([last_digit(each) for each in point], ROUNDING * np.abs(point))
     around = np.stack([point, point - error, point + error])
     around = around.clip(box.low, box.high) if landscape.confined else around

@@ -75,19 +75,21 @@ class Law(Schema):
     """How many of their intervals it misses."""
 
     def __str__(self) -> str:
-        exponent = f"{self.exponent:.2f} ({self.ci_low:.2f} to {self.ci_high:.2f})".replace(
-            "-", "−"
-        )
-        span = f"for m = {min(self.m)} to {max(self.m)}"
-        misfit = f", but it misses {self.missed} of {len(self.m)} intervals" * bool(self.missed)
-        return f"{labels.figure(self.factor)} × m^{exponent} {span}{misfit}"
+        exponent = f"{self.exponent:.2f} ({self.ci_low:.2f} to {self.ci_high:.2f})"
+        law = f"{labels.figure(self.factor)} × m^{exponent.replace('-', '−')}"
+        text = f"{law} for m = {min(self.m)} to {max(self.m)}"
+        if self.missed:
+            text += f", but it misses {self.missed} of {len(self.m)} intervals"
+        return text
 
 
 class Thresholds(View, Page[ThresholdRow]):
     """Where the success rate crosses a level, with a power law against m."""
 
     command = route = kind = "thresholds"
-    tab, position, listed = "Thresholds", 0, True
+    tab = "Thresholds"
+    position = 0
+    listed = True
     Query = ThresholdsQuery
 
     axis: str
@@ -101,7 +103,8 @@ class Thresholds(View, Page[ThresholdRow]):
     @classmethod
     def compute(cls, selection: Selection, query: ThresholdsQuery) -> Self:
         rule = question_of(json.loads(selection.spec)).view_defaults
-        axis, rate = query.axis or rule.get("axis", "N"), query.rate or rule.get("rate", 0.9)
+        axis = query.axis or rule.get("axis", "N")
+        rate = query.rate or rule.get("rate", 0.9)
         selection.check_axis("axis", axis)
         groups = defaultdict(list)
         totals = selection.resting_on("outcomes").tallies(runtimes=False)
@@ -138,15 +141,13 @@ class Thresholds(View, Page[ThresholdRow]):
 
     def tables(self, digits: int | None = None) -> list[Table]:
         def written(value: Figure) -> str:
-            return (
-                ""
-                if value is None
-                else labels.entry(int(value) if value % 1 == 0 else value, digits)
-            )
+            if value is None:
+                return ""
+            return labels.entry(int(value) if value % 1 == 0 else value, digits)
 
         def figures(row: ThresholdRow) -> list[str]:
             ends = [written(row.ci_low), written(row.ci_high)]
-            interval = " to ".join(end or "?" for end in ends) * any(ends)
+            interval = " to ".join(end or "?" for end in ends) if any(ends) else ""
             way = {True: "rises", False: "falls", None: ""}[row.rising]
             return [row.status, written(row.value), interval, way, f"{row.runs:,}"]
 
@@ -227,7 +228,8 @@ class Thresholds(View, Page[ThresholdRow]):
                 labels.shown(row.axes.get(across))
             )
         odd = [f"{text} at {across} = {', '.join(values)}" for text, values in places.items()]
-        odd[8:] = [f"{len(odd) - 8:,} more in the list"] * (len(odd) > 8)
+        if len(odd) > 8:
+            odd[8:] = [f"{len(odd) - 8:,} more in the list"]
         return style.panelled(layers, rows, self.title, [*self.notes, *odd], columns)
 
 
@@ -243,7 +245,8 @@ def _row(
     if any(member.error for member in members):
         status = "failed"
     if not all(member.judgeable for member in members):
-        status, found = "withheld", Crossing("unclear")
+        status = "withheld"
+        found = Crossing("unclear")
     return ThresholdRow(
         **{name: axes.get(name) for name in ("method", "function", "m")},
         axes=axes,
@@ -259,11 +262,12 @@ def _row(
 
 
 def _laws(rows: list[ThresholdRow]) -> list[Law]:
-    series, laws = defaultdict(list), []
+    series = defaultdict(list)
     for row in rows:
         if row.m and row.value and (row.ci_low or 0) > 0:
             place = tuple(pair for pair in row.axes.items() if pair[0] != "m")
             series[place].append((row.m, row.value, row.ci_low, row.ci_high))
+    laws = []
     for place, points in series.items():
         if len(points) > 2:
             factor, exponent, low, high = power_law(*np.array(points).T)

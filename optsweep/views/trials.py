@@ -51,7 +51,8 @@ class Trials(Cells):
     """List the settings that were tried, by tuning, sampling or a grid, with the best first."""
 
     command = route = kind = "trials"
-    tab, position = "Trials", 80
+    tab = "Trials"
+    position = 80
     Query = TrialsQuery
     controls = {"metric": "Best by"}
 
@@ -72,7 +73,8 @@ class Trials(Cells):
 
         rows = sorted(cell_rows(selection), key=rank)
         page = cls.page(selection.only([]), len(rows), [])
-        page.items, page.title = rows[query.offset :][: query.limit], "Trials"
+        page.title = "Trials"
+        page.items = rows[query.offset :][: query.limit]
         page.axes = list(dict.fromkeys([*page.axes, *(sweep.trials() or sweep).table.varying]))
         order = (
             "The last rounds come first, and in each the best"

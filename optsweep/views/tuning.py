@@ -43,7 +43,9 @@ class Tuning(View, Page[TuningRow]):
     """List the winners of a tuning, each beside the defaults on the same fresh runs."""
 
     command = route = kind = "tuning"
-    tab, position, drawn = "Winners", 5, False
+    tab = "Winners"
+    position = 5
+    drawn = False
     Query = TuningQuery
 
     axes: list[str]
