@@ -4,10 +4,8 @@ import hashlib
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
-from itertools import compress
-from operator import itemgetter, ne
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -184,10 +182,18 @@ class Cell(NamedTuple):
 
     def with_numbers(self, params: dict[str, Value], defaults: tuple[str, ...]) -> "Cell":
         """Return it with these real-valued parameters. That is quick if it has its shape."""
-        shape = self.shape or _shape_of(self)
-        numbers = [p for p in params.items() if p[0] not in defaults and type(p[1]) is float]
-        id = _hash([shape, sorted(numbers)])
+        shape = self.shape or _hash(_shape_settings(self))
+        id = _hash([shape, _numbers(params, defaults)])
         return self._replace(params=params, defaults=defaults, shape=shape, id=id)
+
+    def with_each_N(self, sizes: Iterable[int]) -> Iterator["Cell"]:
+        """Yield what `replace(N=N)` returns for each, writing out only once what they share."""
+        _, *settings = _shape_settings(self)  # N is the first by name.
+        rest = repr(settings).removeprefix("[")
+        numbers = repr(_numbers(self.params, self.defaults))
+        for N in sizes:
+            shape = _digest(f"[('N', {N}), {rest}")
+            yield self._replace(N=N, shape=shape, id=_digest(f"['{shape}', {numbers}]"))
 
     @property
     def from_plugin(self) -> bool:
@@ -198,27 +204,29 @@ class Cell(NamedTuple):
         return self.from_plugin or self.landscape.from_plugin
 
 
-def _shape_of(cell: Cell) -> str:
-    """Hash the fields that are not at their defaults, by name, but for real-valued parameters."""
-    names, usual, fields_of = _hashed_fields(type(cell))
-    chosen = [p for p in cell.params.items() if p[0] not in cell.defaults]
-    settings = dict(zip(names, fields_of(cell), strict=True))
+def _shape_settings(cell: Cell) -> list[tuple[str, Any]]:
+    """Return the fields that are not at their defaults, by name, but for real-valued parameters."""
+    settings = dict(zip(cell._fields, cell, strict=True))
+    del settings["defaults"], settings["shape"], settings["id"]
     settings["landscape"] = cell.landscape.identity
     settings["start"] = cell.start.identity
+    chosen = [p for p in cell.params.items() if p[0] not in cell.defaults]
     settings["params"] = sorted([pair for pair in chosen if type(pair[1]) is not float])
-    return _hash(list(compress(settings.items(), map(ne, settings.values(), usual))))
+    usual = cell._field_defaults
+    return sorted([pair for pair in settings.items() if pair[1] != usual.get(pair[0], ...)])
 
 
-@cache
-def _hashed_fields(kind: type[Cell]) -> tuple[list[str], list[Any], Callable[[Cell], Any]]:
-    """Return their names in order, their defaults, and what picks them from a cell."""
-    names = sorted(set(kind._fields) - {"defaults", "shape", "id"})
-    usual = [kind._field_defaults.get(name, ...) for name in names]
-    return names, usual, itemgetter(*map(kind._fields.index, names))
+def _numbers(params: dict[str, Value], defaults: tuple[str, ...]) -> list[tuple[str, Value]]:
+    """Return the real-valued parameters that are not at their defaults."""
+    return sorted([p for p in params.items() if type(p[1]) is float and p[0] not in defaults])
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 def _hash(plain: object) -> str:
-    return hashlib.blake2b(repr(plain).encode(), digest_size=12).hexdigest()
+    return _digest(repr(plain))
 
 
 def _hash_of(settings: dict[str, Any]) -> str:

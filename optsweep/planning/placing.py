@@ -76,9 +76,26 @@ class Placer:
         method = self.methods[origin[0]]
         method.check_gradient(self.functions[origin[1]])
         only = {k: v for k, v in (method.choice.only or {}).items() if k != "function"}
-        for point in self.combiner.points(self.axes(origin)):
+        axes = self.axes(origin)
+        further = method.further_Ns(self.spec)
+        if further:
+            axes["N"] = axes["N"][:1]
+        for point in self.combiner.points(axes):
             if not only or all(point.get(name, own[0]) in own for name, own in only.items()):
-                yield self._entry(origin, point, method.setting)
+                entry = self._entry(origin, point, method.setting)
+                yield entry
+                if further:
+                    yield from self._with_each_N(origin, entry, further)
+
+    def _with_each_N(
+        self, origin: Origin, first: PlannedCell, sizes: list[int]
+    ) -> Iterator[PlannedCell]:
+        situation, criterion = self._situations[_key(origin, self.functions[origin[1]], first.axes)]
+        cells = self.methods[origin[0]].with_each_N(first.cell, situation, sizes)
+        for N, cell in zip(sizes, cells, strict=True):
+            yield PlannedCell(
+                cell, first.axes | {"N": N}, criterion, _checked_cost(cell, situation)
+            )
 
     def place(self, request: Request) -> PlannedCell:
         like = request.like
@@ -111,7 +128,7 @@ class Placer:
         cell = method.cell(self.spec, situation, point | setting if setting else point, trial_seed)
         cost = self._costs.get(cell.shape)
         if cost is None:
-            cost = self._costs[cell.shape] = _checked_cost(cell, Sizes(cell, situation.facts))
+            cost = self._costs[cell.shape] = _checked_cost(cell, situation)
         axes = {"method": method.label, "function": self._labels[origin[1]], **point}
         return PlannedCell(cell, axes, criterion, cost, setting)
 
@@ -142,8 +159,9 @@ def _key(origin: Origin, function: ResolvedFunction, point: dict[str, Any]) -> t
     return origin[1], *map(point.__getitem__, function.axes)
 
 
-def _checked_cost(cell: Cell, sizes: Sizes) -> Cost:
+def _checked_cost(cell: Cell, situation: Situation) -> Cost:
     """Refuse a run that is too large."""
+    sizes = Sizes(cell, situation.facts)
     limit(("N",), cell.N or 1, limits.POINTS, "points")
     memory = f"MB of memory at m = {cell.landscape.m}"
     limit(("steps",), max(sizes.evaluations, cell.steps), limits.EVALUATIONS, "evaluations a run")

@@ -12,7 +12,7 @@ from optsweep.core.cell import ENGINE_REVISION, Cell, Landscape, ResolvedStart, 
 from optsweep.core.errors import MOST_FAULTS, Fault, Place, SpecError, blame, unknown
 from optsweep.engine.cost import start_cost
 from optsweep.engine.defaults import Settled, Settling, is_users
-from optsweep.formula.parse import calculate
+from optsweep.formula.parse import calculate, words
 from optsweep.planning.combining import Combiner
 from optsweep.planning.resolved_function import ResolvedFunction
 from optsweep.planning.tuning_space import space_of
@@ -101,15 +101,17 @@ class ResolvedMethod:
         return [*_SIZES, *others]
 
     @cached_property
-    def _uses_curvature(self) -> bool:
+    def _words(self) -> list[str]:
+        """The names that the formulas of its parameters may use, and some others."""
         defaults = [parameter.default for parameter in self.parameters.values()]
-        return "curvature" in str([defaults, self.axes, self.setting, self.space])
+        given = [set(map(str, values)) for name, values in self.axes.items() if name not in _SIZES]
+        return words(str([defaults, given, self.setting, self.space]))
 
     def _facts(self, situation: Situation) -> dict[str, float]:
         """Measuring the curvature takes calls, so that waits for a method which needs it."""
         if id(situation) not in self._known_facts:
             facts = situation.facts
-            if self._uses_curvature and is_users(situation.landscape):
+            if "curvature" in self._words and is_users(situation.landscape):
                 facts = facts | {"curvature": curvature_of(situation.landscape)}
             self._known_facts[id(situation)] = facts
         return self._known_facts[id(situation)]
@@ -134,6 +136,28 @@ class ResolvedMethod:
             self._shapes.clear()
         self._shapes[key] = begun, cell
         return cell
+
+    def further_Ns(self, spec: Spec) -> list[int]:
+        """Return the values of N after the first, if its cells on a problem differ in nothing else.
+
+        Each of those has a shape of its own, so `with_each_N` is far quicker for them than `cell`.
+        """
+        varying = [name for name, values in self.axes.items() if len(values) > 1]
+        if varying != ["N"] or self.choice.only or any("N" in group for group in spec.linked):
+            return []
+        if spec.budget or "budget" in self.axes or "N" in self._words:
+            return []
+        if self.method.whole_run or not issubclass(self.method, Method):
+            return []
+        return self.axes["N"][1:] if all(type(N) is int for N in self.axes["N"]) else []
+
+    def with_each_N(self, first: Cell, situation: Situation, sizes: list[int]) -> list[Cell]:
+        begun = self._settling.begin(self._facts(situation), first.params)
+        known = begun.names | first.params | {"steps": first.steps}
+        with blame(*self.place):
+            for N in sizes:
+                self.method.check(known | {"N": N})
+        return list(first.with_each_N(sizes))
 
     def _with_sizes(self, spec: Spec, values: dict[str, Any], m: int) -> dict[str, Any]:
         """Add N, `steps` and `budget`, each as a number or None."""
