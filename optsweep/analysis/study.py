@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optsweep.analysis import reading
+from optsweep.analysis.arranging import hashable, varying
 from optsweep.analysis.cell_result import CellResult
 from optsweep.analysis.labels import describe, ticks
-from optsweep.analysis.layout import hashable, varying
 from optsweep.analysis.metrics import METRICS
 from optsweep.analysis.selection import Selection
 from optsweep.core.arrays import Array
@@ -129,7 +130,9 @@ def losses_of(selection: Selection, study: Study, metric: str) -> Losses:
             lowest[family] = min(lowest[family], member.tally.lowest)
     problems: dict[str, int] = {}
     cells = []
-    for member, batches in some.batches("hits") if metric == "ert" else some.batches():
+    for member, batches in (
+        reading.batches(some, "hits") if metric == "ert" else reading.batches(some)
+    ):
         weight = selection.weight(member.cell)
         landscape = member.cell.landscape
         minimum = lowest[landscape.family] if member.minimum is None else member.minimum

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels, reading
+from optsweep.analysis.arranging import hashable, varying
 from optsweep.analysis.cell_result import CellResult
-from optsweep.analysis.layout import hashable, varying
 from optsweep.analysis.queries import Paging, Query
 from optsweep.analysis.selection import Selection
 from optsweep.analysis.table import Frame, Table, beside, frame
+from optsweep.charts.drawing import Bars, Line, Plot, Points, Repeated
+from optsweep.charts.scales import Legend, Numbers, are_numbers, is_wide, setting_axis
 from optsweep.core.cell import Axes
 from optsweep.core.errors import SpecError
 from optsweep.core.schema import Figure, Page, Schema, figures_of
@@ -107,7 +109,7 @@ class Thresholds(View, Page[ThresholdRow]):
         rate = query.rate or rule.get("rate", 0.9)
         selection.check_axis("axis", axis)
         groups = defaultdict(list)
-        totals = selection.resting_on("outcomes").tallies(runtimes=False)
+        totals = reading.tallies(selection.resting_on("outcomes"), runtimes=False)
         inside = {*selection.with_linked([axis]), *selection.tuned}
         for member in selection.members:
             if type(member.at(axis)) in (int, float):
@@ -128,7 +130,7 @@ class Thresholds(View, Page[ThresholdRow]):
             kept = "method", "function", "m", *moving[row.method]
             row.axes = {name: value for name, value in row.axes.items() if name in kept}
         laws = _laws(rows)
-        notes = [*selection.criterion_notes, *selection.remarks, "With 95% intervals"]
+        notes = [*captions.criteria(selection), *selection.remarks, "With 95% intervals"]
         notes += [f"{labels.describe(law.axes)}: {axis} ≈ {law}" for law in laws[:16]]
         notes += [
             f"{k.capitalize()}: {v}"
@@ -166,71 +168,53 @@ class Thresholds(View, Page[ThresholdRow]):
         )
         return frame(rows, figures_of(ThresholdRow))
 
-    def chart(self, columns: int) -> Any:
+    def drawing(self) -> Repeated:
         """Draw the thresholds against m, or else against whatever varies."""
-        import altair as alt
-
-        from optsweep.charts import style
-
-        names = dict.fromkeys(["m", *(name for row in self.items for name in row.axes)])
-        across = next(
-            (n for n in names if n != "method" and len({r.axes.get(n) for r in self.items}) > 1),
-            "method",
-        )
-        legend = style.Legend("method", (row.method for row in self.items))
+        across = self._across()
+        legend = Legend("method", (row.method for row in self.items))
 
         def mark(axes: Axes, **figures: Any) -> dict[str, Any]:
             rest = {k: v for k, v in axes.items() if k not in ("method", across)}
-            return {
-                "panel": labels.describe(rest),
-                "series": legend.name(axes["method"]),
-                **figures,
-            }
+            return {"panel": labels.describe(rest), "series": legend.name(axes["method"])} | figures
 
         found = [row for row in self.items if row.value is not None]
         xs = [row.axes.get(across) for row in found]
-        if not all(type(x) in (int, float) for x in xs):
+        if not are_numbers(xs):
             xs = list(map(labels.shown, xs))
         rows = [
-            mark(
-                row.axes,
-                **style.at(x=x),
-                column=k,
-                value=row.value,
-                low=row.ci_low,
-                high=row.ci_high,
-            )
+            mark(row.axes, x=x, column=k, y=row.value, low=row.ci_low, high=row.ci_high)
             for k, (row, x) in enumerate(zip(found, xs, strict=True))
         ]
         for law in self.laws:
             rows += [mark(law.axes, x=m, law=law.factor * m**law.exponent) for m in law.m]
-        log = bool(self.laws) or style.is_wide(
-            row.get(end) for row in rows for end in ("low", "high")
+        wide = is_wide(row.get(end) for row in rows for end in ("low", "high"))
+        positive = all(row.get("low", 1) > 0 for row in rows)
+        plot = Plot(
+            setting_axis(across, xs, log=bool(self.laws)),
+            Numbers(self.axis, log=positive and (wide or bool(self.laws)), padding=12),
+            [Line("law", width=1.5, only="law"), Bars(), Points(55, "by series")],
+            legend,
         )
-        log &= all(row.get("low", 1) > 0 for row in rows)
-        x = style.setting_axis(alt.X, "x", across, xs, log=bool(self.laws) or None)
-        base = alt.Chart().encode(x=x, color=legend.colour)
-        y = {
-            field: style.number_axis(alt.Y, field, self.axis, log, nice=False, padding=12)
-            for field in ("value", "low", "law")
-        }
-        layers = [
-            base.transform_filter("datum.law").mark_line(strokeWidth=1.5).encode(y=y["law"]),
-            base.mark_rule().encode(y=y["low"], y2="high:Q"),
-            base.mark_point(filled=True, size=55, opacity=1).encode(
-                y=y["value"], shape=legend.shape
-            ),
-        ]
+        return Repeated(self.title, [*self.notes, *self._not_found(across)], plot, rows)
+
+    def _across(self) -> str:
+        names = dict.fromkeys(["m", *(name for row in self.items for name in row.axes)])
+        for name in names:
+            if name != "method" and len({row.axes.get(name) for row in self.items}) > 1:
+                return name
+        return "method"
+
+    def _not_found(self, across: str) -> list[str]:
         places = defaultdict(list)
-        for row in (row for row in self.items if row.status not in ("found", "wide")):
-            rest = {k: v for k, v in row.axes.items() if k != across}
-            places[f"{labels.describe(rest)}: {row.status}"].append(
-                labels.shown(row.axes.get(across))
-            )
-        odd = [f"{text} at {across} = {', '.join(values)}" for text, values in places.items()]
-        if len(odd) > 8:
-            odd[8:] = [f"{len(odd) - 8:,} more in the list"]
-        return style.panelled(layers, rows, self.title, [*self.notes, *odd], columns)
+        for row in self.items:
+            if row.status not in ("found", "wide"):
+                rest = {k: v for k, v in row.axes.items() if k != across}
+                text = f"{labels.describe(rest)}: {row.status}"
+                places[text].append(labels.shown(row.axes.get(across)))
+        notes = [f"{text} at {across} = {', '.join(values)}" for text, values in places.items()]
+        if len(notes) > 8:
+            notes[8:] = [f"{len(notes) - 8:,} more in the list"]
+        return notes
 
 
 def _row(

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from optsweep.analysis import labels
+from optsweep.analysis import captions, labels
 from optsweep.analysis.queries import Query, one_of
 from optsweep.analysis.scope import Scope
 from optsweep.analysis.selection import Selection
@@ -82,7 +82,12 @@ class Trials(Cells):
             else "The best come first"
         )
         flattery = f"{order}. Their figures flatter them, as they were picked from many"
-        page.notes = [*selection.criterion_notes, selection.cost_note, *selection.remarks, flattery]
+        page.notes = [
+            *captions.criteria(selection),
+            captions.cost(selection),
+            *selection.remarks,
+            flattery,
+        ]
         return page
 
     def tables(self, digits: int | None = None) -> list[Table]:
