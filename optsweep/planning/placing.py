@@ -173,9 +173,3 @@ def _checked_cost(cell: Cell, situation: Situation) -> Cost:
 def limit(place: Place, count: int, most: int, what: str) -> None:
     if count > most:
         raise SpecError.at(place, f"the spec asks for {count:,} {what}; the limit is {most:,}")
-
-
-def place_all(spec: Spec, requests: list[Request]) -> list[PlannedCell | SpecError]:
-    from optsweep.planning import plan
-
-    return plan.place_all(spec, requests)

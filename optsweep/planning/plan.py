@@ -258,6 +258,3 @@ def _resolved(placer: Placer) -> Spec:
         "function": [function.choice for function in placer.functions],
     }
     return spec.model_copy(update={"grid": spec.grid | shared, **sizes, **choices})
-
-
-Search = SearchCells

@@ -309,15 +309,6 @@ class Spec(Section):
             keys["runs"] = _THRESHOLD_TUNING
         return Tune.model_construct(**keys) if given and keys.get("runs") != 0 else None
 
-    @property
-    def tuned(self) -> bool:
-        return any(map(self.tune_of, range(len(self.method))))
-
-    @property
-    def searches(self) -> bool:
-        """Whether its cells depend on its results."""
-        return bool(self.threshold) or self.tuned
-
     @cached_property
     def sampled(self) -> dict[str, Place]:
         """The axes that are open ranges. A function's parameter goes by both of its names."""

@@ -30,9 +30,6 @@ class Step(NamedTuple):
     space: list[Any] | None = None
     lost: bool = False
 
-    def __bool__(self) -> bool:
-        return self.search >= 0
-
 
 #: That of a cell which is part of no search.
 NO_STEP = Step(-1, (0, 0), runs=None)

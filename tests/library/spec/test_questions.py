@@ -1,6 +1,7 @@
 """A spec's question answers for itself, and planning's shortcuts give what the long way does."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ PACKAGES = "optsweep", "services", "workers", "db", "api", "cli"
 INSIDE = "optsweep/spec/model.py", "optsweep/planning/questions/", "optsweep/steering/"
 #: It resolves a method's `tune` as it does its `grid`.
 READS_TUNE = "optsweep/planning/resolved_method.py"
+#: A claim quotes the range of its own experiment, and asks nothing.
+QUOTES = "optsweep/reproductions/slides.py"
 KINDS = {"GridQuestion", "TuningQuestion", "ThresholdQuestion", "TunedThresholdQuestion"}
 
 BASE = {"method": "sa_peds", "function": "ackley", "m": 2, "runs": 64}
@@ -48,12 +51,18 @@ def test_nothing_outside_the_questions_asks_which_one_a_spec_has():
     for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
         name = path.relative_to(ROOT).as_posix()
         text = path.read_text()
-        if name.startswith(INSIDE) or not any(w in text for w in ("tune", "threshold", "Question")):
+        if name.startswith((*INSIDE, QUOTES)) or not re.search("tune|threshold|Question", text):
             continue
         for node in filter(asks, ast.walk(ast.parse(text))):
             if not (name == READS_TUNE and getattr(node, "attr", "").startswith("tune")):
                 found.append(f"{name}:{node.lineno}")
     assert found == []
+
+
+def test_the_page_does_not_ask_either():
+    scripts = list((ROOT / "api").rglob("static/js/**/*.js"))
+    assert scripts
+    assert [s.name for s in scripts if re.search(r"\.(tune|threshold)\b", s.read_text())] == []
 
 
 @pytest.mark.parametrize(
@@ -86,8 +95,8 @@ def test_cells_along_n_are_those_that_are_planned_one_by_one(method, length):
         return {entry.cell.id: entry for entry in found}
 
     sizes = [8, 9, 300]
-    alone = [entries(m=m, N=N) for m in (2, 3) for N in sizes]
-    together = entries(m=[2, 3], N=sizes)
+    alone = [entries(m=m, N=N) for m in (1, 2) for N in sizes]
+    together = entries(m=[1, 2], N=sizes)
     assert list(together.items()) == list({k: e for one in alone for k, e in one.items()}.items())
 
 
