@@ -43,15 +43,10 @@ _SUMMARY = np.dtype([("instance", "u4"), ("evals", "u8"), ("best_evals", "u8"), 
 
 
 def write(selection: Selection, query: ExportQuery) -> Iterator[bytes]:
-<<<<<<< Updated upstream
-    if selection.withheld_notes:  # The format holds gaps.
-        raise OptsweepError(selection.withheld_notes[0])
-    return _zipped(selection)
-=======
-    if reasons := captions.withheld(selection.members):  # The format holds gaps.
+    reasons = captions.withheld(selection.members)
+    if reasons:  # The format holds gaps.
         raise OptsweepError(reasons[0])
-    return _archive(selection)
->>>>>>> Stashed changes
+    return _zipped(selection)
 
 
 def _zipped(selection: Selection) -> Iterator[bytes]:
@@ -107,17 +102,11 @@ def _write_function(
 ) -> Iterator[None]:
     """Write a data file for each dimension, and then their index. Yields after each piece."""
     number = header["function_id"]
-<<<<<<< Updated upstream
     stem = f"f{number}_{_file_name(header['function_name'])}"
     scenarios = []
-    for member, batches in selection.batches("hits", "trajectory"):
+    for member, batches in reading.batches(selection, "hits", "trajectory"):
         m = member.cell.landscape.m
         summaries = []
-=======
-    stem, scenarios = f"f{number}_{_file_name(header['function_name'])}", []
-    for member, batches in reading.batches(selection, "hits", "trajectory"):
-        m, summaries = member.cell.landscape.m, []
->>>>>>> Stashed changes
         path = f"data_{stem}/IOHprofiler_f{number}_DIM{m}.dat"
         with archive.open(f"{folder}/{path}", "w", force_zip64=True) as file:
             for indices, runs in batches:

@@ -180,14 +180,9 @@ def _chunks(
         twins[member.id].append(row)
 
     most = max(CHUNK_NUMBERS // (width + len(none) + owners.num_columns), 1)
-<<<<<<< Updated upstream
     pending = [(0, none)]
     size = 0
-    for member, batches in selection.batches(*parts):
-=======
-    pending, size = [(0, none)], 0
     for member, batches in reading.batches(selection, *parts):
->>>>>>> Stashed changes
         for batch in batches:
             whole = columns(member, batch)
             starts = range(0, len(whole["index"]), most)

@@ -1,1 +1,0 @@
-from optsweep.archive.reading import Archive as Archive
