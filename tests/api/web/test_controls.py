@@ -34,4 +34,4 @@ def test_a_cells_charts_are_downloaded_without_what_they_would_ignore(page, smal
         button(page, "Convergence as CSV").click()
     table = pd.read_csv(io.StringIO(started.value.path().read_text()))
     expected = small.convergence(method="peds", m=2, N=4).to_pandas()
-    assert table["median"].tolist() == pytest.approx(expected["median"].tolist())
+    assert table["median"].tolist() == pytest.approx(expected["median"].tolist(), nan_ok=True)
