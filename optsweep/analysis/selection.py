@@ -14,7 +14,6 @@ from optsweep.core.cell import Cell
 from optsweep.core.errors import SpecError, unknown
 from optsweep.runs import WITHOUT_HISTORY, has_history
 from optsweep.spec.model import Success
-from optsweep.statistics.tally import Tally
 
 #: Given cells' ids, parts and a span of indices, yields each stored batch, in the order of the
 #: cells and then of the runs.
@@ -119,40 +118,3 @@ class Selection:
         if axis != "N" and all(member.at(axis) is None for member in self.members):
             axes = dict.fromkeys(name for member in self.members for name in member.axes)
             raise SpecError.at((place,), unknown("axis", axis, axes))
-
-    # Until their last users have moved.
-    def batches(self, *parts: Part, span: range | None = None) -> Any:
-        from optsweep.analysis import reading
-
-        return reading.batches(self, *parts, span=span)
-
-    def tallies(self, runtimes: bool = True) -> dict[str, Tally]:
-        from optsweep.analysis import reading
-
-        return reading.tallies(self, runtimes)
-
-    @property
-    def criterion_notes(self) -> list[str]:
-        from optsweep.analysis import captions
-
-        return captions.criteria(self)
-
-    @property
-    def withheld_notes(self) -> list[str]:
-        from optsweep.analysis import captions
-
-        return captions.withheld(self.members)
-
-    @property
-    def cost_note(self) -> str:
-        from optsweep.analysis import captions
-
-        return captions.cost(self)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "IndexedRuns":
-        raise AttributeError(name)
-    from optsweep.analysis import reading
-
-    return reading.IndexedRuns

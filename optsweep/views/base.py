@@ -80,14 +80,6 @@ class View(Schema):
         """
         if not self.drawn:
             raise OptsweepError("a list has no chart; use to_pandas()")
-        if hasattr(self, "chart"):
-            from optsweep.charts import axes, style
-
-            chart = style.styled(self.chart(columns), narrow=columns == 1)
-            if ax is None:
-                return chart
-            axes.draw(pictures.vega_lite(chart), ax)
-            return ax
         if ax is None:
             from optsweep.charts.to_altair import chart_of
 
