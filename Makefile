@@ -3,6 +3,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 OTHER_PYTHONS := 3.12 3.13 3.14
+PAGE := api/optsweep_api/web
+JS_TOOLS := @biomejs/biome@2.6.12 typescript@7.1.2
+JS_BIN := .venv/node/node_modules/.bin
 
 .PHONY: demo install test lint bench pythons
 
@@ -14,11 +17,13 @@ install: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev .venv/node/.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(JS_BIN)/biome lint --error-on-warnings $(PAGE)/static/js
+	$(JS_BIN)/tsc --project $(PAGE)/jsconfig.json
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks
@@ -30,6 +35,11 @@ pythons: $(OTHER_PYTHONS:%=.venv/pythons/%/.installed)
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$* pip
 	$(@D)/bin/python -m pip install --quiet --no-compile --constraint constraints.txt \
 		cloudpickle lazy-loader numba pydantic
+	@touch $@
+
+.venv/node/.installed: Makefile | $(BIN)/python
+	@command -v npm >/dev/null || { echo "Checking the page's JavaScript needs Node.js 20 or later, with npm." >&2; exit 1; }
+	npm install --prefix $(@D) --silent --no-package-lock --no-audit --no-fund --ignore-scripts $(JS_TOOLS)
 	@touch $@
 
 $(BIN)/python:

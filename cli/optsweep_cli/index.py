@@ -64,7 +64,9 @@ def _functions_in(module: str) -> Iterator[Command]:
 def _views_in(module: pkgutil.ModuleInfo) -> Iterator[Command]:
     # `importlib.util.find_spec` would import the package.
     for node in _statements(module.module_finder.find_spec(module.name, None)):
-        if isinstance(node, ast.ClassDef) and (name := _command_set_by(node)):
+        if not isinstance(node, ast.ClassDef):
+            continue
+        if name := _command_set_by(node):
             yield Command(name, ast.get_docstring(node), module.name, node.name)
 
 

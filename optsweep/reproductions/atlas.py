@@ -10,8 +10,10 @@ import pandas as pd
 from optsweep import catalogue
 from optsweep.analysis.labels import percent
 from optsweep.analysis.table import Table
-from optsweep.charts import style
 from optsweep.charts.colours import CATEGORIES, VIRIDIS, ink, viridis
+from optsweep.charts.drawing import Line, Plot, Repeated
+from optsweep.charts.scales import Legend, Numbers, Rates
+from optsweep.charts.to_altair import chart_of, style
 from optsweep.functions.bbob import Bbob
 from optsweep.functions.physical import Particles
 from optsweep.reproductions.report import Claim, Figure, Findings
@@ -113,23 +115,23 @@ def _group(name: str) -> str:
 def _costs_chart(runs: pd.DataFrame, order: list[str], scope: str) -> Any:
     shown = order[: len(CATEGORIES)]
     runs = runs[(runs["form"] == "tuned") & runs["method"].isin(shown)]
-    legend = style.Legend("", shown)
+    legend = Legend("", shown)
     rows = [
         {
             "panel": f"{size}, a gradient counts as {weight}",
             "series": legend.name(str(method)),
-            "cost": cost,
-            "share": (own["cost"] <= cost).mean(),
+            "x": cost,
+            "y": (own["cost"] <= cost).mean(),
         }
         for size, sized in runs.groupby("size")
         for (weight, method), own in sized.groupby(["weight", "method"], sort=False)
         for cost in np.geomspace(1, own["limit"].max(), 60)
     ]
-    x = style.number_axis(alt.X, "cost", "Evaluations ÷ dimension", log=True, nice=False)
-    lines = alt.Chart().encode(x, style.rate_axis("share", "Runs solved"), legend.colour)
+    x = Numbers("Evaluations ÷ dimension", log=True, padding=0)
+    plot = Plot(x, Rates("Runs solved"), [Line()], legend)
     title = f"The best {len(shown)} of {len(order)} methods, each with one tuned setting"
     notes = [f"{scope}, in which a gradient counted as 3. So the lines on the left end early"]
-    return style.styled(style.panelled([lines.mark_line(strokeWidth=2)], rows, title, notes, 3))
+    return chart_of(Repeated(title, notes, plot, rows), columns=3)
 
 
 def _groups_chart(runs: pd.DataFrame, order: list[str], scope: str) -> Any:

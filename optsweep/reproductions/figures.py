@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 
 from optsweep.analysis.surface import survey
 from optsweep.charts.colours import VIRIDIS
-from optsweep.charts.paths import SIZE, contours, plane_axes
-from optsweep.charts.style import HEIGHT, WIDTH, Legend, heading, number_axis, styled
+from optsweep.charts.drawing import HEIGHT, WIDTH
+from optsweep.charts.motion import SIZE
+from optsweep.charts.scales import Legend, Numbers
+from optsweep.charts.to_altair.paths import contours, plane_axes
+from optsweep.charts.to_altair.style import along, by_series, heading, styled
 from optsweep.core.arrays import Array
 from optsweep.core.cell import Cell
 
@@ -34,7 +37,7 @@ def plot(
     title: str = "",
     log_x: bool = False,
     points: bool = False,
-    **y_scale: Any,
+    domain: Any = None,
 ) -> Any:
     """Draw one panel of lines. It has a legend if that has a title, even an empty one."""
     series = Legend(legend or "", (label for label, _, _ in lines))
@@ -42,9 +45,9 @@ def plot(
     return (
         chart.mark_line(strokeWidth=1.8, clip=not points, point=points)
         .encode(
-            x=number_axis(alt.X, "x", x, log_x, nice=False, padding=8 if points else 0),
-            y=number_axis(alt.Y, "y", y, False, **y_scale),
-            color=series.colour.legend(None) if legend is None else series.colour,
+            x=along(alt.X, "x", Numbers(x, log_x, padding=8 if points else 0)),
+            y=along(alt.Y, "y", Numbers(y, span=domain)),
+            color=by_series(series).legend(None) if legend is None else by_series(series),
             detail="line:N",
         )
         .properties(title=alt.Title(title, fontSize=13, anchor="middle", offset=6))
@@ -60,8 +63,8 @@ def shades(xs: Array, ys: Array, values: Array, x: str, y: str, legend: str) -> 
     colour = alt.Color("value:Q", title=legend, scale={"range": VIRIDIS, "interpolate": "rgb"})
     chart = alt.Chart({"values": rows}, width=SIZE, height=HEIGHT * 4 // 3)
     return chart.mark_rect(strokeWidth=0.6).encode(
-        x=number_axis(alt.X, "x", x, False, nice=False),
-        y=number_axis(alt.Y, "y", y, True, nice=False),
+        x=along(alt.X, "x", Numbers(x, padding=0)),
+        y=along(alt.Y, "y", Numbers(y, log=True, padding=0)),
         x2="x2:Q",
         y2="y2:Q",
         color=colour,
@@ -82,11 +85,11 @@ def routes(cell: Cell, paths: Mapping[str, Array], minimum: ArrayLike) -> Any:
     cross = alt.Chart({"values": [dict(zip("xy", points[-1].tolist(), strict=True))]})
     marked = alt.layer(
         trail.mark_line(strokeWidth=4, color="white", strokeJoin="round"),  # Blue shows on blue.
-        trail.mark_line(strokeWidth=2, strokeJoin="round").encode(color=legend.colour),
+        trail.mark_line(strokeWidth=2, strokeJoin="round").encode(color=by_series(legend)),
         cross.mark_point(shape="cross", size=200, color="#f0e442", **edged).encode(**position),
         alt.Chart({"values": ends})
         .mark_point(size=70, **edged)
-        .encode(**position, color=legend.colour),
+        .encode(**position, color=by_series(legend)),
     )
     chart = alt.layer(contours(surface), marked).resolve_scale(color="independent")
     return chart.properties(width=SIZE, height=SIZE)

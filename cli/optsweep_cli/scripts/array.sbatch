@@ -19,8 +19,10 @@ finished=("$parts/done-$SLURM_ARRAY_JOB_ID-"*)
 if (({{ "${#finished[@]}" }} == shards)); then
     # It fails if they do not make one sweep, or if the plug-ins no longer give their values.
     sweep=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep import "$parts"/part-*.optsweep)
-    checks=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep run "$scratch/spec.yaml" --dry-run)
-    if grep "^Stored runs are not reused" <<< "$checks" >&2; then
+    changes=$(OPTSWEEP_URL= OPTSWEEP_DB= optsweep run "$scratch/spec.yaml" --dry-run --json |
+        {{ python | quoted }} -I -c 'import json, sys; print(*json.load(sys.stdin)["plugin_changes"], sep="\n")')
+    if [[ $changes ]]; then
+        echo "$changes" >&2
         echo "A plug-in or its data changed during the job. Remove $parts and submit again." >&2
         exit 1
     fi
