@@ -130,11 +130,27 @@ class Ledger:
             self._best_seen_x[lanes] = x[lanes, points]
         if self.asked > self._room:
             self._make_room(_MORE_ROOM * self.asked)
-        aims = self._minimum, self._stop_gap, self._goals
-        flags = self.rows, self.arrived, self.suspect
-        sums = self.spent, self.best, self.best_x, self._goal, self._reached, self.hits
-        history = self._latest, self._history
-        if kernels.charge(x, values, paid, int(gradient), *aims, *flags, *sums, *history):
+        news = kernels.charge(
+            x,
+            values,
+            paid,
+            int(gradient),
+            self._minimum,
+            self._stop_gap,
+            self._goals,
+            self.rows,
+            self.arrived,
+            self.suspect,
+            self.spent,
+            self.best,
+            self.best_x,
+            self._goal,
+            self._reached,
+            self.hits,
+            self._latest,
+            self._history,
+        )
+        if news:
             self.active[self.arrived] = False
             self.news = True
 
