@@ -103,7 +103,7 @@ def _setting(member: CellResult, axes: list[str]) -> dict[str, Any]:
         return {name: member.axes.get(name) for name in axes}
     if not member.step.point:
         return {}
-    setting = {}
+    setting: dict[str, Any] = {}
     for name, value in (member.setting or {}).items():
         factor = factor_in(value)
         setting |= {f"{name} ÷ default": factor} if factor else {name: value}

@@ -177,7 +177,7 @@ class Cell(NamedTuple):
 
         They leave out all defaults, so that a setting that is added later changes neither.
         """
-        cell = self._replace(**changes | {"shape": ""})
+        cell = self._replace(**changes, shape="")
         return cell.with_numbers(cell.params, cell.defaults)
 
     def with_numbers(self, params: dict[str, Value], defaults: tuple[str, ...]) -> "Cell":
@@ -206,7 +206,7 @@ class Cell(NamedTuple):
 
 def _shape_settings(cell: Cell) -> list[tuple[str, Any]]:
     """Return the fields that are not at their defaults, by name, but for real-valued parameters."""
-    settings = dict(zip(cell._fields, cell, strict=True))
+    settings: dict[str, Any] = dict(zip(cell._fields, cell, strict=True))
     del settings["defaults"], settings["shape"], settings["id"]
     settings["landscape"] = cell.landscape.identity
     settings["start"] = cell.start.identity

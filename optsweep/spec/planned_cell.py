@@ -89,6 +89,9 @@ class PlannedCell(NamedTuple):
         return self._replace(step=self.step._replace(**changes))
 
 
+Entries = list[PlannedCell]
+
+
 class SearchCells(NamedTuple):
     """The cells of one search: those that are its answer so far, and those that it only tried."""
 

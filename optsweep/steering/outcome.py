@@ -17,7 +17,6 @@ from optsweep.statistics.quantiles import worst_if_nan
 from optsweep.statistics.tally import spent, succeeded
 from optsweep.statistics.targets import target_of
 
-Cells = list[PlannedCell]
 Placed = list[PlannedCell | SpecError]
 #: A search's next step. It may ask for cells, and returns the search as it then is.
 Move = Generator[list[Request], Placed, SearchCells]

@@ -23,10 +23,10 @@ _STEERINGS: dict[type[Question], type[Steering]] = {
     TunedThresholdQuestion: TunedThresholdSteering,
 }
 
-Place = Callable[[list[Request]], Placed]
+PlaceAll = Callable[[list[Request]], Placed]
 
 
-def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: Place) -> Plan:
+def advanced(plan: Plan, outcomes: Mapping[str, Outcome], place: PlaceAll) -> Plan:
     """Take each open search one round further. A cell whose code raised has no outcome.
 
     If a cell that was lost has its runs now, its search begins again, with those linked to it. They
@@ -59,7 +59,7 @@ def _with_losses(search: SearchCells, outcomes: Mapping[str, Outcome]) -> Search
     return SearchCells(list(map(marked, search.entries)), list(map(marked, search.trials)))
 
 
-def _completed(moves: Mapping[int, Move], place: Place) -> dict[int, SearchCells]:
+def _completed(moves: Mapping[int, Move], place: PlaceAll) -> dict[int, SearchCells]:
     """`place` may be slow, and so serves the requests of all the moves at once."""
     searches = {}
     answers: dict[int, Placed | None] = dict.fromkeys(moves)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from optsweep.planning.questions.tuned_threshold import TunedThresholdQuestion
-from optsweep.spec.planned_cell import PlannedCell, SearchCells
-from optsweep.steering.outcome import Cells, Move, Outcome
+from optsweep.spec.planned_cell import Entries, PlannedCell, SearchCells
+from optsweep.steering.outcome import Move, Outcome
 from optsweep.steering.threshold import ThresholdSteering
 from optsweep.steering.tuning import TuningSteering
 
@@ -41,13 +41,13 @@ class TunedThresholdSteering(ThresholdSteering):
         (entry,) = super().afresh(search).entries
         return SearchCells([entry.stepped(ahead=entry.ahead + self.question.allowance(entry))], [])
 
-    def _trials_by_value(self, trials: list[PlannedCell]) -> dict[float, Cells]:
-        found: dict[float, Cells] = {}
+    def _trials_by_value(self, trials: list[PlannedCell]) -> dict[float, Entries]:
+        found: dict[float, Entries] = {}
         for trial in trials:
             found.setdefault(self.value(trial), []).append(trial)
         return found
 
-    def _ahead(self, asked: SearchCells, trials: Cells) -> int:
+    def _ahead(self, asked: SearchCells, trials: Entries) -> int:
         if not asked.ahead:
             return 0
         spent = sum(trial.runs or 0 for trial in trials)

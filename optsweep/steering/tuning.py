@@ -10,9 +10,9 @@ from optsweep.engine.run import steady_arithmetic
 from optsweep.planning.placing import Request
 from optsweep.planning.tuning_space import Point, scattered, setting_at
 from optsweep.spec.model import Spec
-from optsweep.spec.planned_cell import PlannedCell, SearchCells
+from optsweep.spec.planned_cell import Entries, PlannedCell, SearchCells
 from optsweep.steering.base import Steering
-from optsweep.steering.outcome import NOTHING, Cells, Move, Outcome, Placed
+from optsweep.steering.outcome import NOTHING, Move, Outcome, Placed
 from optsweep.steering.ranking import Record, beats, best_first, losses
 from optsweep.steering.tuner import Round, Seen, Tuner, schedule
 
@@ -22,7 +22,7 @@ class _Tried(NamedTuple):
 
     round: int
     point: Point
-    cells: Cells
+    cells: Entries
     record: Record
     lost: bool
 
@@ -74,7 +74,7 @@ class _Tuning:
             return self._given_up()
         return (yield from self._concluded())
 
-    def _next_trials(self, number: int, round: Round) -> Generator[list[Request], Placed, Cells]:
+    def _next_trials(self, number: int, round: Round) -> Generator[list[Request], Placed, Entries]:
         seed = trial_seed(self._seed, number)
         defaults: list[Point] = []
         if round.race and (yield from self._defaults_compete()):
@@ -109,7 +109,7 @@ class _Tuning:
 
     def _placed(
         self, points: list[Point], seed: int
-    ) -> Generator[list[Request], Placed, list[tuple[Point, Cells]]]:
+    ) -> Generator[list[Request], Placed, list[tuple[Point, Entries]]]:
         """Pass by a setting that a method refuses, that has raised, or that rounds to another."""
         requests = [each for point in points for each in self._requests(point, seed)]
         placed = iter((yield requests))
@@ -127,7 +127,7 @@ class _Tuning:
         setting = setting_at(self._space, point)
         return [Request(problem, {}, setting, seed) for problem in self._problems]
 
-    def _fresh(self, point: Point) -> Generator[list[Request], Placed, Cells]:
+    def _fresh(self, point: Point) -> Generator[list[Request], Placed, Entries]:
         """Return a setting's cells on the spec's own seed, with the spec's own runs."""
         cells = []
         for cell in (yield self._requests(point, None)):
@@ -193,12 +193,12 @@ class _Tuning:
         return SearchCells(entries, self._trials)
 
 
-def _values(cells: Cells) -> str:
+def _values(cells: Entries) -> str:
     """What identifies a setting, however it was written and whatever its seed."""
     return repr([(entry.cell.N, entry.cell.params) for entry in cells])
 
 
-def _tried(trials: Cells, problems: int, outcomes: Mapping[str, Outcome]) -> list[_Tried]:
+def _tried(trials: Entries, problems: int, outcomes: Mapping[str, Outcome]) -> list[_Tried]:
     found = []
     for first in range(0, len(trials), problems):
         cells = trials[first : first + problems]

@@ -41,7 +41,7 @@ class TriedQuery(Query):
 
 
 class TrialsQuery(TriedQuery, CellsQuery):
-    idle = TriedQuery.idle  # type: ignore[assignment]
+    idle = TriedQuery.idle
 
     limit: int = Field(1000, ge=1, le=1000)
     """The most settings to list."""

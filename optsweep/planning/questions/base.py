@@ -8,9 +8,8 @@ from optsweep.core import limits
 from optsweep.planning.placing import Origin, Placer, limit
 from optsweep.service_errors import Conflict
 from optsweep.spec.model import Spec
-from optsweep.spec.planned_cell import PlannedCell, SearchCells
+from optsweep.spec.planned_cell import Entries, PlannedCell, SearchCells
 
-Cells = list[PlannedCell]
 #: A cell for each combination of the spec's axes, with the method and function that it is from.
 Combinations = list[tuple[Origin, PlannedCell]]
 
@@ -42,7 +41,7 @@ class Question(ABC):
         return Placer(self.spec, identify)
 
     @abstractmethod
-    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+    def begun(self, placer: Placer, combinations: Combinations) -> Entries:
         """Return its first cells, or refuse a question that cannot be answered."""
 
     def to_come(self, entry: PlannedCell) -> int:
@@ -91,7 +90,7 @@ class Question(ABC):
     def runs_in_words(self) -> str:
         return f"{self.spec.most_runs:,} runs of each cell"
 
-    def remarks(self, entries: Cells, trials: Cells) -> Iterable[str]:
+    def remarks(self, entries: Entries, trials: Entries) -> Iterable[str]:
         """Return what every caption must say of how its cells were chosen."""
         return ()
 
@@ -124,7 +123,7 @@ class SearchingQuestion(Question):
         same = all(getattr(earlier.spec, key) == getattr(self.spec, key) for key in keys)
         return same and isinstance(earlier, SearchingQuestion)
 
-    def _check_limits(self, key: str, entries: Cells, tried: int) -> None:
+    def _check_limits(self, key: str, entries: Entries, tried: int) -> None:
         limit((key,), len(entries) + tried, limits.CELLS, "cells, with those that it may try")
         runs = sum(self.to_come(e) if e.ahead else self.spec.most_runs for e in entries)
         limit((key,), runs, limits.RUNS, "runs in all")

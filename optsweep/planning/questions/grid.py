@@ -1,12 +1,12 @@
 """How does each combination of the axes do? All the cells are known at once."""
 
 from optsweep.planning.placing import Placer
-from optsweep.planning.questions.base import Cells, Combinations, Question
-from optsweep.spec.planned_cell import PlannedCell
+from optsweep.planning.questions.base import Combinations, Question
+from optsweep.spec.planned_cell import Entries, PlannedCell
 
 
 class GridQuestion(Question):
-    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+    def begun(self, placer: Placer, combinations: Combinations) -> Entries:
         return [entry for _, entry in combinations]
 
     def unbegun_runs(self, first: int) -> int:

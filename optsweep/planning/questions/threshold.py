@@ -5,14 +5,13 @@ from typing import Any
 from optsweep.core.errors import SpecError, blame, unknown
 from optsweep.planning.placing import Placer, Request
 from optsweep.planning.questions.base import (
-    Cells,
     Combinations,
     Opening,
     Question,
     SearchingQuestion,
 )
 from optsweep.spec.model import Spec
-from optsweep.spec.planned_cell import PlannedCell, Step
+from optsweep.spec.planned_cell import Entries, PlannedCell, Step
 
 #: A threshold takes at most this many times the runs of a cell.
 THRESHOLD_SPEND = 12
@@ -33,7 +32,7 @@ class ThresholdQuestion(SearchingQuestion):
     def placer(self, identify: bool = True) -> Placer:
         return Placer(self.spec, identify, {self.rule.axis: (self.rule.start, self.rule.to)})
 
-    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+    def begun(self, placer: Placer, combinations: Combinations) -> Entries:
         entries = []
         for search, (origin, entry) in enumerate(combinations):
             self._check_axis(entry)

@@ -5,11 +5,11 @@ from typing import Any
 
 from optsweep.planning.placing import Placer
 from optsweep.planning.questions import tuning
-from optsweep.planning.questions.base import Cells, Combinations
+from optsweep.planning.questions.base import Combinations
 from optsweep.planning.questions.threshold import ThresholdQuestion
 from optsweep.service_errors import Conflict
 from optsweep.spec.model import Spec
-from optsweep.spec.planned_cell import PlannedCell, SearchCells
+from optsweep.spec.planned_cell import Entries, PlannedCell, SearchCells
 
 
 class TunedThresholdQuestion(ThresholdQuestion):
@@ -20,7 +20,7 @@ class TunedThresholdQuestion(ThresholdQuestion):
         super().__init__(spec)
         self.tuning = tuning.TuningQuestion(spec)
 
-    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+    def begun(self, placer: Placer, combinations: Combinations) -> Entries:
         entries = [tuning.with_space(placer, e) for e in super().begun(placer, combinations)]
         entries = [e.stepped(ahead=e.ahead + self.allowance(e)) for e in entries]
         tuning.check_something_is_tuned(placer)
@@ -46,7 +46,7 @@ class TunedThresholdQuestion(ThresholdQuestion):
     def view_defaults(self) -> dict[str, Any]:
         return super().view_defaults | self.tuning.view_defaults
 
-    def remarks(self, entries: Cells, trials: Cells) -> Iterable[str]:
+    def remarks(self, entries: Entries, trials: Entries) -> Iterable[str]:
         return self.tuning.remarks(entries, trials)
 
     def _winners(self, searches: list[SearchCells]) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from typing import Any
 from optsweep.core.errors import SpecError, unknown
 from optsweep.planning.placing import Placer, Request
 from optsweep.planning.questions.base import (
-    Cells,
     Combinations,
     Opening,
     Question,
@@ -16,7 +15,7 @@ from optsweep.planning.questions.base import (
 from optsweep.planning.questions.tuning_notes import how_tuned, verdicts
 from optsweep.planning.questions.winners import spec_of_winners
 from optsweep.planning.tuning_space import scattered, setting_at
-from optsweep.spec.planned_cell import PlannedCell, SearchCells, Step
+from optsweep.spec.planned_cell import Entries, PlannedCell, SearchCells, Step
 from optsweep.spec.tune_and_threshold import Tune
 
 #: A tuning tries at most this many settings.
@@ -24,9 +23,9 @@ MOST_SETTINGS = 1200
 
 
 class TuningQuestion(SearchingQuestion):
-    def begun(self, placer: Placer, combinations: Combinations) -> Cells:
+    def begun(self, placer: Placer, combinations: Combinations) -> Entries:
         _check_across(placer, combinations)
-        searches: dict[int, Cells] = defaultdict(list)
+        searches: dict[int, Entries] = defaultdict(list)
         keys: dict[str, int] = {}
         entries = []
         for origin, entry in combinations:
@@ -71,7 +70,7 @@ class TuningQuestion(SearchingQuestion):
     def runs_in_words(self) -> str:
         return f"{self._first_tune.most_runs:,} runs of each cell"
 
-    def remarks(self, entries: Cells, trials: Cells) -> Iterable[str]:
+    def remarks(self, entries: Entries, trials: Entries) -> Iterable[str]:
         return [*how_tuned(self.spec, entries), *verdicts(entries, trials)]
 
     def _winners(self, searches: list[SearchCells]) -> dict[str, Any]:
@@ -97,7 +96,7 @@ def check_something_is_tuned(placer: Placer) -> None:
         raise SpecError.at(("tune",), f"{cause}; list some under over")
 
 
-def check_some_setting_runs(placer: Placer, problems: Cells) -> None:
+def check_some_setting_runs(placer: Placer, problems: Entries) -> None:
     """One setting must suit all the problems that are tuned together."""
     space = problems[0].space
     refusals = []

@@ -18,7 +18,7 @@ def spec_of_winners(tuned: Spec, searches: list[list[PlannedCell]]) -> dict[str,
         by_method[entries[0].method_place].append(entries)
 
     spec = tuned.model_dump(mode="json", exclude_none=True, exclude={"tune"})
-    methods = []
+    methods: list[dict[str, Any]] = []
     for place, own in by_method.items():
         given = {key: value for key, value in spec["method"][place].items() if key != "tune"}
         methods += _choices(given, own) if own[0][0].space else [given]
