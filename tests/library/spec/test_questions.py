@@ -88,7 +88,7 @@ def test_each_question_answers_for_itself(sections, views, opening, searches, no
 
 
 @pytest.mark.parametrize("method", catalogue.built_in().methods)
-@pytest.mark.parametrize("length", [{"steps": 50}, {"budget": 50_000}])
+@pytest.mark.parametrize("length", [{"steps": 50}, {"budget": 10**7}])
 def test_cells_along_n_are_those_that_are_planned_one_by_one(method, length):
     def entries(**sizes):
         found = plan(Spec.check(BASE | {"method": method} | length | sizes)).entries
