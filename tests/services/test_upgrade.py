@@ -73,6 +73,22 @@ def assert_as_released(sweep, folder):
         )
 
 
+def assert_says_what_it_cannot_answer(by_gap, by_value):
+    """Their runs have no histories."""
+    cause = "stored before version 0.4"
+    for view in by_gap.grid(metric="ert"), by_gap.view("cells"):
+        assert any(cause in note for note in view.notes)
+    for sweep, query in (
+        (by_gap, {"within": 99}),
+        (by_gap, {"targets": 0.3}),
+        (by_value, {"gap": 1}),
+    ):
+        with pytest.raises(SpecError, match=cause):
+            sweep.ecdf(**query)
+    assert by_gap.ecdf(targets=[1, 0.01]).targets == [1, 0.01]
+    assert by_value.solutions().items[0].value <= by_value.cells()["final_value"].min()
+
+
 @pytest.mark.parametrize("release", [path.stem for path in sorted(RELEASED.glob("*.zip"))])
 def test_what_a_release_stored_opens_whole(release, database_url, tmp_path):
     with opened(release, tmp_path, database_url) as server, server.client() as client:
@@ -94,6 +110,7 @@ def test_the_archives_of_0_3_0_import_whole_with_code_that_still_runs(tmp_path):
             assert_as_released(sweep, file.parent)
             sweeps[sweep.name] = sweep
         assert len(sweeps) == 6
+        assert_says_what_it_cannot_answer(sweeps["gap"], sweeps["value"])
 
         assert "def himmelblau(x):" in sweeps["plugin"].code()[0].text
         assert "def bowl(x):" in sweeps["notebook"].code()[0].text
