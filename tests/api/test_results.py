@@ -238,7 +238,8 @@ import sys, optsweep.views
 optsweep.views.__path__.append(sys.argv.pop(1))
 from optsweep_api.web.support import tabs_for
 from optsweep_cli.main import main
-assert "Census" in [view["tab"] for view in tabs_for({"method": [], "grid": {}})["views"]]
+tabs = tabs_for({"method": [{"name": "gd", "grid": {}}], "function": "ackley", "grid": {}})["views"]
+assert "Census" in [view["tab"] for view in tabs]
 main()
 """
 

@@ -70,8 +70,10 @@ def test_a_fault_comes_with_its_line(http, text, line):
 def test_a_copied_spec_is_the_same_sweep(http):
     text = SPEC + f"name: '1e3'\nseed: {2**64 - 1}\nruns: 1\nsteps: 1\nN: [4, 2]"
     sweep = http.post("/v1/sweeps", content=text).json()
-    copy = read_spec(http.get(f"/v1/page/sweeps/{sweep['id']}/spec").content)
-    assert copy.model_dump(mode="json", exclude_none=True) == sweep["spec"]
+    route = f"/v1/page/sweeps/{sweep['id']}/spec"
+    assert read_spec(http.get(route).content) == read_spec(text.encode())
+    resolved = read_spec(http.get(route, params={"resolved": True}).content)
+    assert resolved.model_dump(mode="json", exclude_none=True) == sweep["spec"]
 
     axes = http.get(f"/v1/page/sweeps/{sweep['id']}/axes").json()
     assert {axis["name"]: [value for value, _ in axis["values"]] for axis in axes} == {

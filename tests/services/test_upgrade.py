@@ -18,6 +18,7 @@ from alembic import command, config
 
 from optsweep import OptsweepError, SpecError
 from optsweep.client.settings import Settings
+from optsweep_api.web.support import tabs_for
 from optsweep_db.database import _engine
 from tests.servers import Server
 
@@ -97,6 +98,10 @@ def test_what_a_release_stored_opens_whole(release, database_url, tmp_path):
         for listed in sweeps:
             folder = tmp_path / listed.name if sweeps[1:] else tmp_path
             assert_as_released(client.sweep(listed.id), folder)
+            assert tabs_for(client.sweep(listed.id).spec)["views"][0]["kind"] in (
+                "heatmap",
+                "tuning",
+            )
 
 
 def test_the_archives_of_0_3_0_import_whole_with_code_that_still_runs(tmp_path):
