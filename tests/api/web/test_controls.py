@@ -12,8 +12,8 @@ from tests.browsers import button, link
 def test_a_cost_and_targets_are_typed_in(page, small):
     page.goto(f"/#/sweeps/{small.id}?view=ecdf")
     for label, text in ("Targets", "20, 15"), ("Within cost", "400"):
-        page.get_by_label(label).fill(text)
-        page.get_by_label(label).press("Enter")
+        page.get_by_label(label, exact=True).fill(text)
+        page.get_by_label(label, exact=True).press("Enter")
     chart = page.locator(".chart")
     expect(chart).to_contain_text("gap ≤ 20, gap ≤ 15")
     expect(chart).to_contain_text("as if it had ended at a cost of 400")
@@ -22,7 +22,7 @@ def test_a_cost_and_targets_are_typed_in(page, small):
     expect(chart).to_contain_text("Best gap so far")
     expect(chart).to_contain_text("as if it had ended at a cost of 400")
     expect(page.get_by_label("Within cost")).to_have_value("400")
-    expect(page.get_by_label("Targets")).to_be_hidden()
+    expect(page.get_by_label("Targets", exact=True)).to_be_hidden()
 
 
 def test_a_cells_charts_are_downloaded_without_what_they_would_ignore(page, small):

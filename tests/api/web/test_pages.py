@@ -129,7 +129,7 @@ def test_the_keyboard_opens_a_cell_on_a_narrow_screen(page, small):
     page.goto(f"/#/sweeps/{small.id}")
     expect(squares(page)).to_have_count(8)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.get_by_label("Judged at").focus()
+    page.get_by_label("Within cost").focus()  # The last control.
     for key in "Tab", "ArrowRight", "ArrowDown", "Enter":
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("peds on ackley")
@@ -180,7 +180,7 @@ def test_a_failed_cell_shows_its_traceback_and_a_diverged_one_still_draws(page, 
         sweep.wait()
     page.goto(f"/#/sweeps/{sweep.id}")
     expect(page.get_by_role("alert")).to_contain_text("1 cell failed")
-    expect(numbers(page)).to_have_text(["error", "0%"])
+    expect(numbers(page)).to_have_text(["error", "0%", "", re.compile(r"gap \d")])
     click_middle(page, squares(page).first)
     expect(page.locator(".traceback")).to_contain_text(re.compile("Traceback.*Arithmetic", re.S))
     link(page, f"Sweep {sweep.id}").click()
