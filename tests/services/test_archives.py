@@ -270,5 +270,8 @@ def test_sweeps_of_an_earlier_release_travel_whole(tmp_path, client):
         for sweep in (source.sweep(listed.id) for listed in source.sweeps()):
             copy = client.import_archive(sweep.export(tmp_path / "a.optsweep"))
             assert b"".join(copy.stream(table="runs")) == b"".join(sweep.stream(table="runs"))
-            assert copy.grid() == sweep.grid()
+            ours, theirs = copy.grid(), sweep.grid()
+            # An import writes its remarks anew, and this release has more to say.
+            assert ours.notes[: len(theirs.notes)] == theirs.notes
+            assert ours.model_copy(update={"notes": theirs.notes}) == theirs
             copy.delete()
