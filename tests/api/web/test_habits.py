@@ -46,6 +46,8 @@ def test_signing_out_reaches_every_tab_and_those_kept_for_back(page, server, err
 def test_a_copy_always_starts_from_the_sweeps_own_spec(page, small, submitted):
     for again in False, True:
         page.goto(f"/#/sweeps/{small.id}")
+        # The page that is being left has such a link too.
+        expect(link(page, "Edit a copy")).to_have_attribute("href", re.compile(small.id))
         link(page, "Edit a copy").click()
         expect(page.get_by_label("Spec")).to_have_value(re.compile("runs: 60"))
         page.get_by_label("Spec").fill("{name: Other, method: gd, function: ripple, runs: 1}")
