@@ -11,6 +11,7 @@ from optsweep.core.arrays import LANES, full
 from optsweep.planning.plan import plan
 from optsweep.protocol.function import Call
 from optsweep.spec.model import Spec
+from tests.library.sweeps import computed, view
 
 
 def lennard_jones(x):
@@ -53,7 +54,12 @@ def test_searches_reach_the_published_energies(plain, count, energy):
     assert found.success
 
 
-@pytest.mark.parametrize(("m", "cause"), [(10, "three times"), (27, "value")])
-def test_a_size_with_no_meaning_or_no_known_minimum_says_so(m, cause):
-    with pytest.raises(SpecError, match=cause):
-        plan(Spec.check({"method": "lbfgs", "function": "lennard_jones", "m": m}))
+def test_a_size_with_no_meaning_is_refused():
+    with pytest.raises(SpecError, match="three times"):
+        plan(Spec.check({"method": "lbfgs", "function": "lennard_jones", "m": 10}))
+
+
+def test_a_size_with_no_known_minimum_is_judged_by_the_best_value_found():
+    sweep = computed(method="lbfgs", function="lennard_jones", m=15, budget=2000, runs=8)
+    (row,) = view("cells", sweep).items
+    assert (row.reference, row.successes) == (pytest.approx(-9.103852), 8)  # Five atoms.
