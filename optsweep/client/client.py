@@ -185,7 +185,7 @@ class Client:
         with scratch_file(self._home) as reply:
             offer = replace(offer, reply=reply)
             estimate = self._post(_ESTIMATE, body, offer, {})
-            compare(offer.questions())
+            compare(offer.challenges())
             yield body, Offer(reply=reply, planned=True), estimate
 
     def _post(self, path: str, body: bytes, offer: Offer, headers: dict[str, str]) -> bytes:

@@ -25,12 +25,15 @@ HEADER = "Optsweep-Handover"
 _FOLDER = "handover"
 
 
-class Question(NamedTuple):
+class Challenge(NamedTuple):
     """What a plug-in computes for a cell in the server's hands."""
 
     key: "Key"
     cell: "Cell"
     answer: list[float | None]
+
+
+Question = Challenge
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Offer:
 
     Attributes:
         earlier: by kind and name, the sweep whose stored code a method or function is to have.
-        reply: where the server leaves its questions and the plan.
+        reply: where the server leaves its challenges and the plan.
         planned: whether those are there already.
     """
 
@@ -51,17 +54,17 @@ class Offer:
     def __bool__(self) -> bool:
         return bool(self.sources or self.earlier or self.reply)
 
-    def answer(self, questions: list[Question], plan: "Plan") -> None:
+    def answer(self, challenges: list[Challenge], plan: "Plan") -> None:
         if self.reply:
-            self.reply.write_bytes(pickle.dumps((questions, pickle.dumps(plan))))
+            self.reply.write_bytes(pickle.dumps((challenges, pickle.dumps(plan))))
 
-    def questions(self) -> list[Question]:
+    def challenges(self) -> list[Challenge]:
         return self._replied()[0]
 
     def plan(self) -> "Plan":
         return pickle.loads(self._replied()[1])
 
-    def _replied(self) -> tuple[list[Question], bytes]:
+    def _replied(self) -> tuple[list[Challenge], bytes]:
         assert self.reply
         return pickle.loads(self.reply.read_bytes())
 

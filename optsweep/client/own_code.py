@@ -11,7 +11,7 @@ from optsweep.core.errors import SpecError
 if TYPE_CHECKING:
     from optsweep.catalogue.declarations import Declaration
     from optsweep.catalogue.source import Source
-    from optsweep.client.handover import Question
+    from optsweep.client.handover import Challenge
 
 #: By its address, each method and function in a sweep's spec, and that sweep. A spec is a plain
 #: dictionary, and these entries are what its copies share.
@@ -64,7 +64,7 @@ class OwnCode:
 
     def sources(
         self, spec: Any = None, held: Iterable[Any] = ()
-    ) -> "tuple[tuple[Source, ...], Callable[[list[Question]], object]]":
+    ) -> "tuple[tuple[Source, ...], Callable[[list[Challenge]], object]]":
         """Return the code as it is now: all of it, or what a spec needs that `held` some itself.
 
         With it comes a function that refuses the server's answers unless they are the same here.

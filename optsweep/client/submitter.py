@@ -19,7 +19,7 @@ from optsweep.catalogue.evidence import SAME, alike, same_probes
 from optsweep.catalogue.modules import Imports
 from optsweep.catalogue.packing import packed
 from optsweep.catalogue.source import Key, PluginError, Source
-from optsweep.client.handover import Question
+from optsweep.client.handover import Challenge
 from optsweep.core.apart import apart
 from optsweep.engine.preparing import prepare
 from optsweep.engine.rechecking import sample
@@ -35,13 +35,13 @@ def packed_afresh(member: Declaration) -> Source:
 
 
 def compare(
-    questions: list[Question],
+    challenges: list[Challenge],
     sent: Mapping[tuple[str, str], tuple[Declaration, Source]],
     files: list[Path],
 ) -> None:
     of_files = []
-    for key in dict.fromkeys(question.key for question in questions):
-        own = [question for question in questions if question.key == key]
+    for key in dict.fromkeys(challenge.key for challenge in challenges):
+        own = [challenge for challenge in challenges if challenge.key == key]
         kind, name, _ = key
         if found := sent.get((kind, letters(name))):
             _ask_member(*found, own)
@@ -57,11 +57,11 @@ def compare(
             raise _refusal(others[0], "has other code or values here than")
 
 
-def _ask_member(member: Declaration, source: Source, questions: list[Question]) -> None:
+def _ask_member(member: Declaration, source: Source, challenges: list[Challenge]) -> None:
     before = Capture(member, local=True)
     try:
         with Imports().in_force(), catalogue.including(member):
-            _ask(questions)
+            _ask(challenges)
     finally:
         for erase in before.erasers:
             erase()
@@ -72,7 +72,7 @@ def _ask_member(member: Declaration, source: Source, questions: list[Question]) 
 
 
 def _ask_files(
-    files: list[Path], questions: list[Question], environment: dict[str, str], folder: Path
+    files: list[Path], challenges: list[Challenge], environment: dict[str, str], folder: Path
 ) -> dict[tuple[str, str], str]:
     """Import them in the client's environment. Return the versions of those that may read it."""
     os.environ.clear()
@@ -83,10 +83,10 @@ def _ask_files(
         "function": catalogue.functions(),
         "method": catalogue.methods(),
     }
-    named = {(kind, name) for kind, name, _ in (question.key for question in questions)}
+    named = {(kind, name) for kind, name, _ in (challenge.key for challenge in challenges)}
     own = [members[kind][name] for kind, name in named]
     with catalogue.including(*own):
-        _ask(questions)
+        _ask(challenges)
     return {
         key[:2]: key[2]
         for key, code in registry.known_sources().items()
@@ -94,8 +94,8 @@ def _ask_files(
     }
 
 
-def _ask(questions: list[Question]) -> None:
-    for key, cell, theirs in questions:
+def _ask(challenges: list[Challenge]) -> None:
+    for key, cell, theirs in challenges:
         ours = sample(key[0], cell)
         if key[0] == "method" and not alike(np.array(ours), np.array(theirs)):
             raise _refusal(key, "takes other steps here than")
