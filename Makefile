@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 OTHER_PYTHONS := 3.12 3.13 3.14
@@ -7,15 +8,19 @@ PAGE := api/optsweep_api/web
 JS_TOOLS := @biomejs/biome@2.6.12 typescript@7.1.2
 JS_BIN := .venv/node/node_modules/.bin
 
-.PHONY: demo install test lint bench pythons
+.PHONY: demo install check test lint bench pythons
 
 demo: install
 	$(BIN)/optsweep run examples/demo.yaml
 
 install: .venv/.installed
 
+# It ends by listing the tests that may want the mark `slow`.
+check: lint
+	$(PYTEST) --quick --durations 5 --durations-min 2
+
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 lint: .venv/.installed-dev .venv/node/.installed
 	$(BIN)/ruff check

@@ -1,4 +1,4 @@
-"""Live servers with a real Ray on each database, shared by all the tests."""
+"""The quick subset, and live servers with a real Ray on each database, shared by all the tests."""
 
 import os
 from functools import partial
@@ -7,6 +7,26 @@ from pathlib import Path
 import pytest
 
 from tests.servers import Postgres, Server, command
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="Run the first case of each test, unless it is slow or needs a browser or Postgres.",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    first_cases = {}
+    for item in items:
+        if not (item.get_closest_marker("slow") or {"browser", "postgres"} & {*item.fixturenames}):
+            first_cases.setdefault((item.parent, item.originalname), item)
+    quick = set(first_cases.values())
+    config.hook.pytest_deselected(items=[item for item in items if item not in quick])
+    items[:] = first_cases.values()
 
 
 @pytest.fixture(scope="session", autouse=True)

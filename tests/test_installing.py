@@ -65,6 +65,7 @@ def test_every_library_that_is_imported_is_declared():
     assert {name for name in libraries if not declared & set(map(normal, owners[name]))} == set()
 
 
+@pytest.mark.slow
 def test_run_works_from_an_installed_wheel(wheel, tmp_path):
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)

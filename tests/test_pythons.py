@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from packaging.specifiers import SpecifierSet
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ADMITTED = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{k}" for k in range(30)))

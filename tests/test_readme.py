@@ -20,6 +20,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_client_example(server, tmp_path):
     (code,) = blocks(PAGES[0], "python")
     shown = subprocess.check_output([sys.executable, "-c", code], env=server.env, cwd=tmp_path)

@@ -27,6 +27,7 @@ def test_every_other_route_needs_the_token(server, http, header):
                 assert answer.headers["WWW-Authenticate"] == "Bearer"
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(server, client, tmp_path):
     sweep = client.submit(
         method=["gd", "peds"], function="ackley", m=[1, 2], steps=5, runs=4, seed=601

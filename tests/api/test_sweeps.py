@@ -11,6 +11,7 @@ SPEC = {"method": "gd", "function": "ackley", "m": 2, "steps": 10, "runs": 20}
 THOUSAND = {name: list(range(1, 11)) for name in ("lr", "sigma", "shrink")}
 
 
+@pytest.mark.slow
 def test_a_sweep_is_followed_by_events_to_its_end(http):
     answer = http.post("/v1/sweeps", json=SPEC | {"seed": 501, "name": "a\u2028b"})
     assert answer.status_code == 202

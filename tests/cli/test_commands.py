@@ -15,6 +15,8 @@ from optsweep.client import server_lock
 from optsweep.client.settings import Settings
 from tests.servers import COMMAND, Process, Server, command, environment, isolated, running, until
 
+pytestmark = pytest.mark.slow
+
 QUICK = (
     "name: '[red]:smile:'\nmethod: [gd, peds]\nfunction: ackley\nm: [1, 2]\nsteps: 10\nruns: 12\n"
 )

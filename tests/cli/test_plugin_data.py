@@ -6,6 +6,8 @@ import pytest
 from optsweep import OptsweepError, SpecError, SweepError
 from tests.servers import Server, command, until
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = """
 import functools, os, subprocess, sys, tempfile, time
 from pathlib import Path

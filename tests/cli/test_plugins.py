@@ -11,6 +11,8 @@ import pytest
 from optsweep import Client, OptsweepError, SweepError, minimize
 from tests.servers import command, environment
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples/tutorial"
 CLOUD = (EXAMPLES / "cloud.py").read_text()
 

@@ -11,6 +11,7 @@ from optsweep.reproductions import experiments, report, select, spec_of
 from optsweep.spec.reading import read_spec
 
 
+@pytest.mark.slow
 def test_one_command_writes_the_figures_the_claims_and_the_spec(cli, tmp_path):
     out = tmp_path / "new" / "folder"
     done = cli("reproduce", "Thesis_Line", "--out", str(out), "--quick")
@@ -24,6 +25,7 @@ def test_one_command_writes_the_figures_the_claims_and_the_spec(cli, tmp_path):
     assert read_spec((out / "thesis-line.yaml").read_bytes()) == spec_of("thesis-line")
 
 
+@pytest.mark.slow
 def test_experiments_are_listed_and_a_wrong_name_is_refused(cli, tmp_path):
     assert re.findall(r"(?m)^\w+-[\w-]+", cli("reproduce").stdout) == list(experiments())
     refused = cli("reproduce", "slides-grid", "--out", str(tmp_path / "out"))
@@ -51,6 +53,7 @@ def test_the_cost_experiment_reuses_cells_of_the_grids():
     assert cost < grids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*select("slides"), "thesis-convex", "thesis-nonconvex"])
 def test_every_experiment_reports_on_a_shortened_sweep_and_keeps_an_edited_spec(
     name, client, tmp_path

@@ -82,6 +82,7 @@ def test_each_view_prints_as_text_and_as_json(call, line, expected):
     assert json.loads(call(f"{line} --json"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "title"),
     [

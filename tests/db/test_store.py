@@ -253,6 +253,7 @@ with closing(Database(f"sqlite:///{folder}/a.db")) as database:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", ["the database", "another program"])
 def test_deleting_works_on_a_disk_with_no_byte_free(tmp_path, filler):
     subprocess.run(

@@ -52,6 +52,7 @@ def test_every_form_of_a_function_descends_as_the_closed_form_says(function, giv
     assert (result.nfev, result.njev) == ((20, 0) if given.get("jac") == "3-point" else (0, 4))
 
 
+@pytest.mark.slow
 def test_the_default_method_follows_from_the_gradient():
     result = minimize(rosen, bounds=[(-2, 2)] * 2, jac=rosen_der)
     assert result.method == "sa_peds_auto"

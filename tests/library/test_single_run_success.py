@@ -36,6 +36,7 @@ def test_a_run_that_is_cut_short_does_not(jac):
     assert minimize(rosen, bounds=[(-2, 2)] * 8, jac=jac, budget=8000).success
 
 
+@pytest.mark.slow
 def test_nor_one_that_is_part_way_along_a_narrow_valley():
     def valley(x):
         return np.logspace(0, 10, 4) @ (TURN @ (x - 1)) ** 2

@@ -46,6 +46,7 @@ def test_overlapping_grids_share_their_common_cell(client):
     assert (second.runs_total, second.runs_reused) == (200, 50)
 
 
+@pytest.mark.slow
 def test_32_submissions_at_once_while_others_read(server, client, tmp_path):
     def submit(k):
         sweep = client.submit(QUICK, seed=200 + k % 8, runs=10 + k)
@@ -60,6 +61,7 @@ def test_32_submissions_at_once_while_others_read(server, client, tmp_path):
     assert server.metric("optsweep_runs_total") - before == sum(range(34, 42))
 
 
+@pytest.mark.slow
 def test_cancel_keeps_runs_and_resume_finishes(server, client):
     sweep = client.submit(QUICK, function="dawdles", runs=1500, seed=104)
     until(lambda: sweep.runs_done, pause=0.01)
@@ -84,6 +86,7 @@ def test_delete_spares_cells_that_another_sweep_uses(server, client):
     assert client.estimate(both.spec).runs_reused == 50
 
 
+@pytest.mark.slow
 def test_a_function_that_raises_does_so_each_time_and_is_missing(client):
     for reused in 0, 50:
         sweep = client.submit(QUICK, function=["raises", "ackley"], seed=106)
@@ -97,6 +100,7 @@ def test_a_function_that_raises_does_so_each_time_and_is_missing(client):
         sweep.resume().wait(120, progress=False)
 
 
+@pytest.mark.slow
 def test_a_second_server_on_the_database_is_refused(server, tmp_path):
     second = command(environment(tmp_path, db=server.database_url), "serve", "--port", 0)
     assert second.returncode == 1
@@ -104,6 +108,7 @@ def test_a_second_server_on_the_database_is_refused(server, tmp_path):
     assert server.health().is_success
 
 
+@pytest.mark.slow
 def test_an_export_whose_sweep_is_deleted_is_an_error_and_not_a_short_file(client):
     grid = {"lr": {"log": [0.01, 1], "num": 6000}}
     sweep = done(client, QUICK, method="gd", m=100, steps=1, runs=8, seed=107, grid=grid)

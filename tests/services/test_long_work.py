@@ -11,6 +11,8 @@ from optsweep import OptsweepError, SweepError
 from tests.servers import Server, running, until
 from tests.truth import assert_undisturbed_on
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"method": "gd", "function": "ackley", "m": 2, "runs": 8, "steps": 10}
 #: Each task is one batch, which takes minutes.
 ENDLESS = SMALL | {"m": [2, 3, 4], "steps": 30_000_000}

@@ -5,6 +5,8 @@ import pytest
 import optsweep
 from optsweep import SweepError
 
+pytestmark = pytest.mark.slow
+
 #: Long steps throw gradient descent far out.
 DESCENT = {"method": "gd", "m": 1, "steps": 20, "runs": 8, "start": {"point": 0.5}}
 

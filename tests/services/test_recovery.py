@@ -16,6 +16,8 @@ from optsweep.service_errors import DiskFull
 from tests.servers import Process, Server, command, environment, free_port, running, until
 from tests.truth import assert_undisturbed_on
 
+pytestmark = pytest.mark.slow
+
 #: A run of `dawdles` takes about 2 ms.
 SPEC = {
     "method": ["peds", "sa_peds"],

@@ -55,6 +55,7 @@ def module(tmp_path, monkeypatch):
     del sys.modules["my_settings"]
 
 
+@pytest.mark.slow
 def test_a_program_that_changes_near_the_optimum_is_computed_anew(client, tmp_path):
     program = str(tmp_path / "depth")
     function = well(lambda: float(subprocess.check_output([program])), name="by_program")
@@ -72,6 +73,7 @@ def test_a_program_that_changes_near_the_optimum_is_computed_anew(client, tmp_pa
     assert again.notes[-1].startswith("2 of 2 runs are reused. Checked by recomputing: by_program")
 
 
+@pytest.mark.slow
 def test_a_well_that_opens_at_the_minimizer_is_found_though_no_run_ended_there(client, tmp_path):
     spec = SPEC | {"method": "gd", "N": 1, "start": {"point": 0.9}, "grid": {"lr": 1e-9}}
     spec = {**spec, "budget": 6, "success": {"value": -1}}
@@ -83,6 +85,7 @@ def test_a_well_that_opens_at_the_minimizer_is_found_though_no_run_ended_there(c
     assert reused == [0, 8, 0]
 
 
+@pytest.mark.slow
 def test_a_table_that_a_file_loads_is_part_of_its_identity(server, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import ctypes, tempfile, optsweep, pandas as pd\n"
@@ -100,6 +103,7 @@ def test_a_table_that_a_file_loads_is_part_of_its_identity(server, tmp_path):
             assert (lowest(sweep), sweep.runs_reused) == (-depth, reused)
 
 
+@pytest.mark.slow
 def test_the_rounds_of_a_tuning_reuse_only_what_still_holds(client, tmp_path):
     tuned = {"tune": {"runs": 32, "for": "final_gap"}, "seed": 23}
     sweeps = [
@@ -161,6 +165,7 @@ def test_a_noisy_function_in_a_moved_box_is_reused_whatever_it_remembers(client)
     assert level.cache_info().currsize == 0
 
 
+@pytest.mark.slow
 def test_a_solver_that_reads_a_file_late_is_rerun_under_its_own_budget(client, tmp_path):
     path = str(tmp_path / "reach")
 
@@ -215,6 +220,7 @@ def test_what_differs_in_the_submitters_process_is_refused(client, monkeypatch, 
         client.submit(method=Drift, function="ackley", m=1, steps=3)
 
 
+@pytest.mark.slow
 def test_a_command_is_refused_if_its_environment_gives_a_file_other_values(server, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import os, optsweep\nOFFSET = float(os.environ.get('OFFSET', 0))\n"
@@ -228,12 +234,14 @@ def test_a_command_is_refused_if_its_environment_gives_a_file_other_values(serve
     assert "offset has other code or values here" in " ".join(done.stderr.split())
 
 
+@pytest.mark.slow
 def test_a_signature_of_a_compiled_helper_is_kept(client):
     whole = numba.njit("int64(float64)")(lambda x: x)
     function = optsweep.function(bounds=(-1, 1), name="whole")(lambda x: whole(1.5))
     assert lowest(finished(client, function=function)) == 1
 
 
+@pytest.mark.slow
 def test_a_sweeps_spec_means_the_code_that_it_had(server):
     def flat(level):
         return optsweep.function(bounds=(-1, 1), name="flat")(lambda x: level)

@@ -78,6 +78,7 @@ def bench(tmp_path):
         yield Bench(Store(database))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_any_history_ends_in_the_undisturbed_runs(store, seed):
     rng, bench, flying, ids = random.Random(seed), Bench(store), [], []
@@ -194,6 +195,7 @@ def test_tasks_suit_what_a_batch_really_costs(
     assert max(lengths) <= longest
 
 
+@pytest.mark.slow
 def test_1001_cells_are_each_computed_once(bench):
     bench.slowness = 1e-4
     bench.submit("a", runs=2, grid={"lr": {"log": [0.001, 1], "num": 1001}})

@@ -29,6 +29,7 @@ def ids(sweep):
     return [cell["id"] for cell in sweep.cell_records()]
 
 
+@pytest.mark.slow
 def test_a_tuned_sweep_has_the_winners_of_a_plain_loop(client):
     sweep, (expected, _) = client.submit(TUNED).wait(60, progress=False), searched(TUNED)
     assert ids(sweep) == [entry.cell.id for entry in expected.entries]
@@ -54,6 +55,7 @@ def test_thresholds_agree_with_the_closed_form(client):
         sweep.winners()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", [TUNED, STARTS])
 def test_shards_of_searches_make_the_same_sweep(spec, client, tmp_path):
     for number in 3, 1, 1, 2:
@@ -65,6 +67,7 @@ def test_shards_of_searches_make_the_same_sweep(spec, client, tmp_path):
     assert whole.runs_reused == whole.runs_total
 
 
+@pytest.mark.slow
 def test_a_setting_that_raises_is_passed_by_and_a_function_that_does_fails(client):
     spec = {"method": "gd", "m": 1, "steps": 20, "runs": 8, "start": {"point": 0.5}}
     spec |= {"tune": {"runs": 64, "over": {"lr": {"log": [0.01, 100]}}}}
@@ -80,6 +83,7 @@ def test_a_setting_that_raises_is_passed_by_and_a_function_that_does_fails(clien
     assert sweep.thresholds().items[0].status == "failed"
 
 
+@pytest.mark.slow
 def test_a_killed_tuning_goes_on_to_the_same_winners(tmp_path):
     spec = TUNED | {"budget": 1000, "tune": {"runs": 300}}
     (tmp_path / "spec.json").write_text(json.dumps(spec))

@@ -47,6 +47,7 @@ def test_a_slurm_job_without_control_groups(machine, monkeypatch):
     assert (allowance.cpus(root), allowance.memory(root)) == (8, 8 * 2**30)
 
 
+@pytest.mark.slow
 def test_ray_gets_only_the_cpus_that_the_process_may_use(tmp_path):
     code = """import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 import sys; from optsweep import Client; from tests.servers import until

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from optsweep.planning.plan import plan
 from optsweep.protocol import Method, Problem
@@ -11,6 +12,7 @@ ROOT = Path(__file__).parents[3]
 PLUGINS, BASELINES = ((ROOT / f"docs/{name}.md").read_text() for name in ("plugins", "baselines"))
 
 
+@pytest.mark.slow
 def test_the_page_on_plugins_shows_the_examples_and_its_calls_work():
     functions, solver, calls = re.findall(r"```python\n(.*?)```", PLUGINS, re.DOTALL)
     assert (ROOT / "examples/plugins/wells.py").read_text().endswith(functions)

@@ -46,6 +46,7 @@ def test_an_edit_makes_new_cells_and_the_old_ones_keep_their_code(write):
     assert [final(case).final_x.item() for case in cases] == [1, 2, 1]
 
 
+@pytest.mark.slow
 def test_a_process_without_the_file_runs_what_it_is_sent(write):
     path = write(JUMP.format(3) + LEVEL.format("1 / int(x[0] != 4)"))
     catalogue.load([path])
@@ -129,6 +130,7 @@ def test_a_missing_file_is_named(tmp_path):
         catalogue.load([tmp_path / "gone.py"])
 
 
+@pytest.mark.slow
 def test_entry_points_and_the_variable_are_found_and_a_package_is_versioned_whole(write, tmp_path):
     (tmp_path / "lab").mkdir()
     (info := tmp_path / "lab-1.0.dist-info").mkdir()

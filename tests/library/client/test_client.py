@@ -97,6 +97,7 @@ def test_local_uses_the_running_server_and_leaves_it(server):
     assert server.health().is_success
 
 
+@pytest.mark.slow
 def test_local_reports_why_its_server_did_not_start(tmp_path):
     with (
         Client.local(home=tmp_path, db="mysql://x") as client,

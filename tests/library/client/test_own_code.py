@@ -39,6 +39,7 @@ def bowl_at(centre):
     return bowl
 
 
+@pytest.mark.slow
 def test_closures_bring_their_data_and_only_what_changed_is_computed(client):
     centre = np.array([1.0, 2.0])
     method, function = walker(0.5), bowl_at(centre)
@@ -110,6 +111,7 @@ def test_caches_and_modules_imported_on_the_way_are_part_of_the_code(client, tmp
     assert [final_value(1, 10), final_value(2, 10), final_value(2, 200)] == [11, 12, 202]
 
 
+@pytest.mark.slow
 def test_a_variable_that_is_bound_anew_is_followed(server, monkeypatch):
     monkeypatch.setattr(sys.modules["__main__"], "mine", walker(0.5), raising=False)
     with server.client() as client:

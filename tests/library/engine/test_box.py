@@ -74,6 +74,7 @@ def test_a_flat_coordinate_is_not_drowned_by_the_penalty():
     assert runs_of(8, method="sa_peds", function=function).metrics["final_distance"].max() < 0.02
 
 
+@pytest.mark.slow
 def test_an_expression_is_confined_like_a_callable():
     for function in "sum(x^2)", lambda x: x @ x:
         assert minimize(function, bounds=(-10, -2), m=3).fun == pytest.approx(12)

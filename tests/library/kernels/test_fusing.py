@@ -59,6 +59,7 @@ def test_what_cannot_be_fused_says_why(function, message):
         fused(function)(X)
 
 
+@pytest.mark.slow
 def test_another_process_loads_it_from_the_disk_unless_a_constant_differs(tmp_path, monkeypatch):
     monkeypatch.setenv("OPTSWEEP_CACHE", str(tmp_path))
     code = """if True:

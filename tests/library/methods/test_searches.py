@@ -60,6 +60,7 @@ def test_cma_es_is_the_tutorials_at_every_checkpoint(lam, sigma):
     assert steps[-1] == case.budget
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -183,6 +184,7 @@ def test_differential_evolution_ends_as_scipys_does(strategy):
     assert chance_of_lower(*found)[1] > 0.002
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "budget"), [("cma_es", 300), ("lshade", 1500), ("thrown_pso", 600)]
 )
@@ -194,6 +196,7 @@ def test_it_ends_as_its_library_does_and_the_test_would_tell_a_third_less_budget
     assert chance_of_lower(poorer["best_value"], theirs)[1] < 0.002
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["lbfgs", "basin_hopping"])
 def test_descents_end_about_as_scipys_do(method):
     assert 0.35 < chance_of_lower(*best_values(method, "schwefel", 4, 400, 60))[0] < 0.75
@@ -242,6 +245,7 @@ def test_a_large_region_without_values_loses_no_run(method, undefined):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("m", [5, 10])
 def test_cma_es_costs_what_the_published_runs_did(m):
     ratios = published_ratios(m, 48, range(1, 19)).values()

@@ -12,6 +12,7 @@ from tests.library.curves import CURVES, search, simulated
 RULE = Threshold(axis="N", to=4096, **{"from": 1})
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_truth():
     held = [simulated(curve, seed)[0] for curve in CURVES.values() for seed in range(16)]
     assert np.mean(held) >= 0.93
