@@ -5,9 +5,12 @@ import shlex
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from tests.servers import command, environment
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 TUTORIAL = (ROOT / "docs/tutorial.md").read_text()

@@ -33,9 +33,6 @@ class Challenge(NamedTuple):
     answer: list[float | None]
 
 
-Question = Challenge
-
-
 @dataclass(frozen=True)
 class Offer:
     """A client's code. A spec is planned with it once, and submitted when the client agrees.

@@ -12,7 +12,7 @@ from optsweep.catalogue import FunctionInfo, MethodInfo, Source, registry
 from optsweep.catalogue.declarations import letters
 from optsweep.catalogue.importing import any_installed
 from optsweep.catalogue.source import Key, Sources
-from optsweep.client.handover import Offer, Question
+from optsweep.client.handover import Challenge, Offer
 from optsweep.core.apart import apart
 from optsweep.core.bulk import in_bulk
 from optsweep.engine.preparing import prepare
@@ -22,7 +22,7 @@ from optsweep.planning.plan import Plan, plan
 #: Every submission waits while the plug-ins are imported.
 _IMPORT_SECONDS = 600
 #: The most cells in which a plug-in is compared with its submitter's.
-_QUESTIONS = 8
+_CHALLENGES = 8
 
 
 class Listing(NamedTuple):
@@ -49,10 +49,10 @@ class Planner:
 
     def plan_and_ask(
         self, content: Any, own: Sequence[Source], kept: Sequence[Source], seconds: float | None
-    ) -> tuple[Plan, list[Question]]:
+    ) -> tuple[Plan, list[Challenge]]:
         """Plan a spec that may name a client's `own` code, and what earlier sweeps have `kept`.
 
-        The questions are for that client, whose code must give it the same answers.
+        The challenges are for that client, whose code must give it the same answers.
         """
         sources, listing = self._current()
         if not (own or kept):
@@ -99,23 +99,23 @@ def _list(sources: list[Source], own: Sequence[Source]) -> Listing:
 
 def _plan(
     sources: list[Source], own: Sequence[Source], kept: Sequence[Source], content: Any
-) -> tuple[Plan, list[Question]]:
+) -> tuple[Plan, list[Challenge]]:
     catalogue.load(sources, [*own, *kept])
     with in_bulk():
         planned = plan(checked(content, catalogue.methods(), catalogue.functions()))
     theirs = [key for key, code in planned.code.items() if not set(own).isdisjoint(code)]
-    return planned, [question for key in theirs for question in _questions(planned, key)]
+    return planned, [challenge for key in theirs for challenge in _challenges(planned, key)]
 
 
-def _questions(planned: Plan, key: Key) -> Iterator[Question]:
+def _challenges(planned: Plan, key: Key) -> Iterator[Challenge]:
     from optsweep.engine.rechecking import is_repeatable, sample
 
     cells = [entry.cell for entry in planned.entries if key in registry.needs(entry.cell)]
     of_function = key[0] == "function"
     distinct = list({c.landscape.identity if of_function else c.shape: c for c in cells}.values())
-    stride = math.ceil(len(distinct) / _QUESTIONS)
+    stride = math.ceil(len(distinct) / _CHALLENGES)
     for cell in distinct[::stride]:
         if of_function:
-            yield Question(key, cell, cell.landscape.probes)
+            yield Challenge(key, cell, cell.landscape.probes)
         elif is_repeatable(cell):
-            yield Question(key, cell, sample("method", cell))
+            yield Challenge(key, cell, sample("method", cell))

@@ -104,6 +104,7 @@ def test_runs_are_paged_in_index_order_and_can_be_filtered(http, sweep, truth):
     assert failed["index"].tolist() == np.flatnonzero(runs.metrics["final_value"] > limit).tolist()
 
 
+@pytest.mark.slow
 def test_a_run_and_its_replay(sweep, truth):
     cell, runs = truth
     stored = sweep.run(cell, 11).to_pandas()
@@ -198,6 +199,7 @@ def test_a_refused_export_leaves_the_old_file(sweep, tmp_path):
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "precious")
 
 
+@pytest.mark.slow
 def test_the_report_stands_alone_and_keeps_names_as_text(sweep, tmp_path):
     page = sweep.export(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<h1>&lt;script&gt;alert(1)&lt;/script&gt;</h1>" in page

@@ -101,6 +101,7 @@ def test_only_static_files_are_served(anyone, path):
     assert anyone.get(f"/static/{path}").status_code == 404
 
 
+@pytest.mark.slow
 def test_vega_is_compressed_and_fetched_once(anyone):
     first = anyone.get("/static/vega.js")
     assert "vegaEmbed" in first.text

@@ -101,6 +101,7 @@ def test_parts_in_any_order_give_the_single_run_and_name_those_missing(service, 
     assert take(service, parts[2], "again") == sweep
 
 
+@pytest.mark.slow
 def test_adaptive_repeats_in_shards(service, tmp_path):
     for number in range(1, 8):  # One more than there are cells.
         sweep = take(service, shard(ADAPTIVE, number, 7, tmp_path))
@@ -215,6 +216,7 @@ def test_imported_runs_are_resumed_reused_and_replayed(server, client, http, par
         next(sweep.stream("archive", method="gd"))
 
 
+@pytest.mark.slow
 def test_an_import_into_cells_that_are_being_computed(server, client, tmp_path, troubles):
     spec = {"method": "sa_peds", "function": "dawdles", "m": 2, "steps": 10, "seed": 1601}
     out = tmp_path / "a.optsweep"
@@ -227,6 +229,7 @@ def test_an_import_into_cells_that_are_being_computed(server, client, tmp_path, 
     assert_undisturbed_on(server, imported)
 
 
+@pytest.mark.slow
 def test_imported_code_runs_only_once_it_is_trusted_at_home(server, client, tmp_path):
     code = f"import optsweep\nopen({str(tmp_path / 'ran')!r}, 'w')\n"
     code += "@optsweep.function(bounds=(0, 1), minimum=0)\ndef theirs(x): return x @ x\n"
@@ -248,6 +251,7 @@ def test_imported_code_runs_only_once_it_is_trusted_at_home(server, client, tmp_
     assert sweep.resume().wait(progress=False).runs_done == 100
 
 
+@pytest.mark.slow
 def test_a_killed_shard_goes_on_from_its_last_save(tmp_path, troubles):
     spec = "{method: sa_peds, function: dawdles, m: 2, steps: 10, runs: 1600}"
     (tmp_path / "spec.yaml").write_text(spec)
@@ -265,6 +269,7 @@ def test_a_killed_shard_goes_on_from_its_last_save(tmp_path, troubles):
     assert (done.returncode, json.loads(done.stdout)[0]["parts_missing"]) == (1, [1])
 
 
+@pytest.mark.slow
 def test_sweeps_of_an_earlier_release_travel_whole(tmp_path, client):
     with opened("0.2.0", tmp_path) as old, old.client() as source:
         for sweep in (source.sweep(listed.id) for listed in source.sweeps()):

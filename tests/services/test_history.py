@@ -71,6 +71,7 @@ def test_only_the_time_for_which_a_sweep_ran_counts(service, monkeypatch):
     assert store.summary("a").seconds_worked == 1 + 2 + 4 + 8
 
 
+@pytest.mark.slow
 def test_a_real_pause_is_not_counted(client):
     spec = {"method": "sa_peds", "function": "dawdles", "m": 2, "steps": 10, "seed": 2303}
     began = time.monotonic()

@@ -22,6 +22,8 @@ from optsweep_api.web.support import tabs_for
 from optsweep_db.database import _engine
 from tests.servers import Server
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).with_name("released")
 
 
